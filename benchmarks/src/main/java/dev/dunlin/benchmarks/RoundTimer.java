@@ -1,0 +1,101 @@
+package dev.dunlin.benchmarks;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.dunlin.engine.Decisions;
+import dev.dunlin.engine.Engine;
+import dev.dunlin.engine.Event;
+import dev.dunlin.engine.Event.TaskEnded;
+import dev.dunlin.engine.Event.TaskSubmitted;
+import dev.dunlin.engine.cluster.Shape;
+import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.reasons.Waiting;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import org.jspecify.annotations.Nullable;
+
+/** Times the engine on one synthetic cluster. It runs in a JVM of its own, so that its heap can be capped. */
+public final class RoundTimer {
+    static final double LOAD = 0.9;
+    static final int TASKS_PER_LATER_ROUND = 100;
+
+    private static final int WARM_UP_TASKS = 2_000_000;
+    private static final int TIMED_RUNS = 7;
+    private static final int WARM_UP_ROUNDS = 2000;
+    private static final int TIMED_ROUNDS = 2000;
+
+    /** One in so many of a later round's tasks belongs to a job that the engine has not seen. */
+    private static final int NEW_JOB_ODDS = 10;
+
+    /** Times are in seconds, and include handing the engine the round's events. */
+    public record Result(
+            double first, double warm, int placed, @Nullable Later later) {}
+
+    /** The small rounds that follow. */
+    public record Later(double median, double percentile99, int mostWaiting) {}
+
+    private RoundTimer() {}
+
+    /** Takes the seed, the numbers of nodes, tasks and shapes, and whether to time later rounds. Prints JSON. */
+    public static void main(String[] arguments) throws IOException {
+        int[] numbers =
+                Arrays.stream(arguments).limit(4).mapToInt(Integer::parseInt).toArray();
+        SyntheticCluster cluster = SyntheticCluster.generate(numbers[0], numbers[1], numbers[2], numbers[3], LOAD);
+        // The compiler needs a number of tasks, not of runs, to do its work.
+        int warmUpRuns = Math.max(2, WARM_UP_TASKS / cluster.tasks().size());
+        double[] runs = new double[warmUpRuns + TIMED_RUNS];
+        Engine engine = cluster.emptyEngine();
+        int placed = 0;
+        for (int run = 0; run < runs.length; run++) {
+            engine = cluster.emptyEngine();
+            // The engine of the run before is the benchmark's garbage, not this run's.
+            System.gc();
+            long start = System.nanoTime();
+            for (Task task : cluster.tasks()) {
+                engine.apply(new TaskSubmitted(task));
+            }
+            placed = engine.round(Instant.EPOCH).placements().size();
+            runs[run] = Benchmarks.secondsSince(start);
+        }
+        double warm = Benchmarks.percentile(Arrays.copyOfRange(runs, warmUpRuns, runs.length), 50);
+        Later later = Boolean.parseBoolean(arguments[4]) ? laterRounds(engine, cluster, new Random(numbers[0])) : null;
+        System.out.println(new ObjectMapper().writeValueAsString(new Result(runs[0], warm, placed, later)));
+    }
+
+    private static Later laterRounds(Engine engine, SyntheticCluster cluster, Random random) {
+        List<Task> tasks = new ArrayList<>(cluster.tasks());
+        double[] rounds = new double[WARM_UP_ROUNDS + TIMED_ROUNDS];
+        int mostWaiting = 0;
+        for (int round = 0; round < rounds.length; round++) {
+            List<Event> events = churn(tasks, round, random);
+            long start = System.nanoTime();
+            events.forEach(engine::apply);
+            Decisions decisions = engine.round(Instant.EPOCH);
+            rounds[round] = Benchmarks.secondsSince(start);
+            mostWaiting = Math.max(
+                    mostWaiting,
+                    decisions.waiting().stream().mapToInt(Waiting::tasks).sum());
+        }
+        double[] timedRounds = Arrays.copyOfRange(rounds, WARM_UP_ROUNDS, rounds.length);
+        return new Later(Benchmarks.percentile(timedRounds, 50), Benchmarks.percentile(timedRounds, 99), mostWaiting);
+    }
+
+    /** Random tasks end, and as many arrive with the shapes of other random tasks, which keeps the load. */
+    private static List<Event> churn(List<Task> tasks, int round, Random random) {
+        List<Event> events = new ArrayList<>();
+        for (int index = 0; index < TASKS_PER_LATER_ROUND; index++) {
+            String id = "later-" + round + "-" + index;
+            Shape shape = tasks.get(random.nextInt(tasks.size())).shape();
+            Task arrival = Task.of(
+                    id,
+                    random.nextInt(NEW_JOB_ODDS) == 0 ? SyntheticCluster.shape(id, shape.request(), random) : shape);
+            events.add(new TaskEnded(
+                    tasks.set(random.nextInt(tasks.size()), arrival).id()));
+            events.add(new TaskSubmitted(arrival));
+        }
+        return events;
+    }
+}

@@ -1,0 +1,62 @@
+package dev.dunlin.cli;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import dev.dunlin.engine.cluster.Placement;
+import dev.dunlin.engine.reasons.Reason;
+import dev.dunlin.kubernetes.plan.Plan;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** A plan for programs. */
+final class PlanJson {
+    private PlanJson() {}
+
+    static void print(Plan plan, PrintStream out) {
+        Json.print(out, json -> {
+            Json.objects(json, "placements", plan.started(), started -> placement(started.placement(), json));
+            Json.objects(json, "evictions", List.of(), eviction -> {});
+            IdentityHashMap<Reason, String> messages = new IdentityHashMap<>();
+            Json.objects(json, "pending", plan.pending(), pending -> {
+                json.writeStringField("task", pending.task().id());
+                json.writeStringField("reason", pending.reason().code());
+                json.writeStringField("message", messages.computeIfAbsent(pending.reason(), Reason::message));
+            });
+            Json.objects(json, "resources", plan.resources(), resource -> {
+                json.writeStringField("name", resource.name());
+                json.writeNumberField("capacity", resource.capacity());
+                json.writeNumberField("usedBefore", resource.usedBefore());
+                json.writeNumberField("usedAfter", resource.usedAfter());
+                json.writeNumberField("asked", resource.asked());
+                json.writeNumberField("placed", resource.placed());
+            });
+        });
+    }
+
+    static void printCandidates(Map<String, List<String>> candidates, PrintStream out) {
+        Json.print(out, json -> {
+            json.writeObjectFieldStart("candidates");
+            for (Map.Entry<String, List<String>> pod : candidates.entrySet()) {
+                json.writeFieldName(pod.getKey());
+                json.writeArray(
+                        pod.getValue().toArray(String[]::new), 0, pod.getValue().size());
+            }
+            json.writeEndObject();
+        });
+    }
+
+    private static void placement(Placement placement, JsonGenerator json) throws IOException {
+        json.writeStringField("task", placement.task());
+        json.writeStringField("node", placement.node());
+        if (!placement.volumes().isEmpty()) {
+            json.writeObjectFieldStart("volumes");
+            for (Map.Entry<String, String> claim : new TreeMap<>(placement.volumes()).entrySet()) {
+                json.writeStringField(claim.getKey(), claim.getValue());
+            }
+            json.writeEndObject();
+        }
+    }
+}

@@ -1,0 +1,143 @@
+package dev.dunlin.cli;
+
+import dev.dunlin.engine.cluster.Amounts;
+import dev.dunlin.engine.cluster.Resources;
+import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.reasons.Reason;
+import dev.dunlin.kubernetes.plan.Plan;
+import java.io.PrintStream;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+/** A plan for people: one screen, with like pods on one line and the largest groups first. */
+final class PlanSummary {
+    private static final int MOST_GROUPS = 10;
+    private static final int MOST_NODE_NAMES = 3;
+
+    /** A DaemonSet's or a StatefulSet's pods differ in shape, by their nodes or volumes, but a reader takes them as one. */
+    private record Likeness(String owner, Object shape, String reason) {}
+
+    private final Plan plan;
+    private final PrintStream out;
+
+    PlanSummary(Plan plan, PrintStream out) {
+        this.plan = plan;
+        this.out = out;
+    }
+
+    void print(Map<String, Integer> skipped) {
+        int unbound = plan.started().size() + plan.pending().size();
+        out.println(Words.count(plan.nodes(), "node") + ", " + Words.count(plan.running(), "pod") + " bound, " + unbound
+                + " to place: " + plan.started().size() + " would start, "
+                + plan.pending().size() + " would wait.");
+        if (!plan.resources().isEmpty()) {
+            printResources();
+        }
+        if (!plan.started().isEmpty()) {
+            printStarted();
+        }
+        if (!plan.pending().isEmpty()) {
+            printPending();
+        }
+        if (!skipped.isEmpty()) {
+            String kinds = skipped.entrySet().stream()
+                    .map(kind -> kind.getValue() + " " + kind.getKey())
+                    .collect(Collectors.joining(", "));
+            out.println();
+            out.println("Skipped: " + Terminal.printable(kinds));
+        }
+    }
+
+    private void printResources() {
+        Table table = new Table("RESOURCE", "CAPACITY", "USED NOW", "USED AFTER", "ASKED", "PLACED");
+        for (Plan.Resource resource : plan.resources()) {
+            table.add(
+                    resource.name(),
+                    Amounts.format(resource.name(), resource.capacity()),
+                    Words.percent(resource.usedBefore(), resource.capacity()),
+                    Words.percent(resource.usedAfter(), resource.capacity()),
+                    Amounts.format(resource.name(), resource.asked()),
+                    Words.percent(resource.placed(), resource.asked()));
+        }
+        out.println();
+        table.print(out);
+    }
+
+    private void printStarted() {
+        List<List<Plan.Started>> groups =
+                grouped(plan.started(), started -> likeness(started.task(), started.owner(), ""));
+        Table table = new Table("STARTS", "PODS", "EACH ASKS", "ON");
+        for (List<Plan.Started> group : shown(groups)) {
+            List<String> nodes = group.stream()
+                    .map(started -> started.placement().node())
+                    .distinct()
+                    .sorted()
+                    .toList();
+            table.add(
+                    name(group.get(0).task(), group.size()),
+                    group.size(),
+                    asks(group.get(0).task()),
+                    nodes.size() <= MOST_NODE_NAMES ? String.join(", ", nodes) : Words.count(nodes.size(), "node"));
+        }
+        out.println();
+        table.print(out);
+        printRest(groups);
+    }
+
+    private void printPending() {
+        List<List<Plan.Pending>> groups = grouped(
+                plan.pending(),
+                pending -> likeness(
+                        pending.task(), pending.owner(), pending.reason().code()));
+        out.println();
+        out.println("WAITS");
+        for (List<Plan.Pending> group : shown(groups)) {
+            Task task = group.get(0).task();
+            Reason reason = group.get(0).reason();
+            out.println(Terminal.printable(name(task, group.size()) + " (" + Words.count(group.size(), "pod") + "; "
+                    + asks(task) + "): " + reason.code()));
+            reason.clauses().forEach(clause -> out.println("  " + Terminal.printable(clause)));
+        }
+        printRest(groups);
+    }
+
+    private void printRest(List<? extends List<?>> groups) {
+        if (groups.size() > MOST_GROUPS) {
+            long pods = groups.stream().skip(MOST_GROUPS).mapToLong(List::size).sum();
+            out.println("... and " + Words.count(pods, "more pod") + " of "
+                    + Words.count(groups.size() - MOST_GROUPS, "shape") + "; -o json lists every pod");
+        }
+    }
+
+    private static Likeness likeness(Task task, String owner, String reason) {
+        boolean varies = owner.contains("/DaemonSet/") || owner.contains("/StatefulSet/");
+        return new Likeness(owner, varies ? task.shape().request() : task.shape(), reason);
+    }
+
+    private static <T> List<List<T>> grouped(List<T> pods, Function<T, Likeness> likeness) {
+        return pods.stream()
+                .collect(Collectors.groupingBy(likeness, LinkedHashMap::new, Collectors.toList()))
+                .values()
+                .stream()
+                .sorted(Comparator.comparingInt(group -> -group.size()))
+                .toList();
+    }
+
+    private static <T> List<T> shown(List<T> groups) {
+        return groups.subList(0, Math.min(MOST_GROUPS, groups.size()));
+    }
+
+    private static String name(Task first, int pods) {
+        return pods == 1 ? first.id() : first.id() + ", ...";
+    }
+
+    /** Every pod takes one pod slot, which goes without saying. */
+    private static String asks(Task task) {
+        Resources request = task.shape().request().with("pods", 0);
+        return request.amounts().isEmpty() ? "no requests" : request.toString();
+    }
+}

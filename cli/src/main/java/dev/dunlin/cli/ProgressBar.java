@@ -1,0 +1,84 @@
+package dev.dunlin.cli;
+
+import dev.dunlin.pool.EmbeddedPool;
+import java.io.PrintStream;
+import java.time.Duration;
+
+/** One line on the terminal that stays below the tasks' output. Off a terminal it draws nothing. */
+final class ProgressBar {
+    private static final int WIDTH = 20;
+    private static final long NANOS_BETWEEN_DRAWS = Duration.ofMillis(50).toNanos();
+
+    /** Line wrap is off while the bar is drawn, since a wrapped line cannot be erased. */
+    private static final String NO_WRAP = "\u001b[?7l";
+
+    private static final String WRAP = "\u001b[?7h";
+    private static final String ERASE_LINE = "\r\u001b[K";
+
+    private final Terminal terminal;
+    private final long start = System.nanoTime();
+    private long drawnAt = start - NANOS_BETWEEN_DRAWS;
+    private String text = "";
+    private boolean drawn;
+
+    /** The bar would overwrite a task's last line if that did not end. */
+    private boolean midLine;
+
+    ProgressBar(Terminal terminal) {
+        this.terminal = terminal;
+    }
+
+    synchronized void show(EmbeddedPool.Progress progress) {
+        if (!terminal.showsProgress()) {
+            return;
+        }
+        int ended = progress.succeeded() + progress.failed();
+        int filled = (int) ((long) WIDTH * ended / progress.total());
+        text = "[" + "#".repeat(filled) + "-".repeat(WIDTH - filled) + "] " + ended + "/" + progress.total() + "  "
+                + progress.running() + " running" + (progress.failed() > 0 ? "  " + progress.failed() + " failed" : "")
+                + "  " + Words.duration(elapsed());
+        if (System.nanoTime() - drawnAt >= NANOS_BETWEEN_DRAWS) {
+            draw();
+        }
+    }
+
+    synchronized void printAbove(PrintStream stream, byte[] output) {
+        erase();
+        stream.write(output, 0, output.length);
+        stream.flush();
+        midLine = output[output.length - 1] != '\n';
+        if (!midLine) {
+            draw();
+        }
+    }
+
+    /** Takes the bar away and returns the time since it was made. */
+    synchronized Duration finish() {
+        erase();
+        if (midLine) {
+            terminal.err().println();
+        }
+        text = "";
+        return elapsed();
+    }
+
+    private void draw() {
+        if (!text.isEmpty()) {
+            terminal.err().print((midLine ? "\n" : ERASE_LINE) + NO_WRAP + text + WRAP);
+            midLine = false;
+            drawn = true;
+            drawnAt = System.nanoTime();
+        }
+    }
+
+    private void erase() {
+        if (drawn) {
+            terminal.err().print(ERASE_LINE);
+            drawn = false;
+        }
+    }
+
+    private Duration elapsed() {
+        return Duration.ofNanos(System.nanoTime() - start);
+    }
+}

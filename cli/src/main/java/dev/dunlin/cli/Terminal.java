@@ -1,0 +1,41 @@
+package dev.dunlin.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedOutputStream;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.InputStream;
+import java.io.PrintStream;
+import java.util.regex.Pattern;
+
+/**
+ * A command's standard streams.
+ *
+ * @param showsProgress whether standard error is a terminal that can redraw a line
+ */
+record Terminal(InputStream in, PrintStream out, PrintStream err, boolean showsProgress) {
+    private static final Pattern CONTROL = Pattern.compile("[\\p{Cc}\\u202A-\\u202E\\u2066-\\u2069]");
+
+    /** Java cannot tell whether standard error alone is a terminal, so the launcher does. */
+    static Terminal ofProcess() {
+        return new Terminal(
+                System.in,
+                new PrintStream(
+                        new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 1 << 16), false, UTF_8),
+                new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8),
+                Boolean.getBoolean("dunlin.terminal"));
+    }
+
+    /** Says something on standard error. */
+    void note(String message) {
+        err.println("dunlin: " + printable(message));
+    }
+
+    /** Users' text with the characters that would steer a terminal spelt out. */
+    static String printable(String text) {
+        return CONTROL.matcher(text)
+                .replaceAll(
+                        match -> String.format("\\\\u%04x", (int) match.group().charAt(0)));
+    }
+}

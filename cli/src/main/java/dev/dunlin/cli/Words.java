@@ -1,0 +1,34 @@
+package dev.dunlin.cli;
+
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.time.Duration;
+import java.util.Locale;
+
+/** Numbers as they read in a sentence. */
+final class Words {
+    private Words() {}
+
+    /** "1 pod", "2 pods". */
+    static String count(long number, String noun) {
+        return number + " " + noun + (number == 1 ? "" : "s");
+    }
+
+    /** Rounded down, so that 100% means all. */
+    static String percent(long part, long whole) {
+        if (whole == 0) {
+            return "-";
+        }
+        return BigDecimal.valueOf(part).movePointRight(2).divide(BigDecimal.valueOf(whole), 1, RoundingMode.FLOOR)
+                + "%";
+    }
+
+    static String duration(Duration duration) {
+        if (duration.toSeconds() < 60) {
+            return String.format(Locale.ROOT, "%.1fs", duration.toMillis() / 1000.0);
+        }
+        return duration.toHours() == 0
+                ? duration.toMinutes() + "m" + duration.toSecondsPart() + "s"
+                : duration.toHours() + "h" + duration.toMinutesPart() + "m";
+    }
+}

@@ -1,0 +1,147 @@
+package dev.dunlin.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.dunlin.pool.EmbeddedPool;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class CommandsTest {
+    private static final String CLUSTER = "../examples/cluster.yaml";
+    private static final String SHOP = "../examples/shop.yaml";
+
+    private record Result(int status, String out, String err) {
+        JsonNode json() throws IOException {
+            return new ObjectMapper().readTree(out);
+        }
+    }
+
+    @Test
+    void theSummaryOfTheExampleIsTheOneInTheManual() throws IOException {
+        Result result = dunlin("", "plan", CLUSTER, SHOP);
+
+        assertThat(result.status()).isZero();
+        assertThat(result.out()).contains("NeverFits");
+        assertThat(Files.readString(Path.of("../docs/plan.md"))).contains(result.out());
+    }
+
+    @Test
+    void planPrintsJsonInTheDocumentedForm() throws IOException {
+        JsonNode plan = dunlin("""
+                {kind: Node, metadata: {name: n1}, status: {allocatable: {cpu: 2, memory: 32Gi}}}
+                ---
+                {kind: Pod, metadata: {name: web}, spec: {containers: [{resources: {requests: {cpu: 500m}}}]}}
+                ---
+                {kind: Pod, metadata: {name: big}, spec: {containers: [{resources: {requests: {memory: 64Gi}}}]}}
+                """, "plan", "-", "-o", "json").json();
+
+        assertThat(plan).isEqualTo(new ObjectMapper().readTree("""
+                {"placements": [{"task": "default/web", "node": "n1"}],
+                 "evictions": [],
+                 "pending": [{"task": "default/big", "reason": "NeverFits", "message": "needs 64Gi of memory; the largest node has 32Gi"}],
+                 "resources": [
+                   {"name": "cpu", "capacity": 2000, "usedBefore": 0, "usedAfter": 500, "asked": 500, "placed": 500},
+                   {"name": "memory", "capacity": 34359738368, "usedBefore": 0, "usedAfter": 0, "asked": 68719476736, "placed": 0}]}
+                """));
+    }
+
+    @Test
+    void candidatesAreListedForEveryUnboundPod() throws IOException {
+        JsonNode candidates =
+                dunlin("", "plan", "--candidates", CLUSTER, SHOP).json().get("candidates");
+
+        assertThat(candidates.get("shop/train-0")).hasToString("[\"gpu-1\"]");
+        assertThat(candidates.get("shop/report")).hasToString("[]");
+    }
+
+    @Test
+    void thePolicyChoosesBetweenPackAndSpread() throws IOException {
+        String pods =
+                "{kind: Deployment, metadata: {name: d}, spec: {replicas: 3, template: {spec: {containers: [{resources: {requests: {cpu: 1}}}]}}}}";
+
+        assertThat(Set.copyOf(
+                        dunlin(pods, "plan", CLUSTER, "-", "-o", "json").json().findValuesAsText("node")))
+                .hasSize(1);
+        assertThat(Set.copyOf(dunlin(pods, "plan", CLUSTER, "-", "-o", "json", "--policy", "../examples/spread.yaml")
+                        .json()
+                        .findValuesAsText("node")))
+                .hasSize(3);
+    }
+
+    @Test
+    void namesCannotSteerTheTerminal() {
+        Result result = dunlin("{kind: Pod, metadata: {name: \"a\\e[2Jb\"}, spec: {}}", "plan", "-");
+
+        assertThat(result.out()).contains("a\\u001b[2Jb").doesNotContain("\u001b");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            plan missing.yaml                 | dunlin: missing.yaml: no such file or directory
+            plan - --policy missing.yaml      | dunlin: missing.yaml: no such file or directory
+            plan - -o xml                     | dunlin: Invalid value for option '--output'
+            plam                              | Did you mean: dunlin plan?
+            run                               | dunlin: Missing required parameter: 'COMMAND'
+            run --count 0 -- true             | dunlin: --count: 0 is not from 1 to 1000000
+            run --cpus 0 -- true              | dunlin: --cpus: must be above 0
+            run --memory 4GB -- true          | did you mean 4Gi?
+            run --memory 512m -- true         | did you mean 512Mi?
+            run --cpus 100000 -- true         | dunlin: no task can run on this machine: each needs 100000 of cpu
+            """)
+    void badUsageOrInputExitsWithTwoAndTheCause(String arguments, String message) {
+        Result result = dunlin("", arguments.split(" ", -1));
+
+        assertThat(result.status()).isEqualTo(2);
+        assertThat(result.err()).contains(message).doesNotContain("Exception");
+        assertThat(result.out()).isEmpty();
+    }
+
+    @Test
+    void runWithJsonKeepsTasksOutputOffStandardOutputAndExitsWithOneOnAFailure() throws IOException {
+        Result result = dunlin(
+                "", "run", "--count", "2", "-o", "json", "--", "sh", "-c", "echo said-{} \"$0\"; exit {}", "@pom.xml");
+
+        assertThat(result.status()).isEqualTo(1);
+        assertThat(result.json().findValuesAsText("state")).containsExactly("succeeded", "failed");
+        assertThat(result.err())
+                .contains("said-0 @pom.xml\n", "task 1 failed with exit status 1", "1 succeeded, 1 failed");
+    }
+
+    @Test
+    void theProgressBarIsErasedBeforeOutputAndAtTheEnd() {
+        ByteArrayOutputStream screen = new ByteArrayOutputStream();
+        PrintStream stream = new PrintStream(screen, true, UTF_8);
+        ProgressBar bar = new ProgressBar(new Terminal(InputStream.nullInputStream(), stream, stream, true));
+
+        bar.show(new EmbeddedPool.Progress(2, 4, 1, 10));
+        bar.printAbove(stream, "hello\n".getBytes(UTF_8));
+        bar.finish();
+
+        assertThat(screen.toString(UTF_8))
+                .contains("[##########----------] 5/10  2 running  1 failed", "\r\u001b[Khello\n")
+                .endsWith("\r\u001b[K");
+    }
+
+    private static Result dunlin(String input, String... arguments) {
+        ByteArrayOutputStream out = new ByteArrayOutputStream();
+        ByteArrayOutputStream err = new ByteArrayOutputStream();
+        Terminal terminal = new Terminal(
+                new ByteArrayInputStream(input.getBytes(UTF_8)),
+                new PrintStream(out, true, UTF_8),
+                new PrintStream(err, true, UTF_8),
+                false);
+        return new Result(Dunlin.execute(terminal, arguments), out.toString(UTF_8), err.toString(UTF_8));
+    }
+}

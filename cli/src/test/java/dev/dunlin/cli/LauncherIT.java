@@ -1,0 +1,108 @@
+package dev.dunlin.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.FileTime;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Runs the real launcher, in a copy of the checkout so that its builds disturb no other. */
+@Timeout(600)
+class LauncherIT {
+    private static Path checkout;
+
+    @TempDir
+    Path directory;
+
+    @BeforeAll
+    static void copyTheCheckout(@TempDir Path temporary) throws IOException {
+        Path root = Path.of("..").toRealPath();
+        checkout = temporary.resolve("a checkout");
+        try (Stream<Path> tree = Files.walk(root)) {
+            for (Path source : tree.filter(
+                            path -> !root.relativize(path).toString().matches("(\\.git|([^/]+/)?target)(/.*)?"))
+                    .toList()) {
+                Files.copy(source, checkout.resolve(root.relativize(source)), StandardCopyOption.COPY_ATTRIBUTES);
+            }
+        }
+    }
+
+    @Test
+    void theReadmesCommandBuildsWhenASourceIsNewerAndOnlyThen() throws Exception {
+        String command = Files.readAllLines(checkout.resolve("README.md")).stream()
+                .filter(line -> line.startsWith("./dunlin run"))
+                .findFirst()
+                .orElseThrow();
+        Files.setLastModifiedTime(
+                checkout.resolve("cli/src/main/java/dev/dunlin/cli/Dunlin.java"), FileTime.from(Instant.now()));
+
+        assertThat(shell(checkout, command)).contains("dunlin: building", "0 failed");
+        assertThat(shell(checkout, command)).doesNotContain("dunlin: building").contains("0 failed");
+    }
+
+    @Test
+    void tasksGetTheCallersDirectoryEnvironmentAndTextThroughALinkInAnyLocale() throws Exception {
+        Files.createSymbolicLink(directory.resolve("link"), checkout.resolve("dunlin"));
+        Files.writeString(
+                directory.resolve("script"),
+                "LC_ALL=C WORD=naïve ./link run -- sh -c 'echo \"$0 $WORD $LC_ALL $(pwd -P)\"' 'é ü'");
+
+        assertThat(shell(directory, "sh script")).contains("é ü naïve C " + directory.toRealPath() + "\n");
+    }
+
+    @Test
+    void aSignalStopsEveryProcessAndStillGivesASummary() throws Exception {
+        shell(checkout, "./dunlin --version");
+        Path pids = Files.createFile(directory.resolve("pids"));
+        Process dunlin = start(
+                directory,
+                checkout.resolve("dunlin").toString(),
+                "run",
+                "--count",
+                "50",
+                "--cpus",
+                "0.5",
+                "--",
+                "sh",
+                "-c",
+                "sleep 600 & echo $! >> pids; wait");
+        await().atMost(Duration.ofMinutes(1))
+                .until(() -> Files.readAllLines(pids).size() >= 2);
+
+        // SIGINT takes the same path, but a build that runs in the background inherits it as ignored.
+        dunlin.toHandle().destroy();
+
+        assertThat(new String(dunlin.getInputStream().readAllBytes(), UTF_8))
+                .contains("0 succeeded, 0 failed", "stopped", "not run");
+        assertThat(dunlin.waitFor()).isEqualTo(143);
+        assertThat(Files.readAllLines(pids))
+                .allSatisfy(pid -> assertThat(ProcessHandle.of(Long.parseLong(pid))
+                                .flatMap(process -> process.info().command()))
+                        .isEmpty());
+    }
+
+    private static String shell(Path directory, String command) throws IOException, InterruptedException {
+        Process process = start(directory, "sh", "-c", command);
+        String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+        assertThat(process.waitFor()).as(output).isZero();
+        return output;
+    }
+
+    private static Process start(Path directory, String... command) throws IOException {
+        return new ProcessBuilder(command)
+                .directory(directory.toFile())
+                .redirectErrorStream(true)
+                .start();
+    }
+}

@@ -1,0 +1,50 @@
+package dev.dunlin.engine;
+
+import dev.dunlin.engine.cluster.Amounts;
+import dev.dunlin.engine.cluster.Node;
+import dev.dunlin.engine.cluster.Placement;
+import dev.dunlin.engine.cluster.Policy;
+import dev.dunlin.engine.cluster.Task;
+
+/** Something that a host has learnt. Events may be repeated, and may name a node or task that is not known. */
+public sealed interface Event {
+    /** A node has joined or changed. What runs on it stays there, even if it no longer fits. */
+    record NodeUpdated(Node node) implements Event {}
+
+    /** A node has left. Its tasks stay placed until they end or are requeued, and count again if it returns. */
+    record NodeRemoved(String name) implements Event {}
+
+    /** A task wants a node. If the task is known, it takes this description and stays where it is. */
+    record TaskSubmitted(Task task) implements Event {}
+
+    /** A task is on a node, by whoever's decision. No amount of its request may exceed 2<sup>50</sup>. */
+    record TaskRunning(Task task, Placement placement) implements Event {
+        /** Reported tasks may overfill a node. This bound keeps their sum from overflowing. */
+        private static final long LARGEST_AMOUNT = 1L << 50;
+
+        public TaskRunning {
+            task.shape().request().amounts().forEach((resource, amount) -> {
+                if (amount > LARGEST_AMOUNT) {
+                    throw new IllegalArgumentException("a running task cannot hold more than "
+                            + Amounts.format(resource, LARGEST_AMOUNT) + " of " + resource);
+                }
+            });
+            if (!task.id().equals(placement.task())) {
+                throw new IllegalArgumentException("the placement of " + placement.task() + " is not for " + task.id());
+            }
+        }
+
+        public TaskRunning(Task task, String node) {
+            this(task, Placement.of(task.id(), node));
+        }
+    }
+
+    /** A placed task must be placed again. It keeps its turn. */
+    record TaskRequeued(String id) implements Event {}
+
+    /** A task has finished or been withdrawn. */
+    record TaskEnded(String id) implements Event {}
+
+    /** Later rounds follow this policy. */
+    record PolicyChanged(Policy policy) implements Event {}
+}

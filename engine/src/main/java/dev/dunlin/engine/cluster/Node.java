@@ -1,0 +1,63 @@
+package dev.dunlin.engine.cluster;
+
+import dev.dunlin.engine.constraints.NodeSelector;
+import dev.dunlin.engine.constraints.Taint;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A place where tasks run.
+ *
+ * @param attachLimits how many volumes each storage driver can attach; a driver that is not listed has no limit
+ */
+public record Node(
+        String name,
+        Resources capacity,
+        Map<String, String> labels,
+        List<Taint> taints,
+        Map<String, Integer> attachLimits) {
+
+    public Node {
+        labels = Map.copyOf(labels);
+        taints = List.copyOf(taints);
+        attachLimits = Map.copyOf(attachLimits);
+        attachLimits.forEach((driver, limit) -> {
+            if (limit < 0) {
+                throw new IllegalArgumentException("negative attach limit for " + driver + ": " + limit);
+            }
+        });
+    }
+
+    public static Node of(String name, Resources capacity) {
+        return new Node(name, capacity, Map.of(), List.of(), Map.of());
+    }
+
+    public Node withLabel(String key, String value) {
+        Map<String, String> changed = new HashMap<>(labels);
+        changed.put(key, value);
+        return new Node(name, capacity, changed, taints, attachLimits);
+    }
+
+    public Node withTaint(Taint taint) {
+        return new Node(
+                name,
+                capacity,
+                labels,
+                Stream.concat(taints.stream(), Stream.of(taint)).toList(),
+                attachLimits);
+    }
+
+    public Node withAttachLimit(String driver, int limit) {
+        Map<String, Integer> changed = new HashMap<>(attachLimits);
+        changed.put(driver, limit);
+        return new Node(name, capacity, labels, taints, changed);
+    }
+
+    /** The label's value, or the node's name for {@link NodeSelector#NAME}. */
+    public @Nullable String label(String key) {
+        return key.equals(NodeSelector.NAME) ? name : labels.get(key);
+    }
+}

@@ -1,0 +1,79 @@
+package dev.dunlin.engine.constraints;
+
+import java.util.List;
+
+/**
+ * A rule that must hold when a task is placed. A <em>domain</em> is the set of nodes that share one value of a topology
+ * key.
+ */
+public sealed interface Constraint {
+    /** Only on these nodes. */
+    record OnNodes(NodeSelector nodes) implements Constraint {}
+
+    /** Only on the nodes from which a volume can be reached. */
+    record VolumeTopology(String volume, NodeSelector nodes) implements Constraint {}
+
+    /**
+     * Never in one domain with a selected task. It binds both ways: a selected task that comes later also keeps out.
+     * A node without the key is in no domain, so it is allowed.
+     */
+    record Apart(Selector tasks, String topologyKey) implements Constraint {}
+
+    /**
+     * For each key, in a domain that holds a selected task. While no selected task runs, a task that selects itself
+     * may start on any node that has the keys.
+     */
+    record Together(Selector tasks, List<String> topologyKeys) implements Constraint {
+        public Together {
+            topologyKeys = List.copyOf(topologyKeys);
+            if (topologyKeys.isEmpty()) {
+                throw new IllegalArgumentException("affinity needs a topology key");
+            }
+        }
+    }
+
+    /**
+     * Only in a domain that then holds at most {@code maxSkew} more selected tasks than the emptiest one.
+     *
+     * @param minDomains with fewer domains than this, the emptiest counts as holding none
+     * @param over the nodes that make up the domains and whose tasks count
+     */
+    record Spread(Selector tasks, String topologyKey, int maxSkew, int minDomains, NodeScope over)
+            implements Constraint {
+        public Spread {
+            if (maxSkew < 1) {
+                throw new IllegalArgumentException("maxSkew must be at least 1, not " + maxSkew);
+            }
+        }
+    }
+
+    /** Holds a port of the node, on one address or on {@link #ANY_ADDRESS}. */
+    record HostPort(String protocol, int port, String address) implements Constraint {
+        public static final String ANY_ADDRESS = "0.0.0.0";
+    }
+
+    /** Holds something, such as a volume, that only one task in the whole cluster may hold at a time. */
+    record Exclusive(String name) implements Constraint {}
+
+    /**
+     * Needs a volume that has not been chosen yet. The first task with this claim takes the first free volume that its
+     * node can reach, or else has one made for its node; later ones must reach that volume.
+     *
+     * @param provisionOn the nodes for which a new volume can be made
+     */
+    record VolumeClaim(String claim, VolumeChoices choices, NodeSelector provisionOn) implements Constraint {}
+
+    /** The host knows that the task cannot start anywhere for now. */
+    record Blocked(Cause cause, String message) implements Constraint {
+        /** The kinds of cause that a host can report. */
+        public enum Cause {
+            /** The task uses a scheduling feature that Dunlin does not implement. */
+            UNSUPPORTED,
+            /** Its owner has asked that it not be placed yet. */
+            GATED,
+            VOLUME_NOT_READY,
+            /** It names something that does not exist. */
+            MISSING_DEPENDENCY
+        }
+    }
+}

@@ -1,0 +1,68 @@
+package dev.dunlin.engine.fit;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dunlin.engine.constraints.Constraint.VolumeClaim;
+import dev.dunlin.engine.ledger.Demand;
+import dev.dunlin.engine.ledger.Ledger;
+import dev.dunlin.engine.ledger.Volumes;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Finds volumes for a shape's claims on a node, taking the claims in order and never one volume twice. */
+final class ClaimMatcher {
+    private record Claim(VolumeClaim rule, ReachableVolumes choices, NodeSet provisionOn) {}
+
+    private final Ledger ledger;
+    private final List<Claim> claims;
+
+    ClaimMatcher(Demand demand, Ledger ledger, NodeIndex index) {
+        this.ledger = ledger;
+        claims = demand.claims().stream()
+                .map(rule -> new Claim(rule, index.reachable(rule.choices()), index.select(rule.provisionOn())))
+                .toList();
+    }
+
+    /** One check for each claim, which passes if that claim and those before it can be met. */
+    List<Check> checks() {
+        return IntStream.range(0, claims.size())
+                .mapToObj(last -> Check.firm(claims.get(last).rule(), node -> match(node, last + 1) != null))
+                .toList();
+    }
+
+    /** The volume for each claim that takes an existing one. The checks must have passed. */
+    Map<String, String> choose(int node) {
+        return requireNonNull(match(node, claims.size()));
+    }
+
+    private @Nullable Map<String, String> match(int node, int claimCount) {
+        Volumes volumes = ledger.volumes();
+        Map<String, String> chosen = new HashMap<>();
+        for (Claim claim : claims.subList(0, claimCount)) {
+            Volumes.Binding binding = volumes.binding(claim.rule().claim());
+            if (binding != null) {
+                if (!canShare(claim, binding, node)) {
+                    return null;
+                }
+                continue;
+            }
+            String volume = claim.choices().best(node, name -> !volumes.isTaken(name) && !chosen.containsValue(name));
+            if (volume != null) {
+                chosen.put(claim.rule().claim(), volume);
+            } else if (!claim.provisionOn().contains(node)) {
+                return null;
+            }
+        }
+        return chosen;
+    }
+
+    /** Until a new volume exists, only the node that it is made for is sure to reach it. */
+    private boolean canShare(Claim claim, Volumes.Binding binding, int node) {
+        return binding.volume() == null
+                ? binding.node().equals(ledger.nodes().name(node))
+                : claim.choices().reaches(node, binding.volume());
+    }
+}

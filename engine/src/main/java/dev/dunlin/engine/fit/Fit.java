@@ -1,0 +1,298 @@
+package dev.dunlin.engine.fit;
+
+import dev.dunlin.engine.cluster.Amounts;
+import dev.dunlin.engine.cluster.Shape;
+import dev.dunlin.engine.constraints.Constraint;
+import dev.dunlin.engine.constraints.Constraint.Blocked;
+import dev.dunlin.engine.constraints.Constraint.OnNodes;
+import dev.dunlin.engine.constraints.Constraint.VolumeTopology;
+import dev.dunlin.engine.constraints.NodeScope;
+import dev.dunlin.engine.constraints.NodeSelector;
+import dev.dunlin.engine.constraints.Taint;
+import dev.dunlin.engine.ledger.Column;
+import dev.dunlin.engine.ledger.Demand;
+import dev.dunlin.engine.ledger.Ledger;
+import dev.dunlin.engine.ledger.Nodes;
+import it.unimi.dsi.fastutil.ints.Int2LongOpenHashMap;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Whether a task of one shape may run on a node now: the node is <em>eligible</em> by its labels and taints, it has
+ * <em>room</em>, and it passes the <em>checks</em> against other tasks. A fit follows the ledger through a round and
+ * must not outlive it.
+ */
+public final class Fit {
+    private final ShapeRules rules;
+    private final Demand demand;
+    private final Ledger ledger;
+    private final NodeIndex index;
+    private final NodeSet eligible;
+    private final Check[] checks;
+    private final Topology[] laneKeys;
+    private final @Nullable ClaimMatcher claims;
+    private final Wishes wishes;
+    private final Column[] columns;
+
+    Fit(ShapeRules rules, Ledger ledger, NodeIndex index) {
+        this.rules = rules;
+        this.ledger = ledger;
+        this.index = index;
+        demand = rules.demand;
+        eligible = blocked() != null
+                ? NodeSet.EMPTY
+                : index.select(new NodeScope(List.copyOf(selectors().values()), shape().tolerations()));
+        claims = demand.claims().isEmpty() ? null : new ClaimMatcher(demand, ledger, index);
+        if (claims != null) {
+            rules.checks.addAll(claims.checks());
+        }
+        checks = rules.checks.toArray(new Check[0]);
+        laneKeys = rules.laneKeys.toArray(new Topology[0]);
+        wishes = new Wishes(rules, eligible, index);
+        columns = new Column[demand.size()];
+        Arrays.setAll(columns, entry -> ledger.nodes().column(demand.column(entry)));
+    }
+
+    public Shape shape() {
+        return demand.shape();
+    }
+
+    public Demand demand() {
+        return demand;
+    }
+
+    public Wishes wishes() {
+        return wishes;
+    }
+
+    public NodeSet everyNode() {
+        return index.all();
+    }
+
+    /** Shapes with equal selectors and tolerations get the same instance. */
+    public NodeSet eligible() {
+        return eligible;
+    }
+
+    /** The whole test. */
+    public boolean allows(int node) {
+        return eligible.contains(node) && hasRoom(node) && passesChecks(node);
+    }
+
+    public NodeSet allowed() {
+        return eligible.narrow(this::withRoom).filter(this::passesChecks);
+    }
+
+    /** The lowest allowed node, or {@link Nodes#NONE}. */
+    public int firstAllowed() {
+        return firstWithRoom(this::passesChecks);
+    }
+
+    /** False if no further placement could make any node allowed. */
+    public boolean hasProspects() {
+        return firstWithRoom(node -> passes(node, Check.Outlook.FIRM)) != Nodes.NONE;
+    }
+
+    public boolean hasRoom(int node) {
+        for (int entry = 0; entry < columns.length; entry++) {
+            if (isShort(entry, node)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** {@link #hasRoom} for some nodes of a block, as bits. */
+    public long withRoom(int block, long word) {
+        long kept = word;
+        for (int entry = 0; entry < columns.length && kept != 0; entry++) {
+            kept = withEnough(entry, block, kept);
+        }
+        return kept;
+    }
+
+    /** Those of the nodes that have enough free of one of the demand's entries. */
+    public NodeSet withEnough(int entry, NodeSet nodes) {
+        return nodes.narrow((block, word) -> withEnough(entry, block, word));
+    }
+
+    /** How much of one of the demand's entries a task would take on the node. */
+    private long need(int entry, int node) {
+        return entry < demand.requested()
+                ? demand.amount(entry)
+                : ledger.volumes().slotsNeeded(demand, entry, node);
+    }
+
+    /** How much more of one of the demand's entries the node would need to have free; not positive if it has enough. */
+    public long shortfall(int entry, int node) {
+        long need = need(entry, node);
+        // A task that needs none of a resource may join a node that is over its capacity in it.
+        return need == 0 ? 0 : Amounts.sum(need, -columns[entry].free(node));
+    }
+
+    /** Whether the node would have room if it were empty. */
+    public boolean isLargeEnough(int node) {
+        for (int entry = 0; entry < demand.size(); entry++) {
+            if (!isLargeEnough(entry, node)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    public boolean isLargeEnough(int entry, int node) {
+        return columns[entry].capacity(node) >= need(entry, node);
+    }
+
+    /** An upper bound on how many tasks an allowed node can take. */
+    public long slots(int node) {
+        long slots = rules.onePerNode ? 1 : Integer.MAX_VALUE;
+        for (int entry = 0; entry < demand.requested(); entry++) {
+            slots = Math.min(slots, columns[entry].free(node) / demand.amount(entry));
+        }
+        return slots;
+    }
+
+    public boolean passesChecks(int node) {
+        return passes(node, Check.Outlook.BY_LANE);
+    }
+
+    /** Whether the node passes the checks, leaving out those that its lane will pass when its turn comes. */
+    public boolean passesChecksInTurn(int node) {
+        return passes(node, Check.Outlook.MAY_RELAX);
+    }
+
+    public List<Check> checks() {
+        return List.of(checks);
+    }
+
+    public boolean hasLanes() {
+        return laneKeys.length > 0;
+    }
+
+    /**
+     * Nodes with an equal lane share every domain in which the shape's own tasks matter, so each placement changes
+     * their prospects alike.
+     */
+    public long lane(int node) {
+        long lane = 0;
+        for (Topology key : laneKeys) {
+            lane = lane * 1_000_003 + key.domainOf(node) + 1;
+        }
+        return lane;
+    }
+
+    /**
+     * If the shape's next task will tie the rest to its domain, the allowed nodes in the domains that could take so
+     * many, or failing that the most. Otherwise empty.
+     */
+    public NodeSet roomyStarts(int tasks) {
+        if (rules.gathersIn.isEmpty() || !rules.gathersIn.get(0).isEmpty()) {
+            return NodeSet.EMPTY;
+        }
+        NodeSet starts = allowed();
+        for (Tally.Counts counts : rules.gathersIn) {
+            Topology topology = counts.topology();
+            Int2LongOpenHashMap slotsByDomain = new Int2LongOpenHashMap();
+            starts.forEach(node -> slotsByDomain.addTo(topology.domainOf(node), slots(node)));
+            long enough =
+                    Math.min(tasks, slotsByDomain.values().longStream().max().orElse(0));
+            starts = starts.filter(node -> slotsByDomain.get(topology.domainOf(node)) >= enough);
+        }
+        return starts;
+    }
+
+    public boolean isOnePerNode() {
+        return rules.onePerNode;
+    }
+
+    /** Tokens for the rules that may let this shape in once other tasks are placed. */
+    public List<Object> awaits() {
+        return rules.awaits;
+    }
+
+    /** The tokens of {@link #awaits} for which this shape's tasks count. */
+    public List<Object> satisfies() {
+        return rules.satisfies;
+    }
+
+    /** Whether a placed task can move to any allowed node without breaking a rule that has been checked already. */
+    public boolean isMovable() {
+        return claims == null && rules.awaits.isEmpty() && rules.satisfies.isEmpty();
+    }
+
+    /** The volumes that a task would take on an allowed node. */
+    public Map<String, String> chooseVolumes(int node) {
+        return claims == null ? Map.of() : claims.choose(node);
+    }
+
+    public @Nullable Blocked blocked() {
+        for (Constraint constraint : shape().constraints()) {
+            if (constraint instanceof Blocked blocked) {
+                return blocked;
+            }
+        }
+        return null;
+    }
+
+    /** The nodes that each of the shape's selectors admits; {@link #eligible} is within all of them. */
+    public Map<Constraint, NodeSet> selected() {
+        Map<Constraint, NodeSet> selected = new LinkedHashMap<>();
+        selectors().forEach((constraint, selector) -> selected.put(constraint, index.select(selector)));
+        return selected;
+    }
+
+    /** The nodes that each untolerated taint bars; {@link #eligible} has none of them. */
+    public Map<Taint, NodeSet> barred() {
+        return index.untolerated(shape().tolerations(), false);
+    }
+
+    private Map<Constraint, NodeSelector> selectors() {
+        Map<Constraint, NodeSelector> selectors = new LinkedHashMap<>();
+        for (Constraint constraint : shape().constraints()) {
+            if (constraint instanceof OnNodes rule) {
+                selectors.put(rule, rule.nodes());
+            } else if (constraint instanceof VolumeTopology rule) {
+                selectors.put(rule, rule.nodes());
+            }
+        }
+        return selectors;
+    }
+
+    private boolean passes(int node, Check.Outlook upTo) {
+        for (Check check : checks) {
+            if (check.outlook().compareTo(upTo) <= 0 && !check.allows().test(node)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private int firstWithRoom(IntPredicate test) {
+        for (int position = 0; position < eligible.blockCount(); position++) {
+            int block = eligible.blockAt(position);
+            for (long word = withRoom(block, eligible.bitsAt(position)); word != 0; word &= word - 1) {
+                if (test.test(NodeSet.lowest(block, word))) {
+                    return NodeSet.lowest(block, word);
+                }
+            }
+        }
+        return Nodes.NONE;
+    }
+
+    private boolean isShort(int entry, int node) {
+        return entry < demand.requested()
+                ? columns[entry].free(node) < demand.amount(entry)
+                : shortfall(entry, node) > 0;
+    }
+
+    private long withEnough(int entry, int block, long word) {
+        return entry < demand.requested()
+                ? columns[entry].withFree(demand.amount(entry), block, word)
+                : NodeSet.keep(block, word, node -> !isShort(entry, node));
+    }
+}

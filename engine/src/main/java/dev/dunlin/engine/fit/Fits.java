@@ -1,0 +1,27 @@
+package dev.dunlin.engine.fit;
+
+import dev.dunlin.engine.ledger.Ledger;
+
+/** Makes the {@link Fit} of any known shape. */
+public final class Fits {
+    private final Ledger ledger;
+    private final Relations relations;
+    private NodeIndex index;
+
+    public Fits(Ledger ledger) {
+        this.ledger = ledger;
+        relations = new Relations(ledger);
+        index = new NodeIndex(ledger.nodes());
+    }
+
+    /** Catches up with the nodes, which ends the life of the fits made so far. Call it after events. */
+    public void refresh() {
+        if (index.isStale()) {
+            index = new NodeIndex(ledger.nodes());
+        }
+    }
+
+    public Fit of(int shape) {
+        return new Fit(new ShapeRules(shape, ledger, relations, index), ledger, index);
+    }
+}

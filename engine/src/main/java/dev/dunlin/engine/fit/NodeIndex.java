@@ -1,0 +1,133 @@
+package dev.dunlin.engine.fit;
+
+import dev.dunlin.engine.constraints.NodeScope;
+import dev.dunlin.engine.constraints.NodeSelector;
+import dev.dunlin.engine.constraints.Requirement;
+import dev.dunlin.engine.constraints.Selector;
+import dev.dunlin.engine.constraints.Taint;
+import dev.dunlin.engine.constraints.Toleration;
+import dev.dunlin.engine.constraints.VolumeChoices;
+import dev.dunlin.engine.ledger.Nodes;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Remembers the answers that depend only on the nodes' labels and taints. It serves one layout of the nodes. */
+final class NodeIndex {
+    /** A topology key whose one domain is the whole cluster. */
+    static final String CLUSTER = "<cluster>";
+
+    /** Jobs come and go with selectors of their own. Past this many answers it is cheaper to start afresh. */
+    private static final int MOST_ANSWERS = 100_000;
+
+    private record ScopedKey(NodeScope scope, String key) {}
+
+    private record Tolerated(List<Toleration> tolerations, boolean soft) {}
+
+    private final Nodes nodes;
+    private final int layoutVersion;
+    private final NodeSet all;
+    private final Map<Taint, NodeSet> tainted = new LinkedHashMap<>();
+    private final Map<String, Topology> topologies = new HashMap<>();
+    private final Map<NodeSelector, NodeSet> selected = new HashMap<>();
+    private final Map<Tolerated, NodeSet> tolerated = new HashMap<>();
+    private final Map<NodeScope, NodeSet> scopes = new HashMap<>();
+    private final Map<ScopedKey, Integer> domainCounts = new HashMap<>();
+    private final Map<VolumeChoices, ReachableVolumes> reachable = new HashMap<>();
+
+    NodeIndex(Nodes nodes) {
+        this.nodes = nodes;
+        layoutVersion = nodes.layoutVersion();
+        BitSet everyNode = new BitSet();
+        everyNode.set(0, nodes.count());
+        all = NodeSet.of(everyNode);
+        Map<Taint, IntArrayList> byTaint = new LinkedHashMap<>();
+        for (int node = 0; node < nodes.count(); node++) {
+            for (Taint taint : nodes.get(node).taints()) {
+                byTaint.computeIfAbsent(taint, unused -> new IntArrayList()).add(node);
+            }
+        }
+        byTaint.forEach((taint, members) -> tainted.put(taint, NodeSet.ofAscending(members)));
+    }
+
+    boolean isStale() {
+        return layoutVersion != nodes.layoutVersion() || selected.size() + scopes.size() > MOST_ANSWERS;
+    }
+
+    NodeSet all() {
+        return all;
+    }
+
+    Topology topology(String key) {
+        return topologies.computeIfAbsent(
+                key,
+                unused -> new Topology(
+                        nodes.count(),
+                        node -> key.equals(CLUSTER) ? "" : nodes.get(node).label(key)));
+    }
+
+    NodeSet select(NodeSelector selector) {
+        return selected.computeIfAbsent(selector, this::evaluate);
+    }
+
+    /** Equal scopes get the same instance. */
+    NodeSet select(NodeScope scope) {
+        return scopes.computeIfAbsent(scope, unused -> {
+            NodeSet result = freeOfTaints(scope.tolerations(), false);
+            for (NodeSelector selector : scope.allOf()) {
+                result = result.and(select(selector));
+            }
+            return result;
+        });
+    }
+
+    /** The nodes with no untolerated taint of the soft kind, or of the hard kinds. */
+    NodeSet freeOfTaints(List<Toleration> tolerations, boolean soft) {
+        return tolerated.computeIfAbsent(new Tolerated(tolerations, soft), unused -> {
+            BitSet barred = new BitSet();
+            untolerated(tolerations, soft).values().forEach(members -> members.forEach(barred::set));
+            return all.without(NodeSet.of(barred));
+        });
+    }
+
+    Map<Taint, NodeSet> untolerated(List<Toleration> tolerations, boolean soft) {
+        Map<Taint, NodeSet> found = new LinkedHashMap<>();
+        tainted.forEach((taint, members) -> {
+            if ((taint.effect() == Taint.Effect.PREFER_NO_SCHEDULE) == soft
+                    && tolerations.stream().noneMatch(toleration -> toleration.tolerates(taint))) {
+                found.put(taint, members);
+            }
+        });
+        return found;
+    }
+
+    int domainCount(NodeScope scope, String key) {
+        return domainCounts.computeIfAbsent(new ScopedKey(scope, key), unused -> {
+            Topology topology = topology(key);
+            BitSet domains = new BitSet();
+            select(scope).forEach(node -> domains.set(topology.domainOf(node) + 1));
+            domains.clear(Topology.NO_DOMAIN + 1);
+            return domains.cardinality();
+        });
+    }
+
+    ReachableVolumes reachable(VolumeChoices choices) {
+        return reachable.computeIfAbsent(choices, unused -> new ReachableVolumes(choices, this));
+    }
+
+    private NodeSet evaluate(NodeSelector selector) {
+        BitSet union = new BitSet();
+        for (Selector term : selector.anyOf()) {
+            BitSet matching = new BitSet();
+            matching.set(0, nodes.count());
+            for (Requirement requirement : term.allOf()) {
+                matching.and(topology(requirement.key()).select(requirement));
+            }
+            union.or(matching);
+        }
+        return NodeSet.of(union);
+    }
+}

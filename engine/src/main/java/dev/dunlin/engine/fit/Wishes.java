@@ -1,0 +1,101 @@
+package dev.dunlin.engine.fit;
+
+import dev.dunlin.engine.cluster.Shape;
+import dev.dunlin.engine.constraints.Preference;
+import dev.dunlin.engine.constraints.Preference.ForNodes;
+import java.util.ArrayList;
+import java.util.List;
+
+/** How much weight a shape gains on each node. */
+public final class Wishes {
+    /** Far above any weight that a user gives, since the operator has asked that such nodes be left alone. */
+    private static final int UNTAINTED_WEIGHT = 10_000;
+
+    /** A node outside every domain ranks like one in a domain with this many selected tasks. */
+    private static final int TASKS_ASSUMED_WITHOUT_KEY = 1_000_000;
+
+    /** A positive weight gained on a fixed set of nodes. */
+    public record Fixed(NodeSet nodes, int weight) {}
+
+    /** A weight gained for each task counted in the node's domain. */
+    record Counted(Tally.Counts counts, int weight, boolean needsKey, boolean byLane) {}
+
+    private final List<Fixed> fixed = new ArrayList<>();
+    private final List<Counted> counted;
+    private long fixedGainBound;
+
+    Wishes(ShapeRules rules, NodeSet eligible, NodeIndex index) {
+        counted = rules.countedWishes;
+        Shape shape = rules.demand.shape();
+        for (Preference preference : shape.preferences()) {
+            if (preference instanceof ForNodes wish && wish.weight() != 0) {
+                NodeSet nodes = index.select(wish.nodes());
+                // Avoiding some nodes is preferring the rest, and preferred nodes are easier to look for.
+                add(wish.weight() > 0 ? nodes : index.all().without(nodes), Math.abs(wish.weight()), eligible);
+            }
+        }
+        NodeSet untainted = index.freeOfTaints(shape.tolerations(), true);
+        if (untainted.size() < index.all().size()) {
+            add(untainted, UNTAINTED_WEIGHT, eligible);
+        }
+    }
+
+    /** Only the wishes that tell eligible nodes apart. */
+    public List<Fixed> fixed() {
+        return fixed;
+    }
+
+    /** Whether the best nodes may be a few that no fixed set names. */
+    public boolean followsTasks() {
+        for (Counted wish : counted) {
+            if (wish.weight() > 0) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    public long fixedGain(int node) {
+        long gain = 0;
+        for (int wish = 0; wish < fixed.size(); wish++) {
+            gain += fixed.get(wish).nodes().contains(node) ? fixed.get(wish).weight() : 0;
+        }
+        return gain;
+    }
+
+    /** No node's {@link #fixedGain} is higher. */
+    public long fixedGainBound() {
+        return fixedGainBound;
+    }
+
+    /** The part of the gain that the shape's placements on other nodes leave as it is. */
+    public long nodeGain(int node) {
+        return fixedGain(node) + countedGain(node, false);
+    }
+
+    /** The rest of the gain, which is the same for all nodes of a lane. */
+    public long laneGain(int node) {
+        return countedGain(node, true);
+    }
+
+    private long countedGain(int node, boolean byLane) {
+        long gain = 0;
+        for (int index = 0; index < counted.size(); index++) {
+            Counted wish = counted.get(index);
+            if (wish.byLane() == byLane) {
+                boolean outside = wish.needsKey() && !wish.counts().hasKey(node);
+                gain += (long) wish.weight()
+                        * (outside ? TASKS_ASSUMED_WITHOUT_KEY : wish.counts().around(node));
+            }
+        }
+        return gain;
+    }
+
+    private void add(NodeSet nodes, int weight, NodeSet eligible) {
+        NodeSet usable = nodes.and(eligible);
+        if (!usable.isEmpty() && usable.size() < eligible.size()) {
+            fixed.add(new Fixed(usable.size() == nodes.size() ? nodes : usable, weight));
+            fixedGainBound += weight;
+        }
+    }
+}

@@ -1,0 +1,80 @@
+package dev.dunlin.engine.ledger;
+
+import java.util.Arrays;
+
+/** Numbered, doubly linked lists of task numbers. A task is in at most one list of an instance. */
+final class Chains {
+    static final int END = -1;
+
+    private int[] first = {};
+    private int[] last = {};
+    private int[] next = {};
+    private int[] previous = {};
+
+    Chains copy() {
+        Chains copy = new Chains();
+        copy.first = first.clone();
+        copy.last = last.clone();
+        copy.next = next.clone();
+        copy.previous = previous.clone();
+        return copy;
+    }
+
+    int first(int list) {
+        return list < first.length ? first[list] : END;
+    }
+
+    int last(int list) {
+        return list < last.length ? last[list] : END;
+    }
+
+    int next(int task) {
+        return next[task];
+    }
+
+    int previous(int task) {
+        return previous[task];
+    }
+
+    void append(int list, int task) {
+        insertAfter(list, last(list), task);
+    }
+
+    /** Inserts at the front when {@code before} is {@link #END}. */
+    void insertAfter(int list, int before, int task) {
+        if (list >= first.length) {
+            first = grown(first, list);
+            last = grown(last, list);
+        }
+        if (task >= next.length) {
+            next = grown(next, task);
+            previous = grown(previous, task);
+        }
+        int after = before == END ? first[list] : next[before];
+        link(list, before, task);
+        link(list, task, after);
+    }
+
+    void remove(int list, int task) {
+        link(list, previous[task], next[task]);
+    }
+
+    private void link(int list, int before, int after) {
+        if (before == END) {
+            first[list] = after;
+        } else {
+            next[before] = after;
+        }
+        if (after == END) {
+            last[list] = before;
+        } else {
+            previous[after] = before;
+        }
+    }
+
+    private static int[] grown(int[] array, int index) {
+        int[] grown = Arrays.copyOf(array, Math.max(16, 2 * index));
+        Arrays.fill(grown, array.length, grown.length, END);
+        return grown;
+    }
+}

@@ -1,0 +1,171 @@
+package dev.dunlin.engine.ledger;
+
+import dev.dunlin.engine.cluster.Attachment;
+import dev.dunlin.engine.cluster.Node;
+import it.unimi.dsi.fastutil.ints.IntArrays;
+import it.unimi.dsi.fastutil.objects.Object2IntOpenHashMap;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+
+/** The nodes, numbered from zero without gaps, with a {@link Column} for each resource. */
+public final class Nodes {
+    public static final int NONE = -1;
+
+    private List<Node> nodes = new ArrayList<>();
+    private List<String> names = new ArrayList<>();
+    private Object2IntOpenHashMap<String> numbers = new Object2IntOpenHashMap<>();
+    private Column[] columns = {};
+    private Object2IntOpenHashMap<String> columnNumbers = new Object2IntOpenHashMap<>();
+    private int[] workloads = new int[Long.SIZE];
+    private long[] busy = new long[1];
+    private int layoutVersion;
+
+    Nodes copy() {
+        Nodes copy = new Nodes();
+        copy.nodes = new ArrayList<>(nodes);
+        copy.names = new ArrayList<>(names);
+        copy.numbers = numbers.clone();
+        copy.columns = Arrays.stream(columns).map(Column::copy).toArray(Column[]::new);
+        copy.columnNumbers = columnNumbers.clone();
+        copy.workloads = workloads.clone();
+        copy.busy = busy.clone();
+        return copy;
+    }
+
+    public int count() {
+        return nodes.size();
+    }
+
+    public Node get(int node) {
+        return nodes.get(node);
+    }
+
+    public String name(int node) {
+        return names.get(node);
+    }
+
+    public int numberOf(String name) {
+        return numbers.getOrDefault(name, NONE);
+    }
+
+    /** Changes whenever a node's number, labels or taints do. */
+    public int layoutVersion() {
+        return layoutVersion;
+    }
+
+    public int columnCount() {
+        return columns.length;
+    }
+
+    public Column column(int column) {
+        return columns[column];
+    }
+
+    /** Columns are numbered as resources turn up; whatever must not depend on history uses this order. */
+    public int[] columnsByName() {
+        int[] sorted = columnNumbers.values().toIntArray();
+        IntArrays.quickSort(sorted, (one, other) -> columns[one].resource().compareTo(columns[other].resource()));
+        return sorted;
+    }
+
+    /** Whether the node runs anything but daemons. */
+    public boolean isBusy(int node) {
+        return (busy[node / Long.SIZE] & (1L << node)) != 0;
+    }
+
+    /** {@link #isBusy} for the 64 nodes of a block, as bits. */
+    public long busyIn(int block) {
+        return busy[block];
+    }
+
+    int columnOf(String resource) {
+        int number = columnNumbers.getOrDefault(resource, NONE);
+        if (number == NONE) {
+            number = columns.length;
+            columnNumbers.put(resource, number);
+            columns = Arrays.copyOf(columns, number + 1);
+            columns[number] = new Column(resource, workloads.length);
+            for (int node = 0; Attachment.isResource(resource) && node < count(); node++) {
+                columns[number].resize(node, Column.UNLIMITED, isBusy(node));
+            }
+        }
+        return number;
+    }
+
+    /** Adds the node, or changes the one of that name while keeping what is charged to it. */
+    void put(Node description) {
+        int node = numberOf(description.name());
+        if (node == NONE) {
+            node = count();
+            makeRoomFor(node);
+            nodes.add(description);
+            names.add(description.name());
+            numbers.put(description.name(), node);
+            layoutVersion++;
+        } else {
+            Node old = nodes.set(node, description);
+            if (!old.labels().equals(description.labels()) || !old.taints().equals(description.taints())) {
+                layoutVersion++;
+            }
+        }
+        for (Column column : columns) {
+            column.resize(node, Attachment.isResource(column.resource()) ? Column.UNLIMITED : 0, isBusy(node));
+        }
+        for (Map.Entry<String, Long> amount : description.capacity().amounts().entrySet()) {
+            resize(amount.getKey(), node, amount.getValue());
+        }
+        for (Map.Entry<String, Integer> limit : description.attachLimits().entrySet()) {
+            resize(Attachment.resourceOf(limit.getKey()), node, limit.getValue());
+        }
+    }
+
+    /** The node with the highest number takes over this one's. Nothing may be charged to either. */
+    void remove(int node) {
+        int last = count() - 1;
+        numbers.removeInt(name(node));
+        Node renumbered = nodes.remove(last);
+        names.remove(last);
+        for (Column column : columns) {
+            column.resize(last, 0, false);
+        }
+        if (node != last) {
+            names.set(node, renumbered.name());
+            numbers.put(renumbered.name(), node);
+            put(renumbered);
+        }
+        layoutVersion++;
+    }
+
+    void charge(int column, int node, long amount) {
+        columns[column].charge(node, amount, isBusy(node));
+    }
+
+    void countWorkload(int node, int change) {
+        workloads[node] += change;
+        if (isBusy(node) != (workloads[node] > 0)) {
+            busy[node / Long.SIZE] ^= 1L << node;
+            for (Column column : columns) {
+                column.busyChanged(node, isBusy(node));
+            }
+        }
+    }
+
+    private void resize(String resource, int node, long capacity) {
+        int column = columnOf(resource);
+        columns[column].resize(node, capacity, isBusy(node));
+    }
+
+    private void makeRoomFor(int node) {
+        if (node < workloads.length) {
+            return;
+        }
+        int length = 2 * workloads.length;
+        workloads = Arrays.copyOf(workloads, length);
+        busy = Arrays.copyOf(busy, length / Long.SIZE);
+        for (Column column : columns) {
+            column.copyArraysOf(column, length);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+package dev.dunlin.engine.ledger;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dunlin.engine.cluster.Attachment;
+import dev.dunlin.engine.constraints.Constraint.VolumeClaim;
+import it.unimi.dsi.fastutil.objects.Object2IntOpenHashMap;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Which volumes are attached where, and which claims have taken which volumes. */
+public final class Volumes {
+    /**
+     * The outcome of a claim, which lasts while a placed task has the claim.
+     *
+     * @param volume the existing volume taken, or null if one is made for the node
+     */
+    public record Binding(@Nullable String volume, String node, int users) {}
+
+    private record Attached(Attachment attachment, int node) {}
+
+    private Object2IntOpenHashMap<Attached> attachmentUsers = new Object2IntOpenHashMap<>();
+    private Map<String, Binding> bindings = new HashMap<>();
+    private Set<String> taken = new HashSet<>();
+
+    Volumes copy() {
+        Volumes copy = new Volumes();
+        copy.attachmentUsers = attachmentUsers.clone();
+        copy.bindings = new HashMap<>(bindings);
+        copy.taken = new HashSet<>(taken);
+        return copy;
+    }
+
+    /** How many attach slots one of the demand's driver entries would take on the node. */
+    public int slotsNeeded(Demand demand, int entry, int node) {
+        int needed = 0;
+        for (Attachment attachment : demand.attachments(entry)) {
+            needed += attachmentUsers.containsKey(new Attached(attachment, node)) ? 0 : 1;
+        }
+        return needed;
+    }
+
+    public @Nullable Binding binding(String claim) {
+        return bindings.get(claim);
+    }
+
+    public boolean isTaken(String volume) {
+        return taken.contains(volume);
+    }
+
+    /** Counts one user more or less, and returns the change in the slots that are held. */
+    int countUser(Demand demand, int entry, int node, int change) {
+        int slots = 0;
+        for (Attachment attachment : demand.attachments(entry)) {
+            Attached key = new Attached(attachment, node);
+            int before = attachmentUsers.addTo(key, change);
+            if (before == 0) {
+                slots++;
+            } else if (before + change == 0) {
+                attachmentUsers.removeInt(key);
+                slots--;
+            }
+        }
+        return slots;
+    }
+
+    void bind(Demand demand, String node, Map<String, String> chosen) {
+        for (VolumeClaim claim : demand.claims()) {
+            Binding old = bindings.getOrDefault(claim.claim(), new Binding(chosen.get(claim.claim()), node, 0));
+            bindings.put(claim.claim(), new Binding(old.volume(), old.node(), old.users() + 1));
+            if (old.volume() != null) {
+                taken.add(old.volume());
+            }
+        }
+    }
+
+    void unbind(Demand demand) {
+        for (VolumeClaim claim : demand.claims()) {
+            Binding old = requireNonNull(bindings.remove(claim.claim()));
+            if (old.users() > 1) {
+                bindings.put(claim.claim(), new Binding(old.volume(), old.node(), old.users() - 1));
+            } else {
+                taken.remove(old.volume());
+            }
+        }
+    }
+
+    Map<String, String> chosenFor(Demand demand) {
+        if (demand.claims().isEmpty()) {
+            return Map.of();
+        }
+        Map<String, String> chosen = new HashMap<>();
+        for (VolumeClaim claim : demand.claims()) {
+            String volume = requireNonNull(bindings.get(claim.claim())).volume();
+            if (volume != null) {
+                chosen.put(claim.claim(), volume);
+            }
+        }
+        return chosen;
+    }
+}

@@ -1,0 +1,102 @@
+package dev.dunlin.engine.placement;
+
+import dev.dunlin.engine.fit.Fits;
+import dev.dunlin.engine.fit.NodeSet;
+import dev.dunlin.engine.ledger.Backlog;
+import dev.dunlin.engine.ledger.Demand;
+import dev.dunlin.engine.ledger.Ledger;
+import dev.dunlin.engine.ledger.Nodes;
+import dev.dunlin.engine.ledger.Tasks;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A round's work in progress: the backlog as groups, and their tentative placements in the ledger. */
+public final class Draft {
+    private final Ledger ledger;
+    private final List<Group> groups = new ArrayList<>();
+    private final @Nullable Group[] groupOfLine;
+    private final Dimensions dimensions;
+    private final BitSet touched = new BitSet();
+
+    public Draft(Ledger ledger, Fits fits) {
+        this.ledger = ledger;
+        groupOfLine = new Group[ledger.backlog().lineBound()];
+        for (int line : ledger.backlog().lines()) {
+            Group group = new Group(line, ledger, fits);
+            groupOfLine[line] = group;
+            groups.add(group);
+        }
+        dimensions = new Dimensions(ledger.nodes());
+    }
+
+    /** Highest priority first, then longest waiting. */
+    public List<Group> groups() {
+        return groups;
+    }
+
+    public Dimensions dimensions() {
+        return dimensions;
+    }
+
+    Ledger ledger() {
+        return ledger;
+    }
+
+    /** Null for a task that was placed before this round. */
+    @Nullable
+    Group groupOf(int task) {
+        int line = ledger.backlog().lineOf(task);
+        return line == Backlog.NONE ? null : groupOfLine[line];
+    }
+
+    /** Places the group's earliest unplaced task on a node that allows it. */
+    void placeNext(Group group, int node) {
+        ledger.place(group.task(group.placed()), node, group.fit().chooseVolumes(node));
+        group.setPlaced(group.placed() + 1);
+        touch(node);
+    }
+
+    /** Whether the group wants more, and some node would have room for it but for other groups' tasks of this round. */
+    boolean isCrowdedOut(Group group) {
+        return group.wanted() > 0
+                && group.fit().eligible().and(touchedNodes()).find(node -> isCrowdedOut(group, node)) != Nodes.NONE;
+    }
+
+    private boolean isCrowdedOut(Group group, int node) {
+        Demand demand = group.fit().demand();
+        long[] shortfall = new long[demand.size()];
+        Arrays.setAll(shortfall, entry -> group.fit().shortfall(entry, node));
+        IntArrayList others = othersOn(node, group);
+        for (int task : others) {
+            Arrays.setAll(
+                    shortfall, entry -> shortfall[entry] - ledger.demandOf(task).amountIn(demand.column(entry)));
+        }
+        return !others.isEmpty() && Arrays.stream(shortfall).allMatch(amount -> amount <= 0);
+    }
+
+    /** The other groups' tasks that the node has taken in this round, latest first. */
+    IntArrayList othersOn(int node, Group group) {
+        IntArrayList others = new IntArrayList();
+        for (int task = ledger.lastOn(node);
+                task != Tasks.NONE && groupOf(task) != null;
+                task = ledger.placedBefore(task)) {
+            if (groupOf(task) != group) {
+                others.add(task);
+            }
+        }
+        return others;
+    }
+
+    void touch(int node) {
+        touched.set(node);
+    }
+
+    /** The nodes that have taken a task in this round, even if that was undone. */
+    NodeSet touchedNodes() {
+        return NodeSet.of(touched);
+    }
+}

@@ -1,0 +1,78 @@
+package dev.dunlin.engine.placement;
+
+import dev.dunlin.engine.fit.Fit;
+import dev.dunlin.engine.fit.NodeSet;
+import dev.dunlin.engine.ledger.Nodes;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+
+/** One greedy attempt at a batch: group by group, each task on the best node that allows it. */
+final class Packer {
+    /** Nodes priced in a small batch, shared among its groups. A lone task sees all of a cluster of this size. */
+    private static final int NODES_PER_BATCH = 3_000;
+
+    private static final int NODES_PER_TASK = 4;
+    private static final int LEAST_NODES_PER_GROUP = 24;
+
+    private final Score score;
+    private final Shortlist shortlist;
+    private final int leastLength;
+    private final Attempt attempt;
+
+    /** Groups that may get further once tasks that count for the key are placed. */
+    private final Map<Object, Set<Group>> awaiting = new HashMap<>();
+
+    Packer(Draft draft, Score score, Attempt attempt, int groups, int effort) {
+        this.score = score;
+        this.attempt = attempt;
+        shortlist = new Shortlist(draft.ledger().nodes(), score);
+        leastLength = Math.max(LEAST_NODES_PER_GROUP, effort * NODES_PER_BATCH / groups);
+    }
+
+    /** Places what it can of the group, and then of the groups that were waiting for its tasks. */
+    void pack(Group first) {
+        Deque<Group> due = new ArrayDeque<>(List.of(first));
+        while (!due.isEmpty()) {
+            Group group = due.remove();
+            int placed = group.wanted() > 1 ? pack(group, group.fit().roomyStarts(group.wanted()), 1) : 0;
+            if (placed + pack(group, group.fit().eligible(), group.wanted()) > 0) {
+                for (Object term : group.fit().satisfies()) {
+                    due.addAll(Objects.requireNonNullElse(awaiting.remove(term), Set.of()));
+                }
+            }
+            if (group.wanted() > 0) {
+                for (Object term : group.fit().awaits()) {
+                    awaiting.computeIfAbsent(term, unused -> new LinkedHashSet<>())
+                            .add(group);
+                }
+            }
+        }
+    }
+
+    /** Places up to so many tasks on some of the eligible nodes, and returns how many it placed. */
+    int pack(Group group, NodeSet within, int tasks) {
+        Fit fit = group.fit();
+        int placed = 0;
+        for (int before = -1; !within.isEmpty() && placed < tasks && placed > before; ) {
+            before = placed;
+            score.focus(group);
+            shortlist.draw(fit, within, Math.max(leastLength, NODES_PER_TASK * (tasks - placed)));
+            for (int node = shortlist.best(fit); node != Nodes.NONE; node = shortlist.best(fit)) {
+                boolean pricesHold = score.take(node);
+                attempt.place(group, node);
+                placed++;
+                if (placed == tasks || !pricesHold) {
+                    break;
+                }
+                shortlist.bestWasTaken(fit);
+            }
+        }
+        return placed;
+    }
+}

@@ -1,0 +1,225 @@
+package dev.dunlin.engine.placement;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dunlin.engine.fit.Fit;
+import dev.dunlin.engine.fit.NodeSet;
+import dev.dunlin.engine.ledger.Demand;
+import dev.dunlin.engine.ledger.Ledger;
+import dev.dunlin.engine.ledger.Nodes;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.IntPredicate;
+
+/**
+ * Makes room for tasks that the packer left out by moving others that were placed in this round. Nothing that was
+ * running moves, and no task loses its place.
+ *
+ * <p>A task takes the place of another, which takes the place of a third, and so on until one finds a free place. This
+ * is the augmenting-path search of bipartite matching, with the exact test of fit for its edges.
+ */
+final class Repair {
+    /** A step is about one look at a node or a task. A search may look at every task, so the budget is quadratic. */
+    private static final long LEAST_STEPS = 10_000;
+
+    private static final long MOST_STEPS = 20_000_000;
+    private static final int STEPS_PER_MOVE = 8;
+
+    /** No group may use more than one such share of the steps that are left. */
+    private static final int SHARES = 8;
+
+    /** Short chains are tried for every group before long ones for any. */
+    private static final List<Integer> CHAIN_LENGTHS = List.of(1, 32);
+
+    private final Draft draft;
+    private final Ledger ledger;
+
+    /** Groups known to have no allowed node, other than one that the present chain has changed. */
+    private final Set<Group> homeless = new HashSet<>();
+
+    /** Groups from which a chain has been sought since the last success. */
+    private final Set<Group> explored = new HashSet<>();
+
+    private final IntArrayList changed = new IntArrayList();
+    private NodeSet touched = NodeSet.EMPTY;
+    private long steps;
+
+    Repair(Draft draft) {
+        this.draft = draft;
+        ledger = draft.ledger();
+    }
+
+    void makeRoomFor(List<Group> groups) {
+        List<Group> wanting = groups.stream().filter(draft::isCrowdedOut).toList();
+        if (wanting.isEmpty()) {
+            return;
+        }
+        long tasks = groups.stream()
+                .mapToLong(group -> group.placed() + group.wanted())
+                .sum();
+        long budget = Math.min(MOST_STEPS, LEAST_STEPS + tasks * tasks);
+        homeless.clear();
+        for (int length : CHAIN_LENGTHS) {
+            explored.clear();
+            touched = draft.touchedNodes();
+            for (int index = 0; index < wanting.size(); index++) {
+                long share = budget / Math.min(SHARES, wanting.size() - index + 1);
+                steps = share;
+                insertWanted(wanting.get(index), length);
+                budget -= share - steps;
+            }
+        }
+    }
+
+    private void insertWanted(Group group, int length) {
+        while (group.wanted() > 0 && steps > 0) {
+            int task = group.task(group.placed());
+            changed.clear();
+            if (!insert(task, group, length)
+                    && !onSomeNode(group, node -> displaceSeveral(task, group, node, length))) {
+                return;
+            }
+            group.setPlaced(group.placed() + 1);
+            homeless.clear();
+            explored.clear();
+        }
+    }
+
+    private boolean insert(int task, Group group, int length) {
+        int home = allowedNode(group);
+        if (home != Nodes.NONE) {
+            ledger.place(task, home, group.fit().chooseVolumes(home));
+            draft.touch(home);
+            return true;
+        }
+        return length > 0 && explored.add(group) && onSomeNode(group, node -> displaceOne(task, group, node, length));
+    }
+
+    private int allowedNode(Group group) {
+        Fit fit = group.fit();
+        for (int index = 0; index < changed.size(); index++) {
+            if (fit.allows(changed.getInt(index))) {
+                return changed.getInt(index);
+            }
+        }
+        if (homeless.contains(group)) {
+            return Nodes.NONE;
+        }
+        steps -= fit.eligible().blockCount();
+        int node = fit.firstAllowed();
+        if (node == Nodes.NONE) {
+            homeless.add(group);
+        }
+        return node;
+    }
+
+    /** Tries the eligible nodes that have taken a task in this round. */
+    private boolean onSomeNode(Group group, IntPredicate succeeds) {
+        NodeSet nodes = group.fit().eligible().and(touched);
+        for (int index = 0; index < nodes.blockCount() && steps > 0; index++) {
+            for (long word = nodes.bitsAt(index); word != 0 && steps-- > 0; word &= word - 1) {
+                int node = NodeSet.lowest(nodes.blockAt(index), word);
+                if (!changed.contains(node) && succeeds.test(node)) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    private boolean displaceOne(int task, Group group, int node, int length) {
+        Group tried = group;
+        for (int other : movableOn(node, group)) {
+            Group owner = ownerOf(other);
+            if (owner != tried && freesEnough(owner, group, node)) {
+                tried = owner;
+                int mark = ledger.mark();
+                lift(other);
+                if (takeOver(task, group, node, IntArrayList.of(other), length)) {
+                    return true;
+                }
+                ledger.undoTo(mark);
+            }
+        }
+        return false;
+    }
+
+    /** For a task that is larger than those in its way. They were placed largest first, so the smallest leave. */
+    private boolean displaceSeveral(int task, Group group, int node, int length) {
+        Fit fit = group.fit();
+        if (!fit.isLargeEnough(node)) {
+            return false;
+        }
+        int mark = ledger.mark();
+        IntArrayList lifted = new IntArrayList();
+        for (int other : movableOn(node, group)) {
+            if (relieves(ownerOf(other), group, node)) {
+                lift(other);
+                lifted.add(other);
+            }
+        }
+        if (lifted.size() > 1 && takeOver(task, group, node, lifted, length)) {
+            return true;
+        }
+        ledger.undoTo(mark);
+        return false;
+    }
+
+    /** Places the task where others have been lifted, and finds them new places. The caller undoes a failure. */
+    private boolean takeOver(int task, Group group, int node, IntArrayList lifted, int length) {
+        if (!group.fit().allows(node)) {
+            return false;
+        }
+        ledger.place(task, node, group.fit().chooseVolumes(node));
+        int changedBefore = changed.size();
+        changed.add(node);
+        while (!lifted.isEmpty() && insert(lifted.topInt(), ownerOf(lifted.topInt()), length - 1)) {
+            lifted.popInt();
+        }
+        if (!lifted.isEmpty()) {
+            changed.size(changedBefore);
+        }
+        return lifted.isEmpty();
+    }
+
+    private void lift(int task) {
+        steps -= STEPS_PER_MOVE;
+        ledger.lift(task);
+    }
+
+    /** The other groups' tasks that may leave the node, latest first. */
+    private IntArrayList movableOn(int node, Group newcomer) {
+        IntArrayList others = draft.othersOn(node, newcomer);
+        steps -= others.size();
+        others.removeIf(task -> !ownerOf(task).fit().isMovable());
+        return others;
+    }
+
+    private boolean freesEnough(Group leaver, Group newcomer, int node) {
+        Demand demand = newcomer.fit().demand();
+        for (int entry = 0; entry < demand.requested(); entry++) {
+            if (leaver.fit().demand().amountIn(demand.column(entry))
+                    < newcomer.fit().shortfall(entry, node)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private boolean relieves(Group leaver, Group newcomer, int node) {
+        Demand demand = newcomer.fit().demand();
+        for (int entry = 0; entry < demand.size(); entry++) {
+            if (newcomer.fit().shortfall(entry, node) > 0
+                    && leaver.fit().demand().amountIn(demand.column(entry)) > 0) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private Group ownerOf(int task) {
+        return requireNonNull(draft.groupOf(task));
+    }
+}

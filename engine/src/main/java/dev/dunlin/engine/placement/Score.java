@@ -1,0 +1,149 @@
+package dev.dunlin.engine.placement;
+
+import dev.dunlin.engine.cluster.Policy;
+import dev.dunlin.engine.ledger.Column;
+import dev.dunlin.engine.ledger.Nodes;
+import java.util.Arrays;
+
+/**
+ * What it costs to put a task of the group in focus on a node. A node's <em>utilisation</em> has one figure for each
+ * resource that it has, weighted by how much the cluster uses that resource.
+ *
+ * <p>While much of the batch is still to come, the cost is the capacity that the task would strand for those tasks: the
+ * growth in the variance of the node's utilisation, per unit of the task's size. A task that fills in what a node has
+ * too much of has a negative cost. Otherwise the cost is how unevenly the node is left, and how empty or full.
+ *
+ * <p>Packing by "fullest node first" strands capacity, because tasks of one shape use up one resource of a node. So
+ * {@code pack} opens idle nodes freely until the busy ones have room for the whole batch, and then spares the rest.
+ */
+final class Score {
+    /** Among nodes that are left about as even, {@code pack} takes the fullest. */
+    private static final double FULLNESS = 0.6;
+
+    /** Above all but the worst unevenness. */
+    private static final double OPENING = 1;
+
+    /** A slight pull to emptier nodes gives each its share of the large tasks, and leaves gaps for the small ones. */
+    private static final double ELBOW_ROOM = 0.08;
+
+    /** The share of the room that the other groups must want for their needs to come first. */
+    private static final double CROWDED = 0.05;
+
+    private final Nodes nodes;
+    private final Dimensions dimensions;
+    private final Pressure pressure;
+    private final boolean packs;
+    private final boolean plansAhead;
+    private final Column[] columns;
+    private final double[] weight;
+    private final double[] price;
+
+    /** What the batch still wants, and what is free on the nodes that are open to it. */
+    private final double[] ahead;
+
+    private final double[] room;
+
+    private double[] need;
+    private double size;
+    private boolean crowded;
+    private boolean sparesIdleNodes;
+
+    /** @param contended whether an attempt has left tasks out, which even {@code spread} must then put first */
+    Score(Draft draft, Pressure pressure, Policy.Style style, boolean contended) {
+        this.pressure = pressure;
+        nodes = draft.ledger().nodes();
+        dimensions = draft.dimensions();
+        packs = style == Policy.Style.PACK;
+        plansAhead = packs || contended;
+        columns = new Column[dimensions.count()];
+        weight = new double[dimensions.count()];
+        price = new double[dimensions.count()];
+        need = new double[dimensions.count()];
+        Arrays.setAll(columns, dimension -> nodes.column(dimensions.column(dimension)));
+        Arrays.setAll(weight, pressure::weight);
+        Arrays.setAll(price, pressure::price);
+        ahead = pressure.demand();
+        room = dimensions.each(packs ? Column::freeOnBusyNodes : Column::totalFree);
+    }
+
+    void focus(Group group) {
+        need = dimensions.of(group);
+        size = pressure.size(group);
+        sparesIdleNodes = packs && Dimensions.covers(room, ahead);
+        crowded = false;
+        for (int dimension = 0; plansAhead && dimension < need.length; dimension++) {
+            double others = ahead[dimension] - need[dimension] * group.wanted();
+            crowded |= others > CROWDED * Math.max(ahead[dimension], room[dimension]);
+        }
+    }
+
+    boolean sparesIdleNodes() {
+        return sparesIdleNodes;
+    }
+
+    /** Notes that the node is about to take a task. Returns false if that changes the costs of other nodes. */
+    boolean take(int node) {
+        boolean opens = packs && !nodes.isBusy(node);
+        for (int dimension = 0; dimension < need.length; dimension++) {
+            ahead[dimension] -= need[dimension];
+            boolean adds = opens && columns[dimension].shareOfUnit(node) > 0;
+            room[dimension] += (adds ? (double) columns[dimension].free(node) : 0) - need[dimension];
+        }
+        return !opens || sparesIdleNodes || !Dimensions.covers(room, ahead);
+    }
+
+    double cost(int node) {
+        return (crowded ? stranding(node) : unevenness(node)) + (sparesIdleNodes && !nodes.isBusy(node) ? OPENING : 0);
+    }
+
+    private double stranding(int node) {
+        double weights = 0;
+        double left = 0;
+        double taken = 0;
+        double growthOfSquares = 0;
+        double worth = 0;
+        for (int dimension = 0; dimension < need.length; dimension++) {
+            Column column = columns[dimension];
+            double perUnit = column.shareOfUnit(node);
+            if (perUnit > 0) {
+                double before = (double) column.free(node) * perUnit;
+                double share = need[dimension] * perUnit;
+                double squaredWeight = weight[dimension] * weight[dimension];
+                weights += squaredWeight;
+                left += squaredWeight * (before - share);
+                taken += squaredWeight * share;
+                growthOfSquares += squaredWeight * share * (share - 2 * before);
+                worth += price[dimension] * (double) column.capacity(node);
+            }
+        }
+        if (weights == 0) {
+            return 0;
+        }
+        double perWeight = 1 / weights;
+        double growthOfVariance = perWeight * (growthOfSquares + perWeight * taken * (2 * left + taken));
+        return growthOfVariance * worth / size - ELBOW_ROOM * left * perWeight;
+    }
+
+    private double unevenness(int node) {
+        double weights = 0;
+        double sum = 0;
+        double squares = 0;
+        for (int dimension = 0; dimension < need.length; dimension++) {
+            Column column = columns[dimension];
+            double perUnit = column.shareOfUnit(node);
+            if (perUnit > 0) {
+                double use = ((double) (column.capacity(node) - column.free(node)) + need[dimension]) * perUnit;
+                weights += weight[dimension];
+                sum += weight[dimension] * use;
+                squares += weight[dimension] * use * use;
+            }
+        }
+        if (sum <= 0) {
+            return 0;
+        }
+        double mean = sum / weights;
+        double deviation = Math.sqrt(Math.max(0, squares / weights - mean * mean));
+        // For pack it is relative to the mean, or an emptier node would always look more even.
+        return packs ? deviation / mean - FULLNESS * mean : deviation + mean;
+    }
+}

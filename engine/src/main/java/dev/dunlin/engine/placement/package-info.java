@@ -1,0 +1,5 @@
+/** Chooses nodes for a batch of admitted tasks: exact packing, advised by a flow where the batch contends. */
+@NullMarked
+package dev.dunlin.engine.placement;
+
+import org.jspecify.annotations.NullMarked;

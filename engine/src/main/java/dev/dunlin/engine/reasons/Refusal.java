@@ -1,0 +1,100 @@
+package dev.dunlin.engine.reasons;
+
+import dev.dunlin.engine.cluster.Amounts;
+import dev.dunlin.engine.constraints.Constraint;
+import dev.dunlin.engine.constraints.Constraint.Apart;
+import dev.dunlin.engine.constraints.Constraint.Blocked;
+import dev.dunlin.engine.constraints.Constraint.Exclusive;
+import dev.dunlin.engine.constraints.Constraint.HostPort;
+import dev.dunlin.engine.constraints.Constraint.OnNodes;
+import dev.dunlin.engine.constraints.Constraint.Spread;
+import dev.dunlin.engine.constraints.Constraint.Together;
+import dev.dunlin.engine.constraints.Constraint.VolumeClaim;
+import dev.dunlin.engine.constraints.Constraint.VolumeTopology;
+import dev.dunlin.engine.constraints.Taint;
+
+/** One rule and the number of nodes that it removes. Each node counts under the first rule that refuses it. */
+public sealed interface Refusal {
+    int nodes();
+
+    /** A clause such as "3 nodes are cordoned". */
+    String message();
+
+    /** The task does not tolerate the nodes' taint. */
+    record Tainted(Taint taint, int nodes) implements Refusal {
+        @Override
+        public String message() {
+            return taint.equals(Taint.CORDON)
+                    ? subject(nodes, "is", "are") + " cordoned"
+                    : subject(nodes, "has", "have") + " the taint " + taint;
+        }
+    }
+
+    /** One of the task's own constraints does not hold on the nodes. */
+    record Unmet(Constraint constraint, int nodes) implements Refusal {
+        @Override
+        public String message() {
+            if (constraint instanceof OnNodes rule) {
+                return subject(nodes, "does", "do") + " not match " + rule.nodes();
+            }
+            if (constraint instanceof VolumeTopology rule) {
+                return subject(nodes, "cannot", "cannot") + " reach the volume " + rule.volume() + " (" + rule.nodes()
+                        + ")";
+            }
+            if (constraint instanceof Apart rule) {
+                return subject(nodes, "shares", "share") + " a " + rule.topologyKey()
+                        + " with a task that it must avoid (" + rule.tasks() + ")";
+            }
+            if (constraint instanceof Together rule) {
+                return subject(nodes, "shares", "share") + " no " + String.join(" and ", rule.topologyKeys())
+                        + " with a task that it must be near (" + rule.tasks() + ")";
+            }
+            if (constraint instanceof Spread rule) {
+                return subject(nodes, "lacks", "lack") + " the label " + rule.topologyKey()
+                        + " or would skew the spread over it by more than " + rule.maxSkew();
+            }
+            if (constraint instanceof HostPort rule) {
+                return subject(nodes, "has", "have") + " host port " + rule.port() + "/" + rule.protocol() + " in use";
+            }
+            if (constraint instanceof Exclusive rule) {
+                return subject(nodes, "is", "are") + " ruled out while another task holds " + rule.name();
+            }
+            if (constraint instanceof VolumeClaim rule) {
+                return subject(nodes, "has", "have") + " no volume for the claim " + rule.claim();
+            }
+            return ((Blocked) constraint).message();
+        }
+    }
+
+    /** A task that runs in the nodes' domain must be kept apart from this one. */
+    record Repelled(int nodes) implements Refusal {
+        @Override
+        public String message() {
+            return subject(nodes, "is", "are") + " ruled out by a running task's anti-affinity";
+        }
+    }
+
+    /** The nodes have too little of a resource free. */
+    record Full(String resource, long needed, long mostFree, int nodes) implements Refusal {
+        @Override
+        public String message() {
+            return subject(nodes, "has", "have") + " too little " + resource + " free (needs "
+                    + Amounts.formatBeside(resource, needed, mostFree) + ", at most "
+                    + Amounts.formatBeside(resource, mostFree, needed) + " is free)";
+        }
+    }
+
+    /** The nodes would have too little of a resource even if they were empty. */
+    record TooSmall(String resource, long needed, long largest, int nodes) implements Refusal {
+        @Override
+        public String message() {
+            return subject(nodes, "has", "have") + " too little " + resource + " in all (needs "
+                    + Amounts.formatBeside(resource, needed, largest) + ", the largest has "
+                    + Amounts.formatBeside(resource, largest, needed) + ")";
+        }
+    }
+
+    private static String subject(int nodes, String singular, String plural) {
+        return nodes == 1 ? "1 node " + singular : nodes + " nodes " + plural;
+    }
+}

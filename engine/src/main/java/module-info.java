@@ -1,0 +1,10 @@
+/** The exported packages are the supported Java API. */
+module dev.dunlin.engine {
+    requires it.unimi.dsi.fastutil.core;
+    requires transitive org.jspecify;
+
+    exports dev.dunlin.engine;
+    exports dev.dunlin.engine.cluster;
+    exports dev.dunlin.engine.constraints;
+    exports dev.dunlin.engine.reasons;
+}

@@ -1,0 +1,93 @@
+package dev.dunlin.engine.ledger;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.dunlin.engine.cluster.Attachment;
+import dev.dunlin.engine.cluster.Node;
+import dev.dunlin.engine.cluster.Placement;
+import dev.dunlin.engine.cluster.Resources;
+import dev.dunlin.engine.cluster.Shape;
+import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.cluster.Usage;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import org.junit.jupiter.api.Test;
+
+class LedgerTest {
+    @Test
+    void undoReturnsToAMarkAndCommitReportsWhereTasksEndedUp() {
+        Ledger ledger = new Ledger();
+        Stream.of("a", "b")
+                .forEach(name ->
+                        ledger.putNode(Node.of(name, Resources.of(4000, 0)).withAttachLimit("disk", 2)));
+        Shape shape = Shape.of(Resources.of(1000, 0)).attaching(new Attachment("disk", "data"));
+        Stream.of("kept", "undone").forEach(id -> ledger.submit(Task.of(id, shape)));
+        int kept = ledger.tasks().numberOf("kept");
+        ledger.place(kept, 1, Map.of());
+        ledger.lift(kept);
+        ledger.place(kept, 0, Map.of());
+        List<Usage> atMark = Totals.usage(ledger);
+        int mark = ledger.mark();
+
+        ledger.place(ledger.tasks().numberOf("undone"), 0, Map.of());
+        ledger.lift(kept);
+        ledger.place(kept, 1, Map.of());
+        ledger.undoTo(mark);
+
+        assertThat(Totals.usage(ledger)).isEqualTo(atMark).isEqualTo(Totals.recount(ledger));
+        assertThat(ledger.commit()).containsExactly(Placement.of("kept", "a"));
+    }
+
+    @Property(tries = 200, seed = "8")
+    void aColumnsIndexAndTotalsAgreeWithItsAmounts(@ForAll long seed) {
+        Random random = new Random(seed);
+        long scale = 2L << random.nextInt(45);
+        Column column = new Column("r", Long.SIZE);
+        for (int change = 0; change < 300; change++) {
+            column.resize(random.nextInt(Long.SIZE), 1 + random.nextLong(scale), false);
+            int node = random.nextInt(Long.SIZE);
+            column.charge(node, column.capacity(node) == 0 ? 0 : random.nextLong(scale) / 4, false);
+        }
+        long nodes = random.nextLong();
+        long need = Math.max(1, column.free(random.nextInt(Long.SIZE)) + random.nextInt(2));
+        int[] members = IntStream.range(0, Long.SIZE)
+                .filter(node -> ((nodes >>> node) & 1) == 1)
+                .toArray();
+
+        assertThat(column.withFree(need, 0, nodes))
+                .isEqualTo(Arrays.stream(members)
+                        .filter(node -> column.free(node) >= need)
+                        .mapToLong(node -> 1L << node)
+                        .sum());
+        assertThat(column.mostFree(0, nodes))
+                .isEqualTo(Arrays.stream(members).mapToLong(column::free).reduce(0, Math::max));
+        assertThat((long) column.totalFree())
+                .isEqualTo(IntStream.range(0, Long.SIZE)
+                        .mapToLong(node -> Math.max(0, column.free(node)))
+                        .sum());
+    }
+
+    @Property(tries = 50, seed = "9")
+    void theIdTableBehavesLikeAMap(@ForAll long seed) {
+        Random random = new Random(seed);
+        IdTable table = new IdTable();
+        Map<String, Integer> expected = new HashMap<>();
+        for (int number = 0; number < 2000; number++) {
+            // "Aa" and "BB" have the same hash code.
+            String id = (random.nextBoolean() ? "Aa" : "BB") + random.nextInt(150);
+            assertThat(table.numberOf(id)).isEqualTo(expected.getOrDefault(id, Tasks.NONE));
+            if (table.add(id, number)) {
+                assertThat(expected.put(id, number)).isNull();
+            } else {
+                table.remove(expected.remove(id));
+            }
+        }
+    }
+}

@@ -1,0 +1,203 @@
+package dev.dunlin.kubernetes.manifests;
+
+import dev.dunlin.engine.constraints.NodeSelector;
+import dev.dunlin.engine.constraints.Requirement;
+import dev.dunlin.engine.constraints.Selector;
+import dev.dunlin.engine.constraints.Taint;
+import dev.dunlin.engine.constraints.Toleration;
+import dev.dunlin.kubernetes.objects.Cluster;
+import dev.dunlin.kubernetes.objects.Metadata;
+import dev.dunlin.kubernetes.objects.NodeObject;
+import dev.dunlin.kubernetes.objects.Pod;
+import dev.dunlin.kubernetes.objects.PodSpec;
+import dev.dunlin.kubernetes.objects.PodVolume;
+import dev.dunlin.kubernetes.objects.Storage;
+import dev.dunlin.kubernetes.objects.Workload;
+import dev.dunlin.runtime.input.InputException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Makes the pods of the workloads that have none in the input, as their controllers would. */
+final class Expansion {
+    /** Kubernetes itself supports 150,000. */
+    private static final int MOST_PODS = 1_000_000;
+
+    private static final String TAINT_PREFIX = "node.kubernetes.io/";
+
+    private final Cluster cluster;
+
+    /** As {@code namespace/Kind/name}. */
+    private final Set<String> withPods = new HashSet<>();
+
+    private final Map<String, Workload> workloads = new HashMap<>();
+
+    /** The labels of pods that no controller owns, under {@code namespace/key=value} and {@code namespace}. */
+    private final Map<String, List<Map<String, String>>> orphans = new HashMap<>();
+
+    Expansion(Cluster cluster) {
+        this.cluster = cluster;
+        cluster.workloads.forEach(workload -> workloads.put(key(workload.metadata(), workload.reference()), workload));
+        cluster.pods.values().forEach(pod -> noteOwner(pod.metadata()));
+    }
+
+    void addPods() {
+        List<Workload> due = new ArrayList<>(
+                cluster.workloads.stream().filter(this::needsPods).toList());
+        long total = 0;
+        for (Workload workload : due) {
+            total += workload.kind().equals(Kind.DAEMON_SET.title) ? cluster.nodes.size() : workload.replicas();
+            if (total > MOST_PODS) {
+                throw new InputException(workload.metadata().origin() + ": " + workload.kind() + " "
+                        + workload.metadata().id() + ": the workloads ask for more than the limit of " + MOST_PODS
+                        + " pods");
+            }
+        }
+        // Only a StatefulSet's pods have names that mean something, so they choose first.
+        due.sort(Comparator.comparing(workload -> !workload.kind().equals(Kind.STATEFUL_SET.title)));
+        for (Workload workload : due) {
+            if (workload.kind().equals(Kind.DAEMON_SET.title)) {
+                addDaemons(workload);
+            } else {
+                addReplicas(workload);
+            }
+        }
+    }
+
+    private void noteOwner(Metadata pod) {
+        String controller = pod.controller();
+        if (controller.isEmpty()) {
+            orphans.computeIfAbsent(pod.namespace(), unused -> new ArrayList<>())
+                    .add(pod.labels());
+            pod.labels()
+                    .forEach((label, value) -> orphans.computeIfAbsent(
+                                    key(pod, label + "=" + value), unused -> new ArrayList<>())
+                            .add(pod.labels()));
+            return;
+        }
+        withPods.add(key(pod, controller));
+        Workload owner = workloads.get(key(pod, controller));
+        if (owner != null) {
+            withPods.add(key(pod, owner.metadata().controller()));
+        } else if (controller.startsWith("ReplicaSet/") && controller.contains("-")) {
+            // A Deployment names its ReplicaSets after itself, with a hash at the end.
+            withPods.add(key(
+                    pod, "Deployment/" + controller.substring("ReplicaSet/".length(), controller.lastIndexOf('-'))));
+        }
+    }
+
+    private boolean needsPods(Workload workload) {
+        Metadata metadata = workload.metadata();
+        return !metadata.terminating()
+                && !workloads.containsKey(key(metadata, metadata.controller()))
+                && !withPods.contains(key(metadata, workload.reference()))
+                && !adoptsOrphan(workload);
+    }
+
+    private boolean adoptsOrphan(Workload workload) {
+        Selector selector = workload.selector();
+        Metadata metadata = workload.metadata();
+        Stream<String> keys = selector.allOf().stream()
+                .filter(requirement -> requirement.operator() == Requirement.Operator.IN)
+                .findFirst()
+                .map(in -> in.values().stream().map(value -> key(metadata, in.key() + "=" + value)))
+                .orElse(Stream.of(metadata.namespace()));
+        return !selector.allOf().isEmpty()
+                && keys.flatMap(key -> orphans.getOrDefault(key, List.of()).stream())
+                        .anyMatch(selector::matches);
+    }
+
+    private void addReplicas(Workload workload) {
+        String name = workload.metadata().name();
+        Map<String, String> labels = new HashMap<>(workload.podLabels());
+        if (workload.kind().equals(Kind.JOB.title)) {
+            labels.putIfAbsent("job-name", name);
+            labels.putIfAbsent("batch.kubernetes.io/job-name", name);
+        }
+        Map<String, String> shared = Map.copyOf(labels);
+        for (int replica = 0; replica < workload.replicas(); replica++) {
+            String ordinal = Long.toString((long) workload.firstOrdinal() + replica);
+            if (workload.kind().equals(Kind.STATEFUL_SET.title)) {
+                labels.put("statefulset.kubernetes.io/pod-name", name + "-" + ordinal);
+                labels.put("apps.kubernetes.io/pod-index", ordinal);
+                addPod(workload, ordinal, Map.copyOf(labels), withClaims(workload, name + "-" + ordinal));
+            } else {
+                addPod(workload, ordinal, shared, workload.podSpec());
+            }
+        }
+    }
+
+    private PodSpec withClaims(Workload workload, String pod) {
+        List<PodVolume> volumes = new ArrayList<>();
+        workload.claims().forEach((template, spec) -> {
+            volumes.add(new PodVolume(template + "-" + pod, null));
+            cluster.claims.putIfAbsent(
+                    key(workload.metadata(), template + "-" + pod), Storage.Claim.fromTemplate(spec));
+        });
+        return volumes.isEmpty() ? workload.podSpec() : workload.podSpec().plus(List.of(), List.of(), volumes);
+    }
+
+    private void addDaemons(Workload workload) {
+        PodSpec template = workload.podSpec().plus(List.of(), daemonTolerations(workload.podSpec()), List.of());
+        for (NodeObject node : cluster.nodes.values()) {
+            String name = node.metadata().name();
+            if (shouldRunOn(node, template)) {
+                addPod(
+                        workload,
+                        name,
+                        workload.podLabels(),
+                        template.plus(List.of(NodeSelector.named(name)), List.of(), List.of()));
+            }
+        }
+    }
+
+    private static List<Toleration> daemonTolerations(PodSpec spec) {
+        List<Toleration> tolerations = new ArrayList<>();
+        for (String condition : List.of("not-ready", "unreachable")) {
+            tolerations.add(new Toleration(TAINT_PREFIX + condition, null, Taint.Effect.NO_EXECUTE));
+        }
+        for (String condition : List.of("disk-pressure", "memory-pressure", "pid-pressure", "unschedulable")) {
+            tolerations.add(new Toleration(TAINT_PREFIX + condition, null, Taint.Effect.NO_SCHEDULE));
+        }
+        if (spec.hostNetwork()) {
+            tolerations.add(new Toleration(TAINT_PREFIX + "network-unavailable", null, Taint.Effect.NO_SCHEDULE));
+        }
+        return tolerations;
+    }
+
+    /** The DaemonSet controller's test, which looks at selectors and taints but not at room. */
+    private static boolean shouldRunOn(NodeObject node, PodSpec spec) {
+        Map<String, String> labels = new HashMap<>(node.metadata().labels());
+        labels.put(NodeSelector.NAME, node.metadata().name());
+        return (spec.nodeName().isEmpty()
+                        || spec.nodeName().equals(node.metadata().name()))
+                && spec.affinity().nodes().stream()
+                        .allMatch(nodes -> nodes.anyOf().stream().anyMatch(term -> term.matches(labels)))
+                && node.taints().stream()
+                        .filter(taint ->
+                                taint.effect() != Taint.Effect.PREFER_NO_SCHEDULE && !taint.equals(Taint.CORDON))
+                        .allMatch(taint ->
+                                spec.tolerations().stream().anyMatch(toleration -> toleration.tolerates(taint)));
+    }
+
+    private void addPod(Workload workload, String suffix, Map<String, String> labels, PodSpec spec) {
+        Metadata owner = workload.metadata();
+        String stem = owner.name();
+        while (cluster.pods.containsKey(key(owner, stem + "-" + suffix))) {
+            stem += "-" + workload.kind().toLowerCase(Locale.ROOT);
+        }
+        Metadata metadata = new Metadata(
+                owner.namespace(), stem + "-" + suffix, labels, false, false, workload.reference(), owner.origin());
+        cluster.pods.put(metadata.id(), new Pod(metadata, spec, false));
+    }
+
+    private static String key(Metadata inNamespaceOf, String name) {
+        return inNamespaceOf.namespace() + "/" + name;
+    }
+}

@@ -1,0 +1,47 @@
+package dev.dunlin.kubernetes.manifests;
+
+import java.util.Optional;
+
+/** The kinds of object that bear on scheduling. */
+enum Kind {
+    NODE("Node", "", false),
+    POD("Pod", "", true),
+    NAMESPACE("Namespace", "", false),
+    LIMIT_RANGE("LimitRange", "", true),
+    CLAIM("PersistentVolumeClaim", "", true),
+    VOLUME("PersistentVolume", "", false),
+    REPLICATION_CONTROLLER("ReplicationController", "", true),
+    DEPLOYMENT("Deployment", "apps", true),
+    REPLICA_SET("ReplicaSet", "apps", true),
+    STATEFUL_SET("StatefulSet", "apps", true),
+    DAEMON_SET("DaemonSet", "apps", true),
+    JOB("Job", "batch", true),
+    PRIORITY_CLASS("PriorityClass", "scheduling.k8s.io", false),
+    RUNTIME_CLASS("RuntimeClass", "node.k8s.io", false),
+    STORAGE_CLASS("StorageClass", "storage.k8s.io", false),
+    CSI_DRIVER("CSIDriver", "storage.k8s.io", false),
+    CSI_NODE("CSINode", "storage.k8s.io", false),
+    STORAGE_CAPACITY("CSIStorageCapacity", "storage.k8s.io", true),
+    VOLUME_ATTACHMENT("VolumeAttachment", "storage.k8s.io", false);
+
+    final String title;
+    final boolean namespaced;
+    private final String group;
+
+    Kind(String title, String group, boolean namespaced) {
+        this.title = title;
+        this.group = group;
+        this.namespaced = namespaced;
+    }
+
+    /** Custom resources reuse names like Node and Job, but their groups always have a dot. */
+    static Optional<Kind> of(String title, String apiVersion) {
+        String group = apiVersion.substring(0, Math.max(0, apiVersion.indexOf('/')));
+        for (Kind kind : values()) {
+            if (kind.title.equalsIgnoreCase(title) && (!group.contains(".") || group.equalsIgnoreCase(kind.group))) {
+                return Optional.of(kind);
+            }
+        }
+        return Optional.empty();
+    }
+}

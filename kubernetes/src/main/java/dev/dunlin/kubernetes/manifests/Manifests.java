@@ -1,0 +1,182 @@
+package dev.dunlin.kubernetes.manifests;
+
+import dev.dunlin.kubernetes.objects.Cluster;
+import dev.dunlin.kubernetes.objects.LimitRange;
+import dev.dunlin.kubernetes.objects.Metadata;
+import dev.dunlin.kubernetes.objects.NodeObject;
+import dev.dunlin.kubernetes.objects.Pod;
+import dev.dunlin.kubernetes.objects.ResourceList;
+import dev.dunlin.kubernetes.objects.RuntimeClass;
+import dev.dunlin.kubernetes.objects.Storage;
+import dev.dunlin.kubernetes.objects.Workload;
+import dev.dunlin.runtime.input.Documents;
+import dev.dunlin.runtime.input.Field;
+import dev.dunlin.runtime.input.InputException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.FileVisitOption;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Collects objects from files, directories and standard input. */
+public final class Manifests {
+    private static final Pattern MANIFEST_NAME = Pattern.compile(".*\\.(ya?ml|json)", Pattern.CASE_INSENSITIVE);
+
+    private final Cluster cluster = new Cluster();
+    private final Map<String, String> origins = new HashMap<>();
+    private final Map<String, Integer> skipped = new TreeMap<>();
+    private final Map<String, String> unknownFields = new LinkedHashMap<>();
+    private final Map<String, Integer> generatedNames = new HashMap<>();
+    private int documents;
+
+    /**
+     * @param inputs paths, or {@code -} for standard input
+     * @throws InputException naming the file, the object and the cause
+     */
+    public Manifests(List<String> inputs, InputStream standardInput) {
+        for (String input : inputs) {
+            if (input.equals("-")) {
+                Documents.read(standardInput, "standard input", this::takeItem, this::takeDocument);
+            } else {
+                filesIn(Path.of(input)).forEach(file -> Documents.read(file, this::takeItem, this::takeDocument));
+            }
+        }
+        if (documents == 0) {
+            throw new InputException(String.join(
+                            ", ",
+                            inputs.stream()
+                                    .map(input -> input.equals("-") ? "standard input" : input)
+                                    .toList())
+                    + ": there are no manifests");
+        }
+        new Expansion(cluster).addPods();
+    }
+
+    public Cluster cluster() {
+        return cluster;
+    }
+
+    /** How many objects of each kind were passed over. */
+    public Map<String, Integer> skipped() {
+        return skipped;
+    }
+
+    public List<String> warnings() {
+        return List.copyOf(unknownFields.values());
+    }
+
+    private static List<Path> filesIn(Path path) {
+        if (!Files.isDirectory(path)) {
+            return List.of(path);
+        }
+        // Hidden entries are version control, editors' backups, and the second copy in a mounted ConfigMap.
+        try (Stream<Path> tree = Files.walk(path, FileVisitOption.FOLLOW_LINKS)) {
+            return tree.filter(file -> MANIFEST_NAME.matcher(file.toString()).matches() && !Files.isDirectory(file))
+                    .filter(file -> !isHidden(path.relativize(file)))
+                    .sorted()
+                    .toList();
+        } catch (IOException failure) {
+            throw InputException.unreadable(path.toString(), failure);
+        } catch (UncheckedIOException failure) {
+            throw new InputException(path + ": cannot read all of the directory: " + failure.getMessage());
+        }
+    }
+
+    private static boolean isHidden(Path relative) {
+        return IntStream.range(0, relative.getNameCount())
+                .anyMatch(part -> relative.getName(part).toString().startsWith("."));
+    }
+
+    /** The items of a list straight from the API server name no kind, so they wait for their list's. */
+    private boolean takeItem(Field item) {
+        boolean complete = item.isMapping() && item.get("kind").isPresent();
+        if (complete) {
+            take(item, "", "");
+        }
+        return complete;
+    }
+
+    private void takeDocument(Field document) {
+        documents++;
+        for (Field object : document.isList() ? document.items() : List.of(document)) {
+            take(object, "", "");
+        }
+    }
+
+    private void take(Field object, String kindOfList, String versionOfList) {
+        String title = object.get("kind").textOr(kindOfList).strip();
+        String apiVersion = object.get("apiVersion").textOr(versionOfList);
+        if (title.isEmpty()) {
+            throw object.error("this is not a Kubernetes object: it has no kind");
+        }
+        if (title.toLowerCase(Locale.ROOT).endsWith("list") && object.keys().contains("items")) {
+            String kindOfItems = title.substring(0, title.length() - "list".length());
+            object.get("items").items().forEach(item -> take(item, kindOfItems, apiVersion));
+            return;
+        }
+        Kind.of(title, apiVersion)
+                .ifPresentOrElse(kind -> take(kind, object), () -> skipped.merge(title, 1, Integer::sum));
+    }
+
+    private void take(Kind kind, Field unnamed) {
+        Field header = unnamed.describing(kind.title).get("metadata");
+        String prefix = header.get("generateName").text();
+        String name = header.get("name").text().isEmpty() && !prefix.isEmpty()
+                ? prefix + "generated-" + generatedNames.merge(prefix, 1, Integer::sum)
+                : header.get("name").requiredText();
+        String subject =
+                kind.title + " " + (kind.namespaced ? header.get("namespace").textOr("default") + "/" : "") + name;
+        Field object = unnamed.describing(subject);
+        String earlier = origins.put(subject, object.location());
+        if (earlier != null) {
+            throw object.error("duplicate name; the first is at " + earlier);
+        }
+        Consumer<String> unknownField = path -> unknownFields.putIfAbsent(
+                path, object.location() + ": " + subject + ": " + path + " is not a known field and was not read");
+        add(kind, object, Metadata.read(object, name), unknownField);
+    }
+
+    private void add(Kind kind, Field object, Metadata metadata, Consumer<String> unknownField) {
+        String name = metadata.name();
+        switch (kind) {
+            case NODE -> cluster.nodes.put(name, NodeObject.read(object, metadata));
+            case POD -> cluster.pods.put(metadata.id(), Pod.read(object, metadata, unknownField));
+            case DEPLOYMENT, REPLICA_SET, REPLICATION_CONTROLLER, STATEFUL_SET, DAEMON_SET, JOB ->
+                cluster.workloads.add(Workload.read(kind.title, object, metadata, unknownField));
+            case NAMESPACE -> cluster.namespaceLabels.put(name, metadata.labels());
+            case LIMIT_RANGE ->
+                cluster.defaultRequests.merge(
+                        metadata.namespace(), LimitRange.read(object).containerRequests(), ResourceList::orElse);
+            case PRIORITY_CLASS -> {
+                int value = object.get("value").integerOr(0, Integer.MIN_VALUE, Integer.MAX_VALUE);
+                cluster.priorities.put(name, value);
+                if (object.get("globalDefault").isTrue()) {
+                    cluster.defaultPriorities.add(value);
+                }
+            }
+            case RUNTIME_CLASS -> cluster.runtimeClasses.put(name, RuntimeClass.read(object));
+            case CLAIM -> cluster.claims.put(metadata.id(), Storage.Claim.read(object, metadata));
+            case VOLUME -> cluster.volumes.put(name, Storage.Volume.read(object, metadata));
+            case STORAGE_CLASS -> cluster.storageClasses.put(name, Storage.StorageClass.read(object));
+            case CSI_DRIVER -> {
+                if (object.get("spec").get("storageCapacity").isTrue()) {
+                    cluster.driversTrackingCapacity.add(name);
+                }
+            }
+            case CSI_NODE -> cluster.attachLimits.put(name, Storage.attachLimits(object));
+            case STORAGE_CAPACITY -> cluster.capacities.add(Storage.Capacity.read(object));
+            case VOLUME_ATTACHMENT -> cluster.attached.add(Storage.Attached.read(object));
+        }
+    }
+}

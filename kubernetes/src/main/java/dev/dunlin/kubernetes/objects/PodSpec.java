@@ -1,0 +1,147 @@
+package dev.dunlin.kubernetes.objects;
+
+import dev.dunlin.engine.constraints.Constraint.HostPort;
+import dev.dunlin.engine.constraints.NodeSelector;
+import dev.dunlin.engine.constraints.Toleration;
+import dev.dunlin.runtime.input.Field;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pod's or a template's spec.
+ *
+ * @param unsupported the scheduling features that it uses and that Dunlin does not implement
+ */
+public record PodSpec(
+        String nodeName,
+        PodResources resources,
+        Affinity affinity,
+        List<Toleration> tolerations,
+        boolean hostNetwork,
+        List<HostPort> ports,
+        List<PodVolume> volumes,
+        @Nullable Integer priority,
+        String priorityClass,
+        String runtimeClass,
+        List<String> gates,
+        List<String> unsupported) {
+
+    private static final List<String> UNSUPPORTED_KEYS = List.of("resourceClaims", "workloadRef", "schedulingGroup");
+
+    private static final Set<String> KEYS = words("""
+            activeDeadlineSeconds affinity automountServiceAccountToken containers dnsConfig dnsPolicy enableServiceLinks
+            ephemeralContainers hostAliases hostIPC hostNetwork hostPID hostUsers hostname hostnameOverride
+            imagePullSecrets initContainers nodeName nodeSelector os overhead preemptionPolicy priority priorityClassName
+            readinessGates resourceClaims resources restartPolicy runtimeClassName schedulerName schedulingGates
+            schedulingGroup securityContext serviceAccount serviceAccountName setHostnameAsFQDN shareProcessNamespace
+            subdomain terminationGracePeriodSeconds tolerations topologySpreadConstraints volumes workloadRef""");
+
+    private static final Set<String> CONTAINER_KEYS = words("""
+            args command env envFrom image imagePullPolicy lifecycle livenessProbe name ports readinessProbe resizePolicy
+            resources restartPolicy restartPolicyRules securityContext startupProbe stdin stdinOnce terminationMessagePath
+            terminationMessagePolicy tty volumeDevices volumeMounts workingDir""");
+
+    private static final List<String> GANG_LABELS = List.of("dunlin.dev/gang", "scheduling.x-k8s.io/pod-group");
+
+    /** Reads the spec of a pod or pod template, and reports the paths of fields that it does not know. */
+    public static PodSpec read(Field pod, Consumer<String> unknownField) {
+        Field spec = pod.get("spec");
+        if (!spec.isPresent()) {
+            throw spec.error("is missing");
+        }
+        spec.unknownKeys(KEYS).forEach(key -> unknownField.accept(spec.get(key).path()));
+        List<String> unsupported = new ArrayList<>(unsupportedIn(pod));
+        boolean hostNetwork = spec.get("hostNetwork").isTrue();
+        List<HostPort> ports = new ArrayList<>();
+        for (String list : List.of("initContainers", "containers")) {
+            for (Field container : spec.get(list).items()) {
+                container
+                        .unknownKeys(CONTAINER_KEYS)
+                        .forEach(key -> unknownField.accept(container.get(key).path()));
+                if (list.equals("containers")
+                        || PodResources.Role.ofInitContainer(container) == PodResources.Role.SIDECAR) {
+                    addHostPorts(container, hostNetwork, ports);
+                }
+            }
+        }
+        Affinity affinity = Affinity.read(spec, unsupported::add);
+        List<Toleration> tolerations = Taints.tolerations(spec.get("tolerations"), unsupported::add);
+        List<PodVolume> volumes = PodVolume.read(spec.get("volumes"), unsupported::add);
+        Field priority = spec.get("priority");
+        return new PodSpec(
+                spec.get("nodeName").text(),
+                PodResources.read(spec, pod.get("status")),
+                affinity,
+                tolerations,
+                hostNetwork,
+                List.copyOf(ports),
+                volumes,
+                priority.isPresent() ? priority.integerOr(0, Integer.MIN_VALUE, Integer.MAX_VALUE) : null,
+                spec.get("priorityClassName").text(),
+                spec.get("runtimeClassName").text(),
+                spec.get("schedulingGates").list(gate -> gate.get("name").text()),
+                List.copyOf(unsupported));
+    }
+
+    /** The spec as a controller amends it for one of its pods. */
+    public PodSpec plus(List<NodeSelector> moreNodes, List<Toleration> moreTolerations, List<PodVolume> newVolumes) {
+        Affinity narrowed = new Affinity(
+                Stream.concat(affinity.nodes().stream(), moreNodes.stream()).toList(),
+                affinity.preferredNodes(),
+                affinity.pods(),
+                affinity.spread());
+        return new PodSpec(
+                nodeName,
+                resources,
+                narrowed,
+                Stream.concat(tolerations.stream(), moreTolerations.stream()).toList(),
+                hostNetwork,
+                ports,
+                Stream.concat(volumes.stream(), newVolumes.stream()).toList(),
+                priority,
+                priorityClass,
+                runtimeClass,
+                gates,
+                unsupported);
+    }
+
+    private static List<String> unsupportedIn(Field pod) {
+        List<String> unsupported = new ArrayList<>();
+        for (String key : UNSUPPORTED_KEYS) {
+            Field field = pod.get("spec").get(key);
+            if (field.isList() ? !field.items().isEmpty() : field.isPresent()) {
+                unsupported.add("spec." + key);
+            }
+        }
+        for (String label : GANG_LABELS) {
+            if (pod.get("metadata").get("labels").get(label).isPresent()) {
+                unsupported.add("gang scheduling (the label " + label + ")");
+            }
+        }
+        return unsupported;
+    }
+
+    private static void addHostPorts(Field container, boolean hostNetwork, List<HostPort> ports) {
+        for (Field port : container.get("ports").items()) {
+            int number = port.get("hostPort").integerOr(0, 0, 65_535);
+            if (number == 0 && hostNetwork) {
+                number = port.get("containerPort").integerOr(0, 0, 65_535);
+            }
+            if (number > 0) {
+                String protocol = port.get("protocol").oneOf("TCP", "UDP", "SCTP");
+                ports.add(new HostPort(
+                        protocol.isEmpty() ? "TCP" : protocol,
+                        number,
+                        port.get("hostIP").textOr(HostPort.ANY_ADDRESS)));
+            }
+        }
+    }
+
+    private static Set<String> words(String text) {
+        return Set.of(text.split("\\s+", -1));
+    }
+}

@@ -1,0 +1,214 @@
+package dev.dunlin.kubernetes.objects;
+
+import dev.dunlin.engine.cluster.Attachment;
+import dev.dunlin.engine.constraints.NodeSelector;
+import dev.dunlin.engine.constraints.Requirement;
+import dev.dunlin.engine.constraints.Selector;
+import dev.dunlin.runtime.input.Field;
+import dev.dunlin.runtime.input.Quantities;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The storage objects. */
+public final class Storage {
+    /** A volume plug-in from before CSI, the field that identifies its disk, and the driver that has taken it over. */
+    private record InTree(String source, String idField, String provisioner, String driver) {}
+
+    private static final List<InTree> IN_TREE = List.of(
+            new InTree("awsElasticBlockStore", "volumeID", "kubernetes.io/aws-ebs", "ebs.csi.aws.com"),
+            new InTree("gcePersistentDisk", "pdName", "kubernetes.io/gce-pd", "pd.csi.storage.gke.io"),
+            new InTree("azureDisk", "diskURI", "kubernetes.io/azure-disk", "disk.csi.azure.com"),
+            new InTree("cinder", "volumeID", "kubernetes.io/cinder", "cinder.csi.openstack.org"),
+            new InTree("portworxVolume", "volumeID", "kubernetes.io/portworx-volume", "pxd.portworx.com"));
+
+    private Storage() {}
+
+    /**
+     * A PersistentVolumeClaim.
+     *
+     * @param unapplied whether the claim has yet to reach a cluster, whose controllers would bind it if they could
+     */
+    public record Claim(
+            ClaimSpec spec,
+            String uid,
+            String volume,
+            boolean bindCompleted,
+            String selectedNode,
+            boolean lost,
+            boolean terminating,
+            boolean unapplied) {
+
+        public static Claim read(Field claim, Metadata metadata) {
+            String phase = claim.get("status").get("phase").oneOf("Pending", "Bound", "Lost");
+            return new Claim(
+                    ClaimSpec.read(claim),
+                    claim.get("metadata").get("uid").text(),
+                    claim.get("spec").get("volumeName").text(),
+                    Metadata.annotation(claim, "pv.kubernetes.io/bind-completed")
+                            .isPresent(),
+                    Metadata.annotation(claim, "volume.kubernetes.io/selected-node")
+                            .text(),
+                    phase.equals("Lost"),
+                    metadata.terminating(),
+                    phase.isEmpty() && !metadata.stored());
+        }
+
+        public static Claim fromTemplate(ClaimSpec spec) {
+            return new Claim(spec, "", "", false, "", false, false, true);
+        }
+    }
+
+    /**
+     * A PersistentVolume.
+     *
+     * @param claim the claim that it is bound or promised to, as {@code namespace/name}, or empty
+     */
+    public record Volume(
+            Metadata metadata,
+            String storageClass,
+            long bytes,
+            Set<String> accessModes,
+            boolean block,
+            String attributesClass,
+            NodeSelector nodes,
+            String claim,
+            String claimUid,
+            boolean available,
+            @Nullable Attachment attachment) {
+
+        public static Volume read(Field volume, Metadata metadata) {
+            Field spec = volume.get("spec");
+            Field affinity = spec.get("nodeAffinity").get("required");
+            Field claim = spec.get("claimRef");
+            return new Volume(
+                    metadata,
+                    Storage.storageClass(volume).text(),
+                    Storage.bytes(spec.get("capacity").get("storage")),
+                    Storage.accessModes(spec),
+                    isBlock(spec),
+                    spec.get("volumeAttributesClassName").text(),
+                    affinity.isPresent() ? Selectors.nodeSelector(affinity, false) : NodeSelector.EVERY_NODE,
+                    claim.isPresent()
+                            ? claim.get("namespace").textOr("default") + "/"
+                                    + claim.get("name").text()
+                            : "",
+                    claim.get("uid").text(),
+                    volume.get("status").get("phase").textOr("Available").equalsIgnoreCase("Available"),
+                    attachmentOf(spec));
+        }
+
+        private static @Nullable Attachment attachmentOf(Field spec) {
+            if (spec.get("csi").isPresent()) {
+                return new Attachment(
+                        spec.get("csi").get("driver").requiredText(),
+                        spec.get("csi").get("volumeHandle").requiredText());
+            }
+            for (InTree plugin : IN_TREE) {
+                if (spec.get(plugin.source()).isPresent()) {
+                    return new Attachment(
+                            plugin.driver(),
+                            spec.get(plugin.source()).get(plugin.idField()).requiredText());
+                }
+            }
+            return null;
+        }
+    }
+
+    /**
+     * A StorageClass.
+     *
+     * @param driver what makes its volumes, or empty if nothing does
+     * @param created its creation time as RFC 3339 text, which sorts in time order
+     */
+    public record StorageClass(
+            String driver, boolean waitsForPod, NodeSelector topologies, boolean isDefault, String created) {
+        public static StorageClass read(Field object) {
+            String provisioner = object.get("provisioner").text();
+            List<Field> terms = object.get("allowedTopologies").items();
+            return new StorageClass(
+                    IN_TREE.stream()
+                            .filter(plugin -> plugin.provisioner().equals(provisioner))
+                            .map(InTree::driver)
+                            .findAny()
+                            .orElse(provisioner.equals("kubernetes.io/no-provisioner") ? "" : provisioner),
+                    object.get("volumeBindingMode")
+                            .oneOf("Immediate", "WaitForFirstConsumer")
+                            .equals("WaitForFirstConsumer"),
+                    terms.isEmpty()
+                            ? NodeSelector.EVERY_NODE
+                            : new NodeSelector(terms.stream()
+                                    .map(StorageClass::topology)
+                                    .filter(term -> !term.allOf().isEmpty())
+                                    .toList()),
+                    Stream.of(
+                                    "storageclass.kubernetes.io/is-default-class",
+                                    "storageclass.beta.kubernetes.io/is-default-class")
+                            .anyMatch(key ->
+                                    Metadata.annotation(object, key).text().equals("true")),
+                    object.get("metadata").get("creationTimestamp").text());
+        }
+
+        private static Selector topology(Field term) {
+            return new Selector(term.get("matchLabelExpressions")
+                    .list(label -> new Requirement(
+                            label.get("key").requiredText(),
+                            Requirement.Operator.IN,
+                            label.get("values").list(Field::text))));
+        }
+    }
+
+    /** A CSIStorageCapacity: the largest volume that a class can make for some nodes. */
+    public record Capacity(String storageClass, Selector nodes, long largestBytes) {
+        public static Capacity read(Field object) {
+            Field largest = object.get(object.get("maximumVolumeSize").isPresent() ? "maximumVolumeSize" : "capacity");
+            return new Capacity(
+                    object.get("storageClassName").requiredText(),
+                    Selectors.labelSelector(object.get("nodeTopology")),
+                    largest.isPresent() ? bytes(largest) : -1);
+        }
+    }
+
+    /** A VolumeAttachment, which holds a slot until the volume has really been detached. */
+    public record Attached(String node, String volume) {
+        public static Attached read(Field object) {
+            Field spec = object.get("spec");
+            return new Attached(
+                    spec.get("nodeName").text(),
+                    spec.get("source").get("persistentVolumeName").text());
+        }
+    }
+
+    /** A CSINode's attach limits by driver. */
+    public static Map<String, Integer> attachLimits(Field csiNode) {
+        Map<String, Integer> limits = new HashMap<>();
+        for (Field driver : csiNode.get("spec").get("drivers").items()) {
+            Field count = driver.get("allocatable").get("count");
+            if (count.isPresent()) {
+                limits.put(driver.get("name").requiredText(), count.integerOr(0, 0, Integer.MAX_VALUE));
+            }
+        }
+        return limits;
+    }
+
+    static Field storageClass(Field object) {
+        Field annotation = Metadata.annotation(object, "volume.beta.kubernetes.io/storage-class");
+        return annotation.isPresent() ? annotation : object.get("spec").get("storageClassName");
+    }
+
+    static long bytes(Field quantity) {
+        return Quantities.toUnits("storage", Quantities.read(quantity));
+    }
+
+    static Set<String> accessModes(Field spec) {
+        return Set.copyOf(spec.get("accessModes")
+                .list(mode -> mode.oneOf("ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod")));
+    }
+
+    static boolean isBlock(Field spec) {
+        return spec.get("volumeMode").oneOf("Filesystem", "Block").equals("Block");
+    }
+}

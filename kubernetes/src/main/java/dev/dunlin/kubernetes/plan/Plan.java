@@ -1,0 +1,119 @@
+package dev.dunlin.kubernetes.plan;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dunlin.engine.Engine;
+import dev.dunlin.engine.cluster.Amounts;
+import dev.dunlin.engine.cluster.Attachment;
+import dev.dunlin.engine.cluster.Placement;
+import dev.dunlin.engine.cluster.Policy;
+import dev.dunlin.engine.cluster.Shape;
+import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.cluster.Usage;
+import dev.dunlin.engine.reasons.Reason;
+import dev.dunlin.kubernetes.translation.Translation;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/**
+ * The outcome of scheduling a cluster's unbound pods, with nothing changed.
+ *
+ * @param started in the order of the input
+ * @param pending in the order of the input
+ */
+public record Plan(int nodes, int running, List<Started> started, List<Pending> pending, List<Resource> resources) {
+    /** A pod that gets a node. Its owner is {@code namespace/Kind/name}, or empty. */
+    public record Started(Task task, String owner, Placement placement) {}
+
+    /** A pod that is left waiting. */
+    public record Pending(Task task, String owner, Reason reason) {}
+
+    /**
+     * One resource across the cluster.
+     *
+     * @param asked by the unbound pods
+     * @param placed the part of that which starts
+     */
+    public record Resource(String name, long capacity, long usedBefore, long usedAfter, long asked, long placed) {}
+
+    public static Plan of(Translation cluster, Policy policy, Instant now) {
+        Engine engine = cluster.load(policy);
+        List<Usage> before = engine.usage();
+        Map<String, Placement> placements = new HashMap<>();
+        engine.round(now).placements().forEach(placement -> placements.put(placement.task(), placement));
+        Map<String, Reason> reasons = engine.reasons();
+        List<Started> started = new ArrayList<>();
+        List<Pending> pending = new ArrayList<>();
+        for (Task task : cluster.waiting()) {
+            Placement placement = placements.get(task.id());
+            if (placement != null) {
+                started.add(new Started(task, cluster.ownerOf(task), placement));
+            } else {
+                pending.add(new Pending(task, cluster.ownerOf(task), requireNonNull(reasons.get(task.id()))));
+            }
+        }
+        return new Plan(
+                cluster.nodes().size(),
+                cluster.running().size(),
+                started,
+                pending,
+                resources(
+                        before,
+                        engine.usage(),
+                        cluster.waiting(),
+                        started.stream().map(Started::task).toList()));
+    }
+
+    /** For each unbound pod taken alone, the nodes on which it could start now, sorted by name. */
+    public static Map<String, List<String>> candidates(Translation cluster) {
+        Engine engine = cluster.load(Policy.DEFAULT);
+        Map<Shape, List<String>> byShape = new HashMap<>();
+        Map<String, List<String>> candidates = new LinkedHashMap<>();
+        for (Task task : cluster.waiting()) {
+            candidates.put(
+                    task.id(),
+                    byShape.computeIfAbsent(
+                            task.shape(),
+                            shape -> engine.candidates(task.id()).stream()
+                                    .sorted()
+                                    .toList()));
+        }
+        return candidates;
+    }
+
+    private static List<Resource> resources(
+            List<Usage> before, List<Usage> after, List<Task> waiting, List<Task> started) {
+        Map<String, Long> usedBefore = before.stream().collect(Collectors.toMap(Usage::resource, Usage::used));
+        Map<String, Long> asked = requests(waiting);
+        Map<String, Long> placed = requests(started);
+        Map<String, Usage> usage = new TreeMap<>();
+        asked.keySet().forEach(name -> usage.put(name, new Usage(name, 0, 0)));
+        after.forEach(total -> usage.put(total.resource(), total));
+        return usage.values().stream()
+                .map(total -> new Resource(
+                        total.resource(),
+                        total.capacity(),
+                        usedBefore.getOrDefault(total.resource(), 0L),
+                        total.used(),
+                        asked.getOrDefault(total.resource(), 0L),
+                        placed.getOrDefault(total.resource(), 0L)))
+                .toList();
+    }
+
+    private static Map<String, Long> requests(List<Task> tasks) {
+        Map<String, Long> sums = new HashMap<>();
+        for (Task task : tasks) {
+            task.shape().request().amounts().forEach((name, amount) -> sums.merge(name, amount, Amounts::sum));
+            task.shape()
+                    .attachments()
+                    .forEach(volume -> sums.merge(Attachment.resourceOf(volume.driver()), 1L, Amounts::sum));
+        }
+        return sums;
+    }
+}

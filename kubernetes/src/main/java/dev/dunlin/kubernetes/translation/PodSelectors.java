@@ -1,0 +1,111 @@
+package dev.dunlin.kubernetes.translation;
+
+import dev.dunlin.engine.constraints.Requirement;
+import dev.dunlin.engine.constraints.Requirement.Operator;
+import dev.dunlin.engine.constraints.Selector;
+import dev.dunlin.kubernetes.objects.Cluster;
+import dev.dunlin.kubernetes.objects.Metadata;
+import dev.dunlin.kubernetes.objects.Pod;
+import dev.dunlin.kubernetes.objects.PodTerm;
+import dev.dunlin.kubernetes.objects.SpreadTerm;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** The engine knows only labels, so a pod's namespace and its termination become labels that selectors can read. */
+final class PodSelectors {
+    private static final String NAMESPACE = "<namespace>";
+    private static final String TERMINATING = "<terminating>";
+
+    private final Map<String, Map<String, String>> namespaces = new HashMap<>();
+    private final Map<Selector, List<String>> selectedNamespaces = new HashMap<>();
+    private final Set<String> keysRead = new HashSet<>();
+    private boolean hasTerms;
+
+    PodSelectors(Cluster cluster, List<Pod> pods) {
+        for (Pod pod : pods) {
+            namespaces.computeIfAbsent(pod.metadata().namespace(), name -> {
+                Map<String, String> labels = new HashMap<>(cluster.namespaceLabels.getOrDefault(name, Map.of()));
+                labels.put("kubernetes.io/metadata.name", name);
+                return labels;
+            });
+            for (PodTerm term : pod.spec().affinity().pods()) {
+                noteKeys(term.pods(), term.matchLabelKeys());
+                keysRead.addAll(term.mismatchLabelKeys());
+            }
+            pod.spec().affinity().spread().forEach(term -> noteKeys(term.pods(), term.matchLabelKeys()));
+        }
+    }
+
+    /** Only the labels that some selector reads, so that pods which differ in the rest share a shape. */
+    Map<String, String> labels(Metadata pod) {
+        if (!hasTerms) {
+            return Map.of();
+        }
+        Map<String, String> labels = new HashMap<>(pod.labels());
+        labels.keySet().retainAll(keysRead);
+        labels.put(NAMESPACE, pod.namespace());
+        if (pod.terminating()) {
+            labels.put(TERMINATING, "");
+        }
+        return labels;
+    }
+
+    Selector of(PodTerm term, Metadata pod) {
+        Selector pods = withOwnLabels(term.pods(), term.matchLabelKeys(), Operator.IN, pod);
+        pods = withOwnLabels(pods, term.mismatchLabelKeys(), Operator.NOT_IN, pod);
+        Selector namespaceSelector = term.namespaceSelector();
+        if (Selector.EVERYTHING.equals(namespaceSelector)) {
+            return pods;
+        }
+        List<String> names = new ArrayList<>(term.namespaces());
+        if (namespaceSelector != null) {
+            names.addAll(selectedNamespaces.computeIfAbsent(namespaceSelector, this::select));
+        } else if (names.isEmpty()) {
+            names.add(pod.namespace());
+        }
+        return pods.and(Selector.of(new Requirement(NAMESPACE, Operator.IN, names)));
+    }
+
+    Selector of(SpreadTerm term, Metadata pod) {
+        return withOwnLabels(term.pods(), term.matchLabelKeys(), Operator.IN, pod)
+                .and(Selector.of(Requirement.in(NAMESPACE, pod.namespace()), Requirement.absent(TERMINATING)));
+    }
+
+    /** kube-scheduler counts no pods for an empty spread selector. */
+    static boolean countsNoPods(SpreadTerm term, Metadata pod) {
+        return withOwnLabels(term.pods(), term.matchLabelKeys(), Operator.IN, pod)
+                .allOf()
+                .isEmpty();
+    }
+
+    /** The API server merges these keys in when it stores a pod; what it merged then still holds. */
+    private static Selector withOwnLabels(Selector selector, List<String> keys, Operator operator, Metadata pod) {
+        Selector merged = selector;
+        for (String key : keys) {
+            String value = pod.labels().get(key);
+            boolean mergedAlready = pod.stored()
+                    && selector.allOf().stream().anyMatch(old -> old.key().equals(key) && old.operator() == operator);
+            if (value != null && !mergedAlready) {
+                merged = merged.and(Selector.of(new Requirement(key, operator, List.of(value))));
+            }
+        }
+        return merged;
+    }
+
+    private List<String> select(Selector selector) {
+        return namespaces.entrySet().stream()
+                .filter(entry -> selector.matches(entry.getValue()))
+                .map(Map.Entry::getKey)
+                .toList();
+    }
+
+    private void noteKeys(Selector selector, List<String> moreKeys) {
+        hasTerms = true;
+        selector.allOf().forEach(requirement -> keysRead.add(requirement.key()));
+        keysRead.addAll(moreKeys);
+    }
+}

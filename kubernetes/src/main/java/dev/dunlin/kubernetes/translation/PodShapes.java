@@ -1,0 +1,201 @@
+package dev.dunlin.kubernetes.translation;
+
+import dev.dunlin.engine.cluster.Resources;
+import dev.dunlin.engine.cluster.Shape;
+import dev.dunlin.engine.constraints.Constraint;
+import dev.dunlin.engine.constraints.Constraint.Apart;
+import dev.dunlin.engine.constraints.Constraint.Blocked;
+import dev.dunlin.engine.constraints.Constraint.OnNodes;
+import dev.dunlin.engine.constraints.Constraint.Spread;
+import dev.dunlin.engine.constraints.Constraint.Together;
+import dev.dunlin.engine.constraints.NodeScope;
+import dev.dunlin.engine.constraints.NodeSelector;
+import dev.dunlin.engine.constraints.Preference;
+import dev.dunlin.engine.constraints.Preference.ForSpread;
+import dev.dunlin.engine.constraints.Preference.ForTasks;
+import dev.dunlin.engine.constraints.Requirement;
+import dev.dunlin.engine.constraints.Selector;
+import dev.dunlin.engine.constraints.Taint;
+import dev.dunlin.engine.constraints.Toleration;
+import dev.dunlin.kubernetes.objects.Cluster;
+import dev.dunlin.kubernetes.objects.Pod;
+import dev.dunlin.kubernetes.objects.PodSpec;
+import dev.dunlin.kubernetes.objects.PodTerm;
+import dev.dunlin.kubernetes.objects.ResourceList;
+import dev.dunlin.kubernetes.objects.RuntimeClass;
+import dev.dunlin.kubernetes.objects.SpreadTerm;
+import dev.dunlin.kubernetes.objects.Taints;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Makes a pod's task, applying what the API server's admission would if the pod has not been through it. */
+final class PodShapes {
+    static final String PODS = "pods";
+
+    /** Each pod too many in a domain costs as much as a middling preference gains. */
+    private static final int SPREAD_WEIGHT = 50;
+
+    private static final Map<String, Integer> SYSTEM_PRIORITIES =
+            Map.of("system-cluster-critical", 2_000_000_000, "system-node-critical", 2_000_001_000);
+
+    private final Cluster cluster;
+    private final PodSelectors selectors;
+    private final VolumeRules volumes;
+    private final boolean countsPods;
+    private final int defaultPriority;
+
+    PodShapes(Cluster cluster, List<Pod> pods, VolumeRules volumes, boolean countsPods) {
+        this.cluster = cluster;
+        this.volumes = volumes;
+        this.countsPods = countsPods;
+        selectors = new PodSelectors(cluster, pods);
+        defaultPriority = cluster.defaultPriorities.stream()
+                .min(Comparator.naturalOrder())
+                .orElse(0);
+    }
+
+    int priority(PodSpec spec) {
+        return spec.priority() != null
+                ? spec.priority()
+                : Objects.requireNonNullElse(classPriority(spec), defaultPriority);
+    }
+
+    /** A bound pod's shape holds only what bears on other pods. */
+    Shape shape(Pod pod) {
+        PodSpec spec = pod.spec();
+        RuntimeClass runtime = pod.metadata().stored()
+                ? RuntimeClass.NONE
+                : cluster.runtimeClasses.getOrDefault(spec.runtimeClass(), RuntimeClass.NONE);
+        List<Constraint> constraints = new ArrayList<>();
+        List<Preference> preferences = new ArrayList<>();
+        List<Toleration> tolerations = pod.isBound() ? List.of() : tolerations(spec, runtime);
+        if (!pod.isBound()) {
+            List<NodeSelector> nodes = new ArrayList<>(spec.affinity().nodes());
+            if (!runtime.nodes().allOf().isEmpty()) {
+                nodes.add(NodeSelector.of(runtime.nodes()));
+            }
+            addObstacles(pod, constraints);
+            nodes.forEach(selector -> constraints.add(new OnNodes(selector)));
+            preferences.addAll(spec.affinity().preferredNodes());
+            addSpread(pod, new NodeScope(nodes, tolerations), constraints, preferences);
+            constraints.addAll(volumes.demands(pod));
+        }
+        addPodTerms(pod, constraints, preferences);
+        constraints.addAll(spec.ports());
+        constraints.addAll(volumes.exclusiveClaims(pod));
+        return new Shape(
+                request(pod, runtime),
+                selectors.labels(pod.metadata()),
+                tolerations,
+                constraints,
+                preferences,
+                volumes.attachments(pod));
+    }
+
+    private Resources request(Pod pod, RuntimeClass runtime) {
+        ResourceList defaults = pod.metadata().stored()
+                ? ResourceList.EMPTY
+                : cluster.defaultRequests.getOrDefault(pod.metadata().namespace(), ResourceList.EMPTY);
+        Resources request =
+                pod.spec().resources().total(defaults, runtime.overhead()).rounded();
+        return countsPods ? request.with(PODS, 1) : request;
+    }
+
+    private static List<Toleration> tolerations(PodSpec spec, RuntimeClass runtime) {
+        List<Toleration> tolerations = new ArrayList<>(spec.tolerations());
+        tolerations.addAll(runtime.tolerations());
+        for (String key : List.of("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")) {
+            boolean mentioned = spec.tolerations().stream()
+                    .anyMatch(own -> own.tolerates(
+                            new Taint(key, Objects.requireNonNullElse(own.value(), ""), Taint.Effect.NO_EXECUTE)));
+            if (!mentioned) {
+                tolerations.add(new Toleration(key, null, Taint.Effect.NO_EXECUTE));
+            }
+        }
+        if (tolerations.stream().anyMatch(toleration -> toleration.tolerates(Taints.UNSCHEDULABLE))) {
+            tolerations.add(Toleration.of(Taint.CORDON));
+        }
+        return tolerations;
+    }
+
+    private void addObstacles(Pod pod, List<Constraint> constraints) {
+        PodSpec spec = pod.spec();
+        for (String feature : spec.unsupported()) {
+            constraints.add(new Blocked(Blocked.Cause.UNSUPPORTED, feature + " is not supported"));
+        }
+        if (!spec.gates().isEmpty()) {
+            constraints.add(new Blocked(
+                    Blocked.Cause.GATED, "held by the scheduling gates " + String.join(", ", spec.gates())));
+        }
+        if (spec.priority() == null && !spec.priorityClass().isEmpty() && classPriority(spec) == null) {
+            constraints.add(missing("PriorityClass " + spec.priorityClass()));
+        }
+        // Admission sets the priority and the overhead, so a pod that has either has had its runtime class applied.
+        boolean admitted = pod.metadata().stored()
+                || spec.priority() != null
+                || !spec.resources().overhead().amounts().isEmpty();
+        if (!admitted && !spec.runtimeClass().isEmpty() && !cluster.runtimeClasses.containsKey(spec.runtimeClass())) {
+            constraints.add(missing("RuntimeClass " + spec.runtimeClass()));
+        }
+    }
+
+    private static Blocked missing(String object) {
+        return new Blocked(Blocked.Cause.MISSING_DEPENDENCY, "the " + object + " is not in the input");
+    }
+
+    private @Nullable Integer classPriority(PodSpec spec) {
+        Integer stated = cluster.priorities.get(spec.priorityClass());
+        return stated != null ? stated : SYSTEM_PRIORITIES.get(spec.priorityClass());
+    }
+
+    private void addPodTerms(Pod pod, List<Constraint> constraints, List<Preference> preferences) {
+        // One pod must match all the required affinity terms, so they become one rule.
+        Selector companion = Selector.EVERYTHING;
+        Set<String> companionKeys = new LinkedHashSet<>();
+        for (PodTerm term : pod.spec().affinity().pods()) {
+            Selector pods = selectors.of(term, pod.metadata());
+            if (!term.isRequired()) {
+                preferences.add(
+                        new ForTasks(pods, term.topologyKey(), term.attracts() ? term.weight() : -term.weight()));
+            } else if (term.attracts()) {
+                companion = companion.and(pods);
+                companionKeys.add(term.topologyKey());
+            } else {
+                constraints.add(new Apart(pods, term.topologyKey()));
+            }
+        }
+        if (!companionKeys.isEmpty() && !pod.isBound()) {
+            constraints.add(new Together(companion, List.copyOf(companionKeys)));
+        }
+    }
+
+    private void addSpread(Pod pod, NodeScope own, List<Constraint> constraints, List<Preference> preferences) {
+        List<SpreadTerm> terms = pod.spec().affinity().spread();
+        for (SpreadTerm term : terms) {
+            // A node counts only if it has the keys of all the terms that are as strict as this one.
+            List<NodeSelector> nodes = new ArrayList<>(term.honoursNodeAffinity() ? own.allOf() : List.of());
+            nodes.add(NodeSelector.of(new Selector(terms.stream()
+                    .filter(other -> other.required() == term.required())
+                    .map(other -> Requirement.exists(other.topologyKey()))
+                    .toList())));
+            List<Toleration> tolerations =
+                    new ArrayList<>(term.honoursTaints() ? own.tolerations() : List.of(Toleration.EVERY_TAINT));
+            tolerations.add(Toleration.of(Taint.CORDON));
+            NodeScope over = new NodeScope(nodes, tolerations);
+            Selector pods = PodSelectors.countsNoPods(term, pod.metadata())
+                    ? Selector.NOTHING
+                    : selectors.of(term, pod.metadata());
+            if (term.required()) {
+                constraints.add(new Spread(pods, term.topologyKey(), term.maxSkew(), term.minDomains(), over));
+            } else {
+                preferences.add(new ForSpread(pods, term.topologyKey(), over, SPREAD_WEIGHT));
+            }
+        }
+    }
+}

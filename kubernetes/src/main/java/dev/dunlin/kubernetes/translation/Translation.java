@@ -1,0 +1,191 @@
+package dev.dunlin.kubernetes.translation;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dunlin.engine.Engine;
+import dev.dunlin.engine.Event.NodeUpdated;
+import dev.dunlin.engine.Event.TaskRunning;
+import dev.dunlin.engine.Event.TaskSubmitted;
+import dev.dunlin.engine.cluster.Attachment;
+import dev.dunlin.engine.cluster.Node;
+import dev.dunlin.engine.cluster.Placement;
+import dev.dunlin.engine.cluster.Policy;
+import dev.dunlin.engine.cluster.Resources;
+import dev.dunlin.engine.cluster.Shape;
+import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.kubernetes.objects.Cluster;
+import dev.dunlin.kubernetes.objects.Metadata;
+import dev.dunlin.kubernetes.objects.NodeObject;
+import dev.dunlin.kubernetes.objects.Pod;
+import dev.dunlin.kubernetes.objects.Storage;
+import dev.dunlin.runtime.input.InputException;
+import dev.dunlin.runtime.input.Quantities;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Function;
+
+/** A cluster's objects as the engine's events. */
+public final class Translation {
+    /** Older clusters state attach limits among a node's resources. */
+    private static final String OLD_ATTACH_LIMIT = "attachable-volumes-";
+
+    private static final String OLD_CSI_ATTACH_LIMIT = OLD_ATTACH_LIMIT + "csi-";
+
+    /** The ledger has a column for each, on every node. */
+    private static final int MOST_RESOURCE_NAMES = 1_000;
+
+    private final Cluster cluster;
+    private final List<Pod> pods;
+    private final boolean countsPods;
+    private final List<Node> nodes = new ArrayList<>();
+    private final List<Task> waiting = new ArrayList<>();
+    private final List<TaskRunning> running = new ArrayList<>();
+    private final Set<String> resourceNames = new HashSet<>();
+
+    /** @throws InputException if the objects are beyond the engine's limits */
+    public Translation(Cluster cluster) {
+        this.cluster = cluster;
+        pods = cluster.pods.values().stream().filter(Pod::isLive).toList();
+        countsPods = cluster.nodes.values().stream()
+                .anyMatch(node -> node.allocatable().amounts().containsKey(PodShapes.PODS));
+        Set<String> limitedDrivers = new HashSet<>();
+        cluster.nodes
+                .values()
+                .forEach(node -> limitedDrivers.addAll(attachLimits(node).keySet()));
+        addTasks(new PodShapes(cluster, pods, new VolumeRules(cluster, pods, limitedDrivers), countsPods));
+        addNodes();
+    }
+
+    public List<Node> nodes() {
+        return nodes;
+    }
+
+    public List<TaskRunning> running() {
+        return running;
+    }
+
+    public List<Task> waiting() {
+        return waiting;
+    }
+
+    /** The controller of a task's pod as {@code namespace/Kind/name}, or empty. */
+    public String ownerOf(Task task) {
+        Metadata pod = requireNonNull(cluster.pods.get(task.id())).metadata();
+        return pod.controller().isEmpty() ? "" : pod.namespace() + "/" + pod.controller();
+    }
+
+    public Engine load(Policy policy) {
+        Engine engine = new Engine(policy);
+        nodes.forEach(node -> engine.apply(new NodeUpdated(node)));
+        running.forEach(engine::apply);
+        waiting.forEach(task -> engine.apply(new TaskSubmitted(task)));
+        return engine;
+    }
+
+    /** Signs that the input is not all that its author meant it to be. */
+    public List<String> warnings() {
+        List<String> warnings = new ArrayList<>();
+        List<Placement> strays = running.stream()
+                .map(TaskRunning::placement)
+                .filter(placement -> !cluster.nodes.containsKey(placement.node()))
+                .toList();
+        if (!strays.isEmpty()) {
+            warnings.add("pods bound to nodes that are not in the input take no room: " + strays.size() + ", such as "
+                    + strays.get(0).task() + " on " + strays.get(0).node());
+        }
+        Set<String> unusedKeys = new TreeSet<>();
+        for (Pod pod : pods) {
+            if (!pod.isBound()) {
+                pod.spec().affinity().pods().stream()
+                        .filter(term -> !term.attracts())
+                        .forEach(term -> unusedKeys.add(term.topologyKey()));
+            }
+        }
+        unusedKeys.removeIf(key -> nodes.isEmpty() || nodes.stream().anyMatch(node -> node.label(key) != null));
+        unusedKeys.forEach(
+                key -> warnings.add("no node has the label " + key + ", so anti-affinity over it keeps no pods apart"));
+        return warnings;
+    }
+
+    private void addTasks(PodShapes shapes) {
+        Map<Shape, Shape> interned = new HashMap<>();
+        for (Pod pod : pods) {
+            Shape shape = interned.computeIfAbsent(shapes.shape(pod), Function.identity());
+            noteResources(shape.request(), "Pod " + pod.metadata().id(), pod.metadata());
+            Task task = new Task(pod.metadata().id(), shape, shapes.priority(pod.spec()), pod.isDaemon());
+            if (!pod.isBound()) {
+                waiting.add(task);
+                continue;
+            }
+            try {
+                running.add(new TaskRunning(task, pod.spec().nodeName()));
+            } catch (IllegalArgumentException tooLarge) {
+                throw new InputException(pod.metadata().origin() + ": Pod " + task.id() + ": " + tooLarge.getMessage());
+            }
+        }
+    }
+
+    private void addNodes() {
+        Map<String, Set<Attachment>> lingering = lingeringAttachments();
+        for (NodeObject node : cluster.nodes.values()) {
+            String name = node.metadata().name();
+            Resources capacity = node.allocatable()
+                    .only(resource -> !resource.startsWith(OLD_ATTACH_LIMIT))
+                    .rounded();
+            if (countsPods && !node.allocatable().amounts().containsKey(PodShapes.PODS)) {
+                capacity = capacity.with(PodShapes.PODS, pods.size());
+            }
+            noteResources(capacity, "Node " + name, node.metadata());
+            Map<String, Integer> limits = attachLimits(node);
+            for (Attachment attachment : lingering.getOrDefault(name, Set.of())) {
+                limits.computeIfPresent(attachment.driver(), (driver, limit) -> Math.max(0, limit - 1));
+            }
+            nodes.add(new Node(name, capacity, node.metadata().labels(), node.taints(), limits));
+        }
+    }
+
+    /** By node, the volumes that are still attached though no pod there uses them. */
+    private Map<String, Set<Attachment>> lingeringAttachments() {
+        Map<String, Set<Attachment>> lingering = new HashMap<>();
+        for (Storage.Attached attached : cluster.attached) {
+            Storage.Volume volume = cluster.volumes.get(attached.volume());
+            if (volume != null && volume.attachment() != null) {
+                lingering
+                        .computeIfAbsent(attached.node(), unused -> new HashSet<>())
+                        .add(volume.attachment());
+            }
+        }
+        for (TaskRunning pod : running) {
+            Set<Attachment> onNode = lingering.get(pod.placement().node());
+            if (onNode != null) {
+                pod.task().shape().attachments().forEach(onNode::remove);
+            }
+        }
+        return lingering;
+    }
+
+    private Map<String, Integer> attachLimits(NodeObject node) {
+        Map<String, Integer> limits = new HashMap<>();
+        node.allocatable().amounts().forEach((resource, amount) -> {
+            if (resource.startsWith(OLD_CSI_ATTACH_LIMIT)) {
+                int limit = (int) Math.min(Integer.MAX_VALUE, Quantities.toUnits(resource, amount));
+                limits.put(resource.substring(OLD_CSI_ATTACH_LIMIT.length()), limit);
+            }
+        });
+        limits.putAll(cluster.attachLimits.getOrDefault(node.metadata().name(), Map.of()));
+        return limits;
+    }
+
+    private void noteResources(Resources resources, String object, Metadata metadata) {
+        resourceNames.addAll(resources.amounts().keySet());
+        if (resourceNames.size() > MOST_RESOURCE_NAMES) {
+            throw new InputException(metadata.origin() + ": " + object + ": the input names more than the limit of "
+                    + MOST_RESOURCE_NAMES + " resources");
+        }
+    }
+}

@@ -1,0 +1,171 @@
+package dev.dunlin.kubernetes.translation;
+
+import dev.dunlin.engine.cluster.Attachment;
+import dev.dunlin.engine.constraints.Constraint;
+import dev.dunlin.engine.constraints.Constraint.Blocked;
+import dev.dunlin.engine.constraints.Constraint.Exclusive;
+import dev.dunlin.engine.constraints.Constraint.VolumeClaim;
+import dev.dunlin.engine.constraints.Constraint.VolumeTopology;
+import dev.dunlin.engine.constraints.NodeSelector;
+import dev.dunlin.engine.constraints.Requirement;
+import dev.dunlin.engine.constraints.Selector;
+import dev.dunlin.engine.constraints.VolumeChoices;
+import dev.dunlin.kubernetes.objects.Cluster;
+import dev.dunlin.kubernetes.objects.Pod;
+import dev.dunlin.kubernetes.objects.Storage.Claim;
+import dev.dunlin.kubernetes.objects.Storage.StorageClass;
+import dev.dunlin.kubernetes.objects.Storage.Volume;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What a pod's claims mean for where it can run. */
+final class VolumeRules {
+    private static final String ZONE = "topology.kubernetes.io/zone";
+    private static final String REGION = "topology.kubernetes.io/region";
+    private static final String OLD_ZONE = "failure-domain.beta.kubernetes.io/zone";
+    private static final String OLD_REGION = "failure-domain.beta.kubernetes.io/region";
+    private static final List<String> ZONE_LABELS = List.of(ZONE, REGION, OLD_ZONE, OLD_REGION);
+
+    /** A claim that a pod names; null if it is not in the input. */
+    private record Use(String id, @Nullable Claim claim) {}
+
+    private final Cluster cluster;
+    private final Set<String> limitedDrivers;
+    private final VolumeSupply supply;
+    private final Map<String, Integer> waitingUsers = new HashMap<>();
+
+    VolumeRules(Cluster cluster, List<Pod> pods, Set<String> limitedDrivers) {
+        this.cluster = cluster;
+        this.limitedDrivers = limitedDrivers;
+        supply = new VolumeSupply(cluster);
+        pods.stream()
+                .filter(pod -> !pod.isBound())
+                .flatMap(this::uses)
+                .forEach(use -> waitingUsers.merge(use.id(), 1, Integer::sum));
+    }
+
+    /** For a pod that is not bound. Claims choose their volumes smallest first, as in kube-scheduler. */
+    List<Constraint> demands(Pod pod) {
+        return uses(pod)
+                .sorted(Comparator.comparingLong(
+                        use -> use.claim() == null ? 0 : use.claim().spec().bytes()))
+                .flatMap(use -> demands(use.id(), use.claim()).stream())
+                .toList();
+    }
+
+    List<Exclusive> exclusiveClaims(Pod pod) {
+        return uses(pod)
+                .filter(use ->
+                        use.claim() != null && use.claim().spec().accessModes().contains("ReadWriteOncePod"))
+                .map(use -> new Exclusive("the claim " + use.id()))
+                .toList();
+    }
+
+    /** Only those that some node limits, since each makes its pod's shape unique. */
+    List<Attachment> attachments(Pod pod) {
+        return uses(pod)
+                .flatMap(use -> Stream.ofNullable(use.claim() == null ? null : attachment(use.id(), use.claim())))
+                .filter(attachment -> limitedDrivers.contains(attachment.driver()))
+                .toList();
+    }
+
+    private Stream<Use> uses(Pod pod) {
+        return pod.spec().volumes().stream().distinct().map(volume -> {
+            String id = pod.metadata().namespace() + "/"
+                    + volume.claimName(pod.metadata().name());
+            Claim claim = cluster.claims.get(id);
+            return new Use(
+                    id, claim == null && volume.template() != null ? Claim.fromTemplate(volume.template()) : claim);
+        });
+    }
+
+    private @Nullable Attachment attachment(String id, Claim claim) {
+        Volume volume = cluster.volumes.get(claim.volume());
+        if (volume != null) {
+            return volume.attachment();
+        }
+        StorageClass storageClass = cluster.storageClasses.get(supply.className(claim));
+        return storageClass == null ? null : new Attachment(storageClass.driver(), "the claim " + id);
+    }
+
+    private List<Constraint> demands(String id, @Nullable Claim claim) {
+        if (claim == null) {
+            return notReady(id, "is not in the input");
+        }
+        if (claim.terminating() || claim.lost()) {
+            return notReady(id, claim.lost() ? "has lost its volume" : "is being deleted");
+        }
+        if (claim.volume().isEmpty()) {
+            return ofUnbound(id, claim);
+        }
+        Volume volume = cluster.volumes.get(claim.volume());
+        if (volume == null) {
+            return notReady(id, "names the volume " + claim.volume() + ", which is not in the input");
+        }
+        if (!claim.bindCompleted() && !claim.unapplied()) {
+            return notReady(id, "is not bound to the volume " + claim.volume() + " yet");
+        }
+        return topology(volume);
+    }
+
+    private List<Constraint> ofUnbound(String id, Claim claim) {
+        String className = supply.className(claim);
+        StorageClass storageClass = cluster.storageClasses.get(className);
+        if (!claim.unapplied() && storageClass != null && !storageClass.waitsForPod()) {
+            return notReady(id, "is not bound yet, and its class " + className + " binds before scheduling");
+        }
+        VolumeChoices choices = supply.choices(id, claim);
+        if (storageClass == null && (!claim.unapplied() || choices.volumes().isEmpty())) {
+            return notReady(
+                    id,
+                    className.isEmpty()
+                            ? "is not bound and has no storage class"
+                            : "is not bound, and its StorageClass " + className + " is not in the input");
+        }
+        NodeSelector provisionOn = supply.provisionOn(claim);
+        if (!choices.volumes().isEmpty() || provisionOn.anyOf().isEmpty() || waitingUsers.getOrDefault(id, 0) > 1) {
+            return List.of(new VolumeClaim(id, choices, provisionOn));
+        }
+        // With nothing to choose or share, the claim is only a selector, and pods with such claims stay alike.
+        return provisionOn.equals(NodeSelector.EVERY_NODE)
+                ? List.of()
+                : List.of(new VolumeTopology("class " + className, provisionOn));
+    }
+
+    private static List<Constraint> topology(Volume volume) {
+        String name = volume.metadata().name();
+        List<Constraint> constraints = new ArrayList<>();
+        if (!volume.nodes().equals(NodeSelector.EVERY_NODE)) {
+            constraints.add(new VolumeTopology(name, volume.nodes()));
+        }
+        for (String key : ZONE_LABELS) {
+            String[] zones = volume.metadata().labels().getOrDefault(key, "").split("__", -1);
+            if (Arrays.stream(zones).noneMatch(String::isBlank)) {
+                constraints.add(new VolumeTopology(name, inZones(key, zones)));
+            }
+        }
+        return constraints;
+    }
+
+    /** A node with none of the zone labels is taken to reach every zone, and an old label falls back on the new one. */
+    private static NodeSelector inZones(String key, String[] zones) {
+        List<Selector> terms = new ArrayList<>(List.of(Selector.of(Requirement.in(key, zones))));
+        if (key.equals(OLD_ZONE) || key.equals(OLD_REGION)) {
+            terms.add(
+                    Selector.of(Requirement.absent(key), Requirement.in(key.equals(OLD_ZONE) ? ZONE : REGION, zones)));
+        }
+        terms.add(new Selector(ZONE_LABELS.stream().map(Requirement::absent).toList()));
+        return new NodeSelector(terms);
+    }
+
+    private static List<Constraint> notReady(String id, String cause) {
+        return List.of(new Blocked(Blocked.Cause.VOLUME_NOT_READY, "the claim " + id + " " + cause));
+    }
+}

@@ -1,0 +1,69 @@
+package dev.dunlin.kubernetes;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.dunlin.engine.cluster.Policy;
+import dev.dunlin.kubernetes.manifests.Manifests;
+import dev.dunlin.kubernetes.plan.Plan;
+import dev.dunlin.kubernetes.translation.Translation;
+import java.io.ByteArrayInputStream;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** Short manifests for tests, and what Dunlin makes of them. */
+final class Yaml {
+    private Yaml() {}
+
+    static String object(String kind, String metadata, String rest) {
+        return "{kind: %s, metadata: {%s}, %s}".formatted(kind, metadata, rest);
+    }
+
+    static String node(String name, String labels, String spec) {
+        return object(
+                "Node",
+                "name: %s, labels: {kubernetes.io/hostname: %s, %s}".formatted(name, name, labels),
+                "spec: {%s}, status: {capacity: {cpu: 4, memory: 8Gi}}".formatted(spec));
+    }
+
+    static String node(String name) {
+        return node(name, "", "");
+    }
+
+    static String pod(String name, String spec) {
+        return object("Pod", "name: " + name, "spec: {" + spec + "}");
+    }
+
+    static String asking(String resources) {
+        return "containers: [{name: main, resources: {" + resources + "}}]";
+    }
+
+    static Manifests manifests(String... documents) {
+        return new Manifests(
+                List.of("-"),
+                new ByteArrayInputStream(String.join("\n---\n", documents).getBytes(UTF_8)));
+    }
+
+    static Translation translate(String... documents) {
+        return new Translation(manifests(documents).cluster());
+    }
+
+    static Map<String, List<String>> candidates(String... documents) {
+        return Plan.candidates(translate(documents));
+    }
+
+    /** Each unbound pod's node, or its reason and message. */
+    static Map<String, String> plan(String... documents) {
+        Plan plan = Plan.of(translate(documents), Policy.DEFAULT, Instant.EPOCH);
+        Map<String, String> outcomes = new TreeMap<>();
+        plan.started()
+                .forEach(started ->
+                        outcomes.put(started.task().id(), started.placement().node()));
+        plan.pending()
+                .forEach(pending -> outcomes.put(
+                        pending.task().id(),
+                        pending.reason().code() + ": " + pending.reason().message()));
+        return outcomes;
+    }
+}

@@ -1,0 +1,181 @@
+package dev.dunlin.runtime.input;
+
+import dev.dunlin.runtime.input.Tokens.Token;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import org.yaml.snakeyaml.reader.UnicodeReader;
+
+/** Reads a stream of JSON or YAML documents. */
+public final class Documents {
+    private static final int DEEPEST = 200;
+
+    /** Aliases are shared, not copied, but whoever walks a document still pays for each use. */
+    private static final long ALIASED_VALUES_FREE = 1_000_000;
+
+    private static final long ALIASED_VALUES_PER_WRITTEN = 200;
+
+    /** Text that opens like JSON goes to the JSON parser, which is many times faster and allows tabs. */
+    private static final Pattern JSON_START = Pattern.compile("[\\s\\[]*+\\{\\s*+\"");
+
+    private static final int JSON_START_LENGTH = 1024;
+
+    private record Anchored(Value value, long size) {}
+
+    private final Tokens tokens;
+    private final String source;
+    private final Predicate<Field> takeItem;
+    private final Map<String, Anchored> anchors = new HashMap<>();
+    private long written;
+    private long aliased;
+
+    private Documents(Tokens tokens, String source, Predicate<Field> takeItem) {
+        this.tokens = tokens;
+        this.source = source;
+        this.takeItem = takeItem;
+    }
+
+    /** The documents of a file that are not empty. */
+    public static List<Field> read(Path file) {
+        List<Field> documents = new ArrayList<>();
+        read(file, item -> false, documents::add);
+        return documents;
+    }
+
+    public static void read(Path file, Predicate<Field> takeItem, Consumer<Field> takeDocument) {
+        try (InputStream bytes = Files.newInputStream(file)) {
+            read(bytes, file.toString(), takeItem, takeDocument);
+        } catch (IOException failure) {
+            throw InputException.unreadable(file.toString(), failure);
+        }
+    }
+
+    /**
+     * Passes on each document that is not empty.
+     *
+     * @param takeItem is offered each element of a document's {@code items} as soon as it has been read. Those that it
+     *     takes are left out of the document, so a dump of any size is never in memory whole.
+     */
+    public static void read(InputStream bytes, String source, Predicate<Field> takeItem, Consumer<Field> takeDocument) {
+        try {
+            BufferedReader text = new BufferedReader(new UnicodeReader(bytes), 1 << 16);
+            Tokens tokens = opensLikeJson(text) ? new JsonTokens(text, source) : new YamlTokens(text, source);
+            Documents documents = new Documents(tokens, source, takeItem);
+            for (Token token = tokens.next(); token != Token.END_OF_INPUT; token = tokens.next()) {
+                Value document = documents.value(token, 0, false);
+                if (!(document instanceof Value.Absent)) {
+                    takeDocument.accept(new Field(source, document));
+                }
+            }
+        } catch (IOException failure) {
+            throw InputException.unreadable(source, failure);
+        }
+    }
+
+    private static boolean opensLikeJson(BufferedReader text) throws IOException {
+        text.mark(JSON_START_LENGTH + 1);
+        StringBuilder start = new StringBuilder();
+        for (int character = text.read();
+                character >= 0 && start.length() < JSON_START_LENGTH;
+                character = text.read()) {
+            start.append((char) character);
+        }
+        text.reset();
+        return JSON_START.matcher(start).lookingAt();
+    }
+
+    private Value value(Token token, int depth, boolean offerItems) throws IOException {
+        if (depth > DEEPEST) {
+            throw error("values are nested deeper than the limit of " + DEEPEST);
+        }
+        String anchor = tokens.anchor();
+        long before = written++ + aliased;
+        Value value = switch (token) {
+            case SCALAR, MERGE_KEY -> new Value.Scalar(tokens.text(), tokens.line());
+            case NULL -> new Value.Absent(tokens.line());
+            case ALIAS -> alias(tokens.text());
+            case SEQUENCE -> sequence(depth, offerItems);
+            case MAPPING -> mapping(depth);
+            case END, END_OF_INPUT -> throw error("a value is missing");
+        };
+        if (anchor != null) {
+            anchors.put(anchor, new Anchored(value, written + aliased - before));
+        }
+        return value;
+    }
+
+    private Value alias(String name) {
+        Anchored target = anchors.get(name);
+        if (target == null) {
+            throw error("the alias *" + name + " has no anchor before it");
+        }
+        aliased += target.size();
+        if (aliased > ALIASED_VALUES_FREE + ALIASED_VALUES_PER_WRITTEN * written) {
+            throw error("aliases repeat the text more than the limit of " + ALIASED_VALUES_PER_WRITTEN + " times");
+        }
+        return target.value();
+    }
+
+    private Value sequence(int depth, boolean offerItems) throws IOException {
+        int line = tokens.line();
+        List<Value> items = new ArrayList<>();
+        for (Token token = tokens.next(); token != Token.END; token = tokens.next()) {
+            Value item = value(token, depth + 1, false);
+            if (!offerItems || !takeItem.test(new Field(source, item))) {
+                items.add(item);
+            }
+        }
+        return new Value.Sequence(items, line);
+    }
+
+    private Value mapping(int depth) throws IOException {
+        Value.Mapping mapping = new Value.Mapping(new LinkedHashMap<>(), new HashMap<>(), tokens.line());
+        List<Value> merged = new ArrayList<>();
+        for (Token token = tokens.next(); token != Token.END; token = tokens.next()) {
+            if (token == Token.MERGE_KEY) {
+                Value other = value(tokens.next(), depth + 1, false);
+                merged.addAll(other instanceof Value.Sequence several ? several.items() : List.of(other));
+                continue;
+            }
+            String key = key(token, depth);
+            Integer earlier = mapping.keyLines().put(key, tokens.line());
+            if (earlier != null) {
+                String hint = depth == 0 ? "; is a --- line missing between two documents?" : "";
+                throw error("the key " + Field.quote(key) + " is already on line " + earlier + hint);
+            }
+            mapping.entries().put(key, value(tokens.next(), depth + 1, depth == 0 && key.equals("items")));
+        }
+        for (Value other : merged) {
+            if (!(other instanceof Value.Mapping defaults)) {
+                throw InputException.at(source, other.line(), "<< can only merge mappings");
+            }
+            defaults.entries().forEach(mapping.entries()::putIfAbsent);
+            defaults.keyLines().forEach(mapping.keyLines()::putIfAbsent);
+        }
+        return mapping;
+    }
+
+    private String key(Token token, int depth) throws IOException {
+        if (token == Token.NULL) {
+            return tokens.text();
+        }
+        if (value(token, depth + 1, false) instanceof Value.Scalar key) {
+            return key.text();
+        }
+        throw error("a key must be text; is this a template with {{ }} that has not been rendered?");
+    }
+
+    private InputException error(String cause) {
+        return InputException.at(source, tokens.line(), cause);
+    }
+}

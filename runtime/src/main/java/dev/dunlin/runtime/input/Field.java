@@ -1,0 +1,247 @@
+package dev.dunlin.runtime.input;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A place in a document. A field that is absent or null reads as empty, and one of the wrong type raises an
+ * {@link InputException} that says where it is.
+ */
+public final class Field {
+    private static final int LONGEST_QUOTE = 60;
+    private static final Set<String> TRUE = Set.of("true", "yes", "on", "y");
+    private static final Set<String> FALSE = Set.of("false", "no", "off", "n");
+
+    private final String source;
+    private final String subject;
+    private final @Nullable Field parent;
+    private final Object step;
+    private final Value value;
+
+    Field(String source, Value value) {
+        this(source, "", null, "", value);
+    }
+
+    private Field(String source, String subject, @Nullable Field parent, Object step, Value value) {
+        this.source = source;
+        this.subject = subject;
+        this.parent = parent;
+        this.step = step;
+        this.value = value;
+    }
+
+    /** This field as the root of an object that errors should name, such as "Pod default/web". */
+    public Field describing(String object) {
+        return new Field(source, object, null, "", value);
+    }
+
+    public boolean isPresent() {
+        return !(value instanceof Value.Absent);
+    }
+
+    public boolean isMapping() {
+        return value instanceof Value.Mapping;
+    }
+
+    public boolean isList() {
+        return value instanceof Value.Sequence;
+    }
+
+    /** The entry with this key. A key that differs only in letter case is refused, lest it be ignored. */
+    public Field get(String key) {
+        Value entry = entries().get(key);
+        if (entry != null) {
+            return child(key, entry);
+        }
+        for (String other : keys()) {
+            if (other.equalsIgnoreCase(key)) {
+                throw unknownKey(other, List.of(key));
+            }
+        }
+        return child(key, new Value.Absent(value.line()));
+    }
+
+    public Set<String> keys() {
+        return entries().keySet();
+    }
+
+    public List<Field> items() {
+        if (!isPresent()) {
+            return List.of();
+        }
+        if (!(value instanceof Value.Sequence sequence)) {
+            throw mistyped("a list");
+        }
+        List<Field> items = new ArrayList<>(sequence.items().size());
+        for (Value item : sequence.items()) {
+            items.add(child(items.size(), item));
+        }
+        return items;
+    }
+
+    public <T> List<T> list(Function<Field, T> reader) {
+        List<T> list = new ArrayList<>();
+        items().forEach(item -> list.add(reader.apply(item)));
+        return List.copyOf(list);
+    }
+
+    public Map<String, String> textByKey() {
+        Map<String, String> texts = new HashMap<>();
+        keys().forEach(key -> texts.put(key, get(key).text()));
+        return Map.copyOf(texts);
+    }
+
+    /** Empty when absent. */
+    public String text() {
+        if (value instanceof Value.Scalar scalar) {
+            return scalar.text();
+        }
+        if (isPresent()) {
+            throw mistyped("a single value");
+        }
+        return "";
+    }
+
+    public String textOr(String fallback) {
+        return text().isEmpty() ? fallback : text();
+    }
+
+    public String requiredText() {
+        if (text().isEmpty()) {
+            throw error("is missing");
+        }
+        return text();
+    }
+
+    public int integerOr(int fallback, int least, int most) {
+        if (!isPresent()) {
+            return fallback;
+        }
+        try {
+            int number = Integer.parseInt(text().strip());
+            if (number >= least && number <= most) {
+                return number;
+            }
+        } catch (NumberFormatException notAnInteger) {
+            // Reported below, together with the range.
+        }
+        throw error(quote(text()) + " is not a whole number from " + least + " to " + most);
+    }
+
+    public boolean isTrue() {
+        String word = text().strip().toLowerCase(Locale.ROOT);
+        if (isPresent() && !TRUE.contains(word) && !FALSE.contains(word)) {
+            throw error(quote(text()) + " is neither true nor false");
+        }
+        return TRUE.contains(word);
+    }
+
+    /** The word as it is spelt in {@code words}, whatever its case here; empty when absent. */
+    public String oneOf(String... words) {
+        if (text().isEmpty()) {
+            return "";
+        }
+        for (String word : words) {
+            if (word.equalsIgnoreCase(text().strip())) {
+                return word;
+            }
+        }
+        throw error(quote(text()) + " is not one of " + String.join(", ", words));
+    }
+
+    /** The keys that are not among the known ones. One that looks like a misspelling is refused. */
+    public List<String> unknownKeys(Collection<String> known) {
+        List<String> unknown = new ArrayList<>();
+        for (String key : keys()) {
+            if (!known.contains(key)) {
+                if (Spelling.nearest(key, known).isPresent()) {
+                    throw unknownKey(key, known);
+                }
+                unknown.add(key);
+            }
+        }
+        return unknown;
+    }
+
+    public void allowOnly(Collection<String> known) {
+        for (String key : keys()) {
+            if (!known.contains(key)) {
+                throw unknownKey(key, known);
+            }
+        }
+    }
+
+    public InputException unknownKey(String key, Collection<String> known) {
+        String advice = Spelling.nearest(key, known)
+                .map(nearest -> "did you mean " + nearest + "?")
+                .orElseGet(() -> "the keys here are " + String.join(", ", new TreeSet<>(known)));
+        int line = value instanceof Value.Mapping mapping
+                ? mapping.keyLines().getOrDefault(key, value.line())
+                : value.line();
+        return error(line, "unknown key " + quote(key) + "; " + advice);
+    }
+
+    public InputException error(String cause) {
+        return error(value.line(), cause);
+    }
+
+    /** The file and line. */
+    public String location() {
+        return source + ":" + value.line();
+    }
+
+    /** Such as {@code spec.containers[0].ports}. */
+    public String path() {
+        if (parent == null) {
+            return "";
+        }
+        String above = parent.path();
+        return step instanceof Integer
+                ? above + "[" + step + "]"
+                : above.isEmpty() ? step.toString() : above + "." + step;
+    }
+
+    /** A user's text, quoted and shortened for a message. */
+    public static String quote(String text) {
+        return '"' + (text.length() > LONGEST_QUOTE ? text.substring(0, LONGEST_QUOTE) + "..." : text) + '"';
+    }
+
+    private InputException error(int line, String cause) {
+        return InputException.at(
+                source,
+                line,
+                Stream.of(subject, path(), cause)
+                        .filter(part -> !part.isEmpty())
+                        .collect(Collectors.joining(": ")));
+    }
+
+    private Map<String, Value> entries() {
+        if (value instanceof Value.Mapping mapping) {
+            return mapping.entries();
+        }
+        if (isPresent()) {
+            throw mistyped("keys and values");
+        }
+        return Map.of();
+    }
+
+    private Field child(Object childStep, Value childValue) {
+        return new Field(source, subject, this, childStep, childValue);
+    }
+
+    private InputException mistyped(String expected) {
+        String found =
+                value instanceof Value.Scalar scalar ? quote(scalar.text()) : isList() ? "a list" : "keys and values";
+        return error("expected " + expected + ", found " + found);
+    }
+}

@@ -1,0 +1,52 @@
+package dev.dunlin.runtime.input;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import java.io.IOException;
+import java.io.Reader;
+
+/** JSON values, one after another. */
+final class JsonTokens implements Tokens {
+    private static final JsonFactory FACTORY = new JsonFactory();
+
+    private final JsonParser parser;
+    private final String source;
+    private String text = "";
+
+    JsonTokens(Reader reader, String source) throws IOException {
+        parser = FACTORY.createParser(reader);
+        this.source = source;
+    }
+
+    @Override
+    public Token next() throws IOException {
+        try {
+            JsonToken token = parser.nextToken();
+            if (token == null) {
+                return Token.END_OF_INPUT;
+            }
+            text = parser.getText();
+            if (token.isStructStart()) {
+                return token == JsonToken.START_OBJECT ? Token.MAPPING : Token.SEQUENCE;
+            }
+            return token.isStructEnd() ? Token.END : token == JsonToken.VALUE_NULL ? Token.NULL : Token.SCALAR;
+        } catch (JsonProcessingException malformed) {
+            String cause = malformed.getOriginalMessage().startsWith("Unexpected end-of-input")
+                    ? "the text ends in the middle of a value"
+                    : malformed.getOriginalMessage().replaceAll(" \\([^(]*\\[Source: .*", "");
+            throw InputException.at(source, parser.currentLocation().getLineNr(), "bad JSON: " + cause);
+        }
+    }
+
+    @Override
+    public String text() {
+        return text;
+    }
+
+    @Override
+    public int line() {
+        return parser.currentTokenLocation().getLineNr();
+    }
+}

@@ -1,0 +1,17 @@
+package dev.dunlin.runtime.input;
+
+import java.util.List;
+import java.util.Map;
+
+/** A parsed value with its line. Scalars keep their text: a label written as {@code 010} or {@code no} means that. */
+sealed interface Value {
+    int line();
+
+    record Absent(int line) implements Value {}
+
+    record Scalar(String text, int line) implements Value {}
+
+    record Sequence(List<Value> items, int line) implements Value {}
+
+    record Mapping(Map<String, Value> entries, Map<String, Integer> keyLines, int line) implements Value {}
+}

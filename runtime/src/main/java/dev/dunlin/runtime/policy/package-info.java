@@ -1,0 +1,5 @@
+/** The policy file. */
+@NullMarked
+package dev.dunlin.runtime.policy;
+
+import org.jspecify.annotations.NullMarked;
