@@ -23,7 +23,7 @@ public final class RoundTimer {
     static final int TASKS_PER_LATER_ROUND = 100;
 
     private static final int WARM_UP_TASKS = 2_000_000;
-    private static final int TIMED_RUNS = 7;
+    private static final int TIMED_RUNS = 5;
     private static final int WARM_UP_ROUNDS = 2000;
     private static final int TIMED_ROUNDS = 2000;
 

@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -19,43 +20,106 @@ final class SpeedBenchmark implements Callable<Integer> {
     private static final int NODES = 12_500;
     private static final int TASKS = 150_000;
     private static final int SHAPES = 1_800;
-    private static final int PEER_RUNS = 3;
 
-    @Option(names = "--seed")
+    @Option(names = "--seed", description = "The workload's seed (default 1).")
     private int seed = 1;
+
+    @Option(names = "--cycles", description = "How often to measure everything (default 5).")
+    private int cycleCount = 5;
+
+    /** One measurement of everything. A shared machine's speed drifts, so ratios are taken within a cycle. */
+    private record Cycle(
+            TaskGraph.Result peer,
+            RoundTimer.Result large,
+            RoundTimer.Result tenfold,
+            RoundTimer.Result tenfoldShapes) {
+        RoundTimer.Later later() {
+            return requireNonNull(large.later());
+        }
+    }
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        double[] solves = new double[PEER_RUNS];
-        int arcs = 0;
-        for (int run = 0; run < PEER_RUNS; run++) {
-            TaskGraph.Result solved = TaskGraph.solve(seed, NODES, TASKS, SHAPES);
-            solves[run] = solved.seconds();
-            arcs = solved.arcs();
+        List<Cycle> cycles = new ArrayList<>();
+        for (int cycle = 1; cycle <= cycleCount; cycle++) {
+            System.err.println("cycle " + cycle + " of " + cycleCount);
+            cycles.add(new Cycle(
+                    TaskGraph.solve(seed, NODES, TASKS, SHAPES),
+                    time(1, 1, "512m"),
+                    time(10, 1, "5g"),
+                    time(10, 10, "5g")));
         }
-        double peer = Benchmarks.percentile(solves, 50);
-        print("OR-Tools, one vertex per task, %,d arcs: %.2f s", arcs, peer);
-
-        RoundTimer.Result large = time(1, 1, "512m");
-        RoundTimer.Later later = requireNonNull(large.later());
-        print(
-                "Large round in 512 MiB: %,d of %,d placed in %.3f s warm, %.1f times faster; %.3f s on the first run",
-                large.placed(), TASKS, large.warm(), peer / large.warm(), large.first());
-        print(
-                "Later rounds of %d tasks: median %.2f ms; 99th percentile %.2f ms, 1/%.0f of OR-Tools' time; at most %d left waiting",
-                RoundTimer.TASKS_PER_LATER_ROUND,
-                1000 * later.median(),
-                1000 * later.percentile99(),
-                peer / later.percentile99(),
-                later.mostWaiting());
-
-        for (int shapeFactor : new int[] {1, 10}) {
-            RoundTimer.Result tenfold = time(10, shapeFactor, "5g");
-            print(
-                    "Ten times the nodes and tasks, %,d shapes, in 5 GiB: %,d of %,d placed in %.3f s, %.1f times the time",
-                    shapeFactor * SHAPES, tenfold.placed(), 10 * TASKS, tenfold.warm(), tenfold.warm() / large.warm());
-        }
+        print("%-58s %11s  %s", "", "median", "range");
+        row("OR-Tools: arcs", 0, cycles, cycle -> cycle.peer().arcs());
+        row("OR-Tools: seconds", 2, cycles, cycle -> cycle.peer().seconds());
+        row(
+                "Large round in 512 MiB: tasks placed",
+                0,
+                cycles,
+                cycle -> cycle.large().placed());
+        row(
+                "Large round: seconds on the first run",
+                3,
+                cycles,
+                cycle -> cycle.large().first());
+        row("Large round: seconds, warm", 3, cycles, cycle -> cycle.large().warm());
+        row(
+                "Large round: times faster than OR-Tools",
+                1,
+                cycles,
+                cycle -> cycle.peer().seconds() / cycle.large().warm());
+        row(
+                "Later round: median milliseconds",
+                2,
+                cycles,
+                cycle -> 1000 * cycle.later().median());
+        row(
+                "Later round: 99th percentile milliseconds",
+                2,
+                cycles,
+                cycle -> 1000 * cycle.later().percentile99());
+        row(
+                "Later round: 99th percentile, times faster than OR-Tools",
+                0,
+                cycles,
+                cycle -> cycle.peer().seconds() / cycle.later().percentile99());
+        row(
+                "Later round: most tasks left waiting",
+                0,
+                cycles,
+                cycle -> cycle.later().mostWaiting());
+        row(
+                "Ten times the nodes and tasks: tasks placed",
+                0,
+                cycles,
+                cycle -> cycle.tenfold().placed());
+        row(
+                "Ten times the nodes and tasks: times as long",
+                1,
+                cycles,
+                cycle -> cycle.tenfold().warm() / cycle.large().warm());
+        row(
+                "Ten times the shapes too: tasks placed",
+                0,
+                cycles,
+                cycle -> cycle.tenfoldShapes().placed());
+        row(
+                "Ten times the shapes too: times as long",
+                1,
+                cycles,
+                cycle -> cycle.tenfoldShapes().warm() / cycle.large().warm());
         return 0;
+    }
+
+    private static void row(String title, int decimals, List<Cycle> cycles, ToDoubleFunction<Cycle> figure) {
+        double[] values = cycles.stream().mapToDouble(figure).sorted().toArray();
+        String number = ",." + decimals + "f";
+        print(
+                "%-58s %11" + number + "  %" + number + " to %" + number,
+                title,
+                Benchmarks.percentile(values, 50),
+                values[0],
+                values[values.length - 1]);
     }
 
     private RoundTimer.Result time(int sizeFactor, int shapeFactor, String heap)

@@ -45,6 +45,10 @@ public final class Wishes {
         return fixed;
     }
 
+    public boolean countsTasks() {
+        return !counted.isEmpty();
+    }
+
     /** Whether the best nodes may be a few that no fixed set names. */
     public boolean followsTasks() {
         for (Counted wish : counted) {

@@ -37,11 +37,24 @@ final class Chains {
     }
 
     void append(int list, int task) {
-        insertAfter(list, last(list), task);
+        makeRoom(list, task);
+        link(list, last[list], task);
+        link(list, task, END);
     }
 
     /** Inserts at the front when {@code before} is {@link #END}. */
     void insertAfter(int list, int before, int task) {
+        makeRoom(list, task);
+        int after = before == END ? first[list] : next[before];
+        link(list, before, task);
+        link(list, task, after);
+    }
+
+    void remove(int list, int task) {
+        link(list, previous[task], next[task]);
+    }
+
+    private void makeRoom(int list, int task) {
         if (list >= first.length) {
             first = grown(first, list);
             last = grown(last, list);
@@ -50,13 +63,6 @@ final class Chains {
             next = grown(next, task);
             previous = grown(previous, task);
         }
-        int after = before == END ? first[list] : next[before];
-        link(list, before, task);
-        link(list, task, after);
-    }
-
-    void remove(int list, int task) {
-        link(list, previous[task], next[task]);
     }
 
     private void link(int list, int before, int after) {

@@ -39,9 +39,10 @@ public final class Column {
     }
 
     private final String resource;
-    private long[] capacity = {};
-    private long[] free = {};
-    private double[] shareOfUnit = {};
+
+    /** Each node's capacity and then its free amount, side by side because they are read together. */
+    private long[] amounts = {};
+
     private long[] planes = {};
     private final Total totalCapacity = new Total();
     private final Total totalFree = new Total();
@@ -54,7 +55,7 @@ public final class Column {
 
     Column copy() {
         Column copy = new Column(resource, 0);
-        copy.copyArraysOf(this, free.length);
+        copy.copyArraysOf(this, amounts.length / 2);
         copy.totalCapacity.set(totalCapacity);
         copy.totalFree.set(totalFree);
         copy.busyFree.set(busyFree);
@@ -66,16 +67,16 @@ public final class Column {
     }
 
     public long capacity(int node) {
-        return capacity[node];
+        return amounts[2 * node];
     }
 
     public long free(int node) {
-        return free[node];
+        return amounts[2 * node + 1];
     }
 
-    /** One over the capacity, or zero where the node has none of the resource or no limit on it. */
-    public double shareOfUnit(int node) {
-        return shareOfUnit[node];
+    /** False where the node has none of the resource or no limit on it. */
+    public boolean isBounded(int node) {
+        return capacity(node) != 0 && capacity(node) != UNLIMITED;
     }
 
     /** Like the other totals, this leaves out nodes without a limit. */
@@ -104,7 +105,7 @@ public final class Column {
         }
         for (; level != 0; level &= level - 1) {
             int bit = Long.numberOfTrailingZeros(level);
-            above |= (free[block * Long.SIZE + bit] >= amount ? 1L : 0L) << bit;
+            above |= (free(block * Long.SIZE + bit) >= amount ? 1L : 0L) << bit;
         }
         return above;
     }
@@ -118,24 +119,23 @@ public final class Column {
         }
         long most = 0;
         for (; highest != 0; highest &= highest - 1) {
-            most = Math.max(most, free[block * Long.SIZE + Long.numberOfTrailingZeros(highest)]);
+            most = Math.max(most, free(block * Long.SIZE + Long.numberOfTrailingZeros(highest)));
         }
         return most;
     }
 
     void charge(int node, long amount, boolean busy) {
         long before = countedFree(node);
-        setFree(node, free[node] - amount);
+        setFree(node, free(node) - amount);
         countFree(countedFree(node) - before, busy);
     }
 
     /** Keeps what is charged to the node. */
     void resize(int node, long newCapacity, boolean busy) {
-        long used = capacity[node] - free[node];
+        long used = capacity(node) - free(node);
         countFree(-countedFree(node), busy);
-        totalCapacity.add(capacity[node] == UNLIMITED ? 0 : -capacity[node]);
-        capacity[node] = newCapacity;
-        shareOfUnit[node] = newCapacity == 0 || newCapacity == UNLIMITED ? 0 : 1 / (double) newCapacity;
+        totalCapacity.add(capacity(node) == UNLIMITED ? 0 : -capacity(node));
+        amounts[2 * node] = newCapacity;
         setFree(node, newCapacity - used);
         totalCapacity.add(newCapacity == UNLIMITED ? 0 : newCapacity);
         countFree(countedFree(node), busy);
@@ -146,14 +146,12 @@ public final class Column {
     }
 
     void copyArraysOf(Column source, int length) {
-        capacity = Arrays.copyOf(source.capacity, length);
-        free = Arrays.copyOf(source.free, length);
-        shareOfUnit = Arrays.copyOf(source.shareOfUnit, length);
+        amounts = Arrays.copyOf(source.amounts, 2 * length);
         planes = Arrays.copyOf(source.planes, length / Long.SIZE * PLANES);
     }
 
     private long countedFree(int node) {
-        return shareOfUnit[node] == 0 ? 0 : Math.max(0, free[node]);
+        return isBounded(node) ? Math.max(0, free(node)) : 0;
     }
 
     private void countFree(long change, boolean busy) {
@@ -164,10 +162,10 @@ public final class Column {
     }
 
     private void setFree(int node, long amount) {
-        for (int flips = magnitude(free[node]) ^ magnitude(amount); flips != 0; flips &= flips - 1) {
+        for (int flips = magnitude(free(node)) ^ magnitude(amount); flips != 0; flips &= flips - 1) {
             planes[node / Long.SIZE * PLANES + Integer.numberOfTrailingZeros(flips)] ^= 1L << node;
         }
-        free[node] = amount;
+        amounts[2 * node + 1] = amount;
     }
 
     /** Never falls as the amount grows: the position of the leading bit, then the two bits after it. */

@@ -1,5 +1,7 @@
 package dev.dunlin.engine.ledger;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.dunlin.engine.cluster.Attachment;
 import dev.dunlin.engine.cluster.Node;
 import it.unimi.dsi.fastutil.ints.IntArrays;
@@ -8,13 +10,14 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The nodes, numbered from zero without gaps, with a {@link Column} for each resource. */
 public final class Nodes {
     public static final int NONE = -1;
 
     private List<Node> nodes = new ArrayList<>();
-    private List<String> names = new ArrayList<>();
+    private @Nullable String[] names = new String[Long.SIZE];
     private Object2IntOpenHashMap<String> numbers = new Object2IntOpenHashMap<>();
     private Column[] columns = {};
     private Object2IntOpenHashMap<String> columnNumbers = new Object2IntOpenHashMap<>();
@@ -25,7 +28,7 @@ public final class Nodes {
     Nodes copy() {
         Nodes copy = new Nodes();
         copy.nodes = new ArrayList<>(nodes);
-        copy.names = new ArrayList<>(names);
+        copy.names = names.clone();
         copy.numbers = numbers.clone();
         copy.columns = Arrays.stream(columns).map(Column::copy).toArray(Column[]::new);
         copy.columnNumbers = columnNumbers.clone();
@@ -43,7 +46,7 @@ public final class Nodes {
     }
 
     public String name(int node) {
-        return names.get(node);
+        return requireNonNull(names[node]);
     }
 
     public int numberOf(String name) {
@@ -101,7 +104,7 @@ public final class Nodes {
             node = count();
             makeRoomFor(node);
             nodes.add(description);
-            names.add(description.name());
+            names[node] = description.name();
             numbers.put(description.name(), node);
             layoutVersion++;
         } else {
@@ -126,12 +129,12 @@ public final class Nodes {
         int last = count() - 1;
         numbers.removeInt(name(node));
         Node renumbered = nodes.remove(last);
-        names.remove(last);
+        names[last] = null;
         for (Column column : columns) {
             column.resize(last, 0, false);
         }
         if (node != last) {
-            names.set(node, renumbered.name());
+            names[node] = renumbered.name();
             numbers.put(renumbered.name(), node);
             put(renumbered);
         }
@@ -144,7 +147,7 @@ public final class Nodes {
 
     void countWorkload(int node, int change) {
         workloads[node] += change;
-        if (isBusy(node) != (workloads[node] > 0)) {
+        if (change > 0 ? !isBusy(node) : workloads[node] == 0) {
             busy[node / Long.SIZE] ^= 1L << node;
             for (Column column : columns) {
                 column.busyChanged(node, isBusy(node));
@@ -162,6 +165,7 @@ public final class Nodes {
             return;
         }
         int length = 2 * workloads.length;
+        names = Arrays.copyOf(names, length);
         workloads = Arrays.copyOf(workloads, length);
         busy = Arrays.copyOf(busy, length / Long.SIZE);
         for (Column column : columns) {

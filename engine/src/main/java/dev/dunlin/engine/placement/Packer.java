@@ -20,6 +20,9 @@ final class Packer {
     private static final int NODES_PER_TASK = 4;
     private static final int LEAST_NODES_PER_GROUP = 24;
 
+    /** Few enough that the listed nodes stay in the processor's cache. */
+    private static final int TASKS_PER_DRAW = 128;
+
     private final Score score;
     private final Shortlist shortlist;
     private final int leastLength;
@@ -62,12 +65,15 @@ final class Packer {
         for (int before = -1; !within.isEmpty() && placed < tasks && placed > before; ) {
             before = placed;
             score.focus(group);
-            shortlist.draw(fit, within, Math.max(leastLength, NODES_PER_TASK * (tasks - placed)));
+            // Preferences between tasks compare nodes across the whole group, so they get one list.
+            int most = fit.wishes().countsTasks() ? tasks : Math.max(TASKS_PER_DRAW, leastLength / NODES_PER_TASK);
+            int goal = Math.min(tasks, placed + most);
+            shortlist.draw(fit, within, Math.max(leastLength, NODES_PER_TASK * (goal - placed)));
             for (int node = shortlist.best(fit); node != Nodes.NONE; node = shortlist.best(fit)) {
                 boolean pricesHold = score.take(node);
                 attempt.place(group, node);
                 placed++;
-                if (placed == tasks || !pricesHold) {
+                if (placed == goal || !pricesHold) {
                     break;
                 }
                 shortlist.bestWasTaken(fit);

@@ -86,7 +86,7 @@ final class Score {
         boolean opens = packs && !nodes.isBusy(node);
         for (int dimension = 0; dimension < need.length; dimension++) {
             ahead[dimension] -= need[dimension];
-            boolean adds = opens && columns[dimension].shareOfUnit(node) > 0;
+            boolean adds = opens && columns[dimension].isBounded(node);
             room[dimension] += (adds ? (double) columns[dimension].free(node) : 0) - need[dimension];
         }
         return !opens || sparesIdleNodes || !Dimensions.covers(room, ahead);
@@ -104,8 +104,8 @@ final class Score {
         double worth = 0;
         for (int dimension = 0; dimension < need.length; dimension++) {
             Column column = columns[dimension];
-            double perUnit = column.shareOfUnit(node);
-            if (perUnit > 0) {
+            if (column.isBounded(node)) {
+                double perUnit = 1 / (double) column.capacity(node);
                 double before = (double) column.free(node) * perUnit;
                 double share = need[dimension] * perUnit;
                 double squaredWeight = weight[dimension] * weight[dimension];
@@ -130,8 +130,8 @@ final class Score {
         double squares = 0;
         for (int dimension = 0; dimension < need.length; dimension++) {
             Column column = columns[dimension];
-            double perUnit = column.shareOfUnit(node);
-            if (perUnit > 0) {
+            if (column.isBounded(node)) {
+                double perUnit = 1 / (double) column.capacity(node);
                 double use = ((double) (column.capacity(node) - column.free(node)) + need[dimension]) * perUnit;
                 weights += weight[dimension];
                 sum += weight[dimension] * use;

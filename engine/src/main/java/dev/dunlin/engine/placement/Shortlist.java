@@ -21,7 +21,10 @@ final class Shortlist {
     /** Once some nodes are listed, at most this many are looked at for each that is asked for. */
     private static final int LOOKS_PER_NODE = 8;
 
-    /** A prime above any block count. Stepping by it visits every block once and mixes the parts of the cluster. */
+    /** A sample takes stretches of neighbouring blocks, which memory delivers faster than scattered ones. */
+    private static final int STRETCHES = 128;
+
+    /** A large prime. Stepping by it visits every stretch once and mixes the parts of the cluster. */
     private static final long STRIDE = 1_000_003;
 
     private final Nodes nodes;
@@ -95,11 +98,17 @@ final class Shortlist {
         int idle = 0;
         int notYet = 0;
         long looks = 0;
-        for (int visited = 0; visited < set.blockCount(); visited++) {
+        int stretch = Math.max(1, set.blockCount() / STRETCHES);
+        int stretches = (set.blockCount() + stretch - 1) / stretch;
+        for (int visited = 0; visited < stretches * stretch; visited++) {
             if (allowed >= length || (allowed > 0 && looks >= (long) LOOKS_PER_NODE * length)) {
                 return;
             }
-            int position = (int) (step++ * STRIDE % set.blockCount());
+            int position = (int) (step / stretch * STRIDE % stretches * stretch + step % stretch);
+            step++;
+            if (position >= set.blockCount()) {
+                continue;
+            }
             int block = set.blockAt(position);
             long word = idle >= idleLength ? set.bitsAt(position) & nodes.busyIn(block) : set.bitsAt(position);
             looks += Long.bitCount(word);
