@@ -74,6 +74,8 @@ class ManifestsTest {
     void inputThatCannotBeMeantIsRefused() {
         assertThatThrownBy(() -> manifests(node("n"), node("n")))
                 .hasMessage("standard input:3: Node n: duplicate name; the first is at standard input:1");
+        assertThatThrownBy(() -> manifests("kind: Deploymnet")).hasMessageEndingWith("did you mean Deployment?");
+        assertThatThrownBy(() -> manifests("kind: Ｎｏｄｅ")).hasMessageEndingWith("is not a kind");
         assertThatThrownBy(() -> manifests("replicas: 3")).hasMessageEndingWith("it has no kind");
         assertThatThrownBy(() -> manifests("# nothing")).hasMessage("standard input: there are no manifests");
         assertThatThrownBy(() -> manifests(

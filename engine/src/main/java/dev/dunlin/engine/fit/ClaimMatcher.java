@@ -6,6 +6,7 @@ import dev.dunlin.engine.constraints.Constraint.VolumeClaim;
 import dev.dunlin.engine.ledger.Demand;
 import dev.dunlin.engine.ledger.Ledger;
 import dev.dunlin.engine.ledger.Volumes;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -40,8 +41,9 @@ final class ClaimMatcher {
 
     private @Nullable Map<String, String> match(int node, int claimCount) {
         Volumes volumes = ledger.volumes();
-        Map<String, String> chosen = new HashMap<>();
-        for (Claim claim : claims.subList(0, claimCount)) {
+        Map<String, String> chosen = Collections.emptyMap();
+        for (int index = 0; index < claimCount; index++) {
+            Claim claim = claims.get(index);
             Volumes.Binding binding = volumes.binding(claim.rule().claim());
             if (binding != null) {
                 if (!canShare(claim, binding, node)) {
@@ -49,8 +51,9 @@ final class ClaimMatcher {
                 }
                 continue;
             }
-            String volume = claim.choices().best(node, name -> !volumes.isTaken(name) && !chosen.containsValue(name));
+            String volume = claim.choices().best(node, volumes, chosen.values());
             if (volume != null) {
+                chosen = new HashMap<>(chosen);
                 chosen.put(claim.rule().claim(), volume);
             } else if (!claim.provisionOn().contains(node)) {
                 return null;

@@ -122,9 +122,11 @@ public final class Fit {
 
     /** How much of one of the demand's entries a task would take on the node. */
     private long need(int entry, int node) {
-        return entry < demand.requested()
-                ? demand.amount(entry)
-                : ledger.volumes().slotsNeeded(demand, entry, node);
+        return isSameEverywhere(entry) ? demand.amount(entry) : ledger.volumes().slotsNeeded(demand, entry, node);
+    }
+
+    private boolean isSameEverywhere(int entry) {
+        return entry < demand.requested() || !ledger.volumes().isAttachedSomewhere(demand, entry);
     }
 
     /** How much more of one of the demand's entries the node would need to have free; not positive if it has enough. */
@@ -291,7 +293,7 @@ public final class Fit {
     }
 
     private long withEnough(int entry, int block, long word) {
-        return entry < demand.requested()
+        return isSameEverywhere(entry)
                 ? columns[entry].withFree(demand.amount(entry), block, word)
                 : NodeSet.keep(block, word, node -> !isShort(entry, node));
     }

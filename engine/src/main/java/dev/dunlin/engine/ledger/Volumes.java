@@ -23,12 +23,15 @@ public final class Volumes {
     private record Attached(Attachment attachment, int node) {}
 
     private Object2IntOpenHashMap<Attached> attachmentUsers = new Object2IntOpenHashMap<>();
+    private Object2IntOpenHashMap<Attachment> attachedNodes = new Object2IntOpenHashMap<>();
     private Map<String, Binding> bindings = new HashMap<>();
     private Set<String> taken = new HashSet<>();
+    private long releases;
 
     Volumes copy() {
         Volumes copy = new Volumes();
         copy.attachmentUsers = attachmentUsers.clone();
+        copy.attachedNodes = attachedNodes.clone();
         copy.bindings = new HashMap<>(bindings);
         copy.taken = new HashSet<>(taken);
         return copy;
@@ -43,6 +46,21 @@ public final class Volumes {
         return needed;
     }
 
+    /** If not, the entry needs the same number of slots on every node. */
+    public boolean isAttachedSomewhere(Demand demand, int entry) {
+        for (Attachment attachment : demand.attachments(entry)) {
+            if (attachedNodes.containsKey(attachment)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Changes whenever a taken volume becomes free. */
+    public long releases() {
+        return releases;
+    }
+
     public @Nullable Binding binding(String claim) {
         return bindings.get(claim);
     }
@@ -55,16 +73,21 @@ public final class Volumes {
     int countUser(Demand demand, int entry, int node, int change) {
         int slots = 0;
         for (Attachment attachment : demand.attachments(entry)) {
-            Attached key = new Attached(attachment, node);
-            int before = attachmentUsers.addTo(key, change);
-            if (before == 0) {
-                slots++;
-            } else if (before + change == 0) {
-                attachmentUsers.removeInt(key);
-                slots--;
+            if (crossesZero(attachmentUsers, new Attached(attachment, node), change)) {
+                crossesZero(attachedNodes, attachment, change);
+                slots += change;
             }
         }
         return slots;
+    }
+
+    /** Changes a count, and returns whether it has left or reached zero. */
+    private static <K> boolean crossesZero(Object2IntOpenHashMap<K> counts, K key, int change) {
+        int before = counts.addTo(key, change);
+        if (before + change == 0) {
+            counts.removeInt(key);
+        }
+        return before == 0 || before + change == 0;
     }
 
     void bind(Demand demand, String node, Map<String, String> chosen) {
@@ -82,8 +105,8 @@ public final class Volumes {
             Binding old = requireNonNull(bindings.remove(claim.claim()));
             if (old.users() > 1) {
                 bindings.put(claim.claim(), new Binding(old.volume(), old.node(), old.users() - 1));
-            } else {
-                taken.remove(old.volume());
+            } else if (taken.remove(old.volume())) {
+                releases++;
             }
         }
     }

@@ -24,7 +24,7 @@ final class Repair {
     /** A step is about one look at a node or a task. A search may look at every task, so the budget is quadratic. */
     private static final long LEAST_STEPS = 10_000;
 
-    private static final long MOST_STEPS = 20_000_000;
+    private static final long MOST_STEPS_IN_ROUND = 10_000_000;
     private static final int STEPS_PER_MOVE = 8;
 
     /** No group may use more than one such share of the steps that are left. */
@@ -45,6 +45,7 @@ final class Repair {
     private final IntArrayList changed = new IntArrayList();
     private NodeSet touched = NodeSet.EMPTY;
     private long steps;
+    private long stepsLeftInRound = MOST_STEPS_IN_ROUND;
 
     Repair(Draft draft) {
         this.draft = draft;
@@ -59,16 +60,17 @@ final class Repair {
         long tasks = groups.stream()
                 .mapToLong(group -> group.placed() + group.wanted())
                 .sum();
-        long budget = Math.min(MOST_STEPS, LEAST_STEPS + tasks * tasks);
+        long budget = LEAST_STEPS + Math.min(stepsLeftInRound, tasks * tasks);
         homeless.clear();
         for (int length : CHAIN_LENGTHS) {
             explored.clear();
             touched = draft.touchedNodes();
-            for (int index = 0; index < wanting.size(); index++) {
+            for (int index = 0; index < wanting.size() && budget > 0; index++) {
                 long share = budget / Math.min(SHARES, wanting.size() - index + 1);
                 steps = share;
                 insertWanted(wanting.get(index), length);
                 budget -= share - steps;
+                stepsLeftInRound = Math.max(0, stepsLeftInRound - (share - steps));
             }
         }
     }

@@ -1,5 +1,7 @@
 package dev.dunlin.kubernetes.manifests;
 
+import dev.dunlin.runtime.input.Spelling;
+import java.util.Arrays;
 import java.util.Optional;
 
 /** The kinds of object that bear on scheduling. */
@@ -36,12 +38,27 @@ enum Kind {
 
     /** Custom resources reuse names like Node and Job, but their groups always have a dot. */
     static Optional<Kind> of(String title, String apiVersion) {
-        String group = apiVersion.substring(0, Math.max(0, apiVersion.indexOf('/')));
+        String group = groupOf(apiVersion);
         for (Kind kind : values()) {
             if (kind.title.equalsIgnoreCase(title) && (!group.contains(".") || group.equalsIgnoreCase(kind.group))) {
                 return Optional.of(kind);
             }
         }
         return Optional.empty();
+    }
+
+    /** The kind that a title of no known kind is probably a slip for. */
+    static Optional<String> meantBy(String title, String apiVersion) {
+        String group = groupOf(apiVersion);
+        return Spelling.nearest(
+                title,
+                Arrays.stream(values())
+                        .filter(kind -> !group.contains(".") || group.equalsIgnoreCase(kind.group))
+                        .map(kind -> kind.title)
+                        .toList());
+    }
+
+    private static String groupOf(String apiVersion) {
+        return apiVersion.substring(0, Math.max(0, apiVersion.indexOf('/')));
     }
 }

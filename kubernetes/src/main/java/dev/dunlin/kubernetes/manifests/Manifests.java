@@ -23,6 +23,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
@@ -32,6 +33,8 @@ import java.util.stream.Stream;
 /** Collects objects from files, directories and standard input. */
 public final class Manifests {
     private static final Pattern MANIFEST_NAME = Pattern.compile(".*\\.(ya?ml|json)", Pattern.CASE_INSENSITIVE);
+
+    private static final Pattern KIND_NAME = Pattern.compile("[A-Za-z][-A-Za-z0-9]*");
 
     private final Cluster cluster = new Cluster();
     private final Map<String, String> origins = new HashMap<>();
@@ -125,8 +128,18 @@ public final class Manifests {
             object.get("items").items().forEach(item -> take(item, kindOfItems, apiVersion));
             return;
         }
-        Kind.of(title, apiVersion)
-                .ifPresentOrElse(kind -> take(kind, object), () -> skipped.merge(title, 1, Integer::sum));
+        Kind.of(title, apiVersion).ifPresentOrElse(kind -> take(kind, object), () -> skip(object, title, apiVersion));
+    }
+
+    /** A mistyped kind must not pass for one that does not matter. */
+    private void skip(Field object, String title, String apiVersion) {
+        Optional<String> meant = Kind.meantBy(title, apiVersion);
+        if (meant.isPresent() || !KIND_NAME.matcher(title).matches()) {
+            throw object.get("kind")
+                    .error(Field.quote(title) + " is not a kind"
+                            + meant.map(kind -> "; did you mean " + kind + "?").orElse(""));
+        }
+        skipped.merge(title, 1, Integer::sum);
     }
 
     private void take(Kind kind, Field unnamed) {

@@ -35,7 +35,7 @@ final class JsonTokens implements Tokens {
         } catch (JsonProcessingException malformed) {
             String cause = malformed.getOriginalMessage().startsWith("Unexpected end-of-input")
                     ? "the text ends in the middle of a value"
-                    : malformed.getOriginalMessage().replaceAll(" \\([^(]*\\[Source: .*", "");
+                    : malformed.getOriginalMessage().replaceAll("( \\([^(]*\\[Source: |: enable `).*", "");
             throw InputException.at(source, parser.currentLocation().getLineNr(), "bad JSON: " + cause);
         }
     }

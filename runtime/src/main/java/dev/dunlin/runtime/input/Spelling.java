@@ -7,11 +7,11 @@ import java.util.Optional;
 import java.util.function.ToIntFunction;
 
 /** Guesses which known word a user meant. */
-final class Spelling {
+public final class Spelling {
     private Spelling() {}
 
     /** The nearest word, if it is within one edit, or two for a long word. Letter case is free. */
-    static Optional<String> nearest(String word, Collection<String> known) {
+    public static Optional<String> nearest(String word, Collection<String> known) {
         String typed = word.toLowerCase(Locale.ROOT);
         int allowed = word.length() < 8 ? 1 : 2;
         ToIntFunction<String> distance = candidate -> edits(typed, candidate.toLowerCase(Locale.ROOT));
