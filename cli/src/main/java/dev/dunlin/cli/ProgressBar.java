@@ -20,12 +20,18 @@ final class ProgressBar {
     private long drawnAt = start - NANOS_BETWEEN_DRAWS;
     private String text = "";
     private boolean drawn;
+    private Runnable onOutputClosed = () -> {};
 
     /** The bar would overwrite a task's last line if that did not end. */
     private boolean midLine;
 
     ProgressBar(Terminal terminal) {
         this.terminal = terminal;
+    }
+
+    /** A task whose output is relayed gets no SIGPIPE when the reader goes away, so something must stop it. */
+    synchronized void whenOutputCloses(Runnable action) {
+        onOutputClosed = action;
     }
 
     synchronized void show(EmbeddedPool.Progress progress) {
@@ -45,7 +51,10 @@ final class ProgressBar {
     synchronized void printAbove(PrintStream stream, byte[] output) {
         erase();
         stream.write(output, 0, output.length);
-        stream.flush();
+        // This flushes, too.
+        if (stream.checkError()) {
+            onOutputClosed.run();
+        }
         midLine = output[output.length - 1] != '\n';
         if (!midLine) {
             draw();

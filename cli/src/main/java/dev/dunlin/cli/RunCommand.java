@@ -72,6 +72,7 @@ final class RunCommand implements Callable<Integer> {
     public Integer call() throws InterruptedException {
         ProgressBar bar = new ProgressBar(terminal);
         EmbeddedPool pool = new EmbeddedPool(Machine.discover(), job(), taskOutput(bar), GRACE);
+        bar.whenOutputCloses(pool::stop);
         pool.obstacle().ifPresent(reason -> {
             throw new InputException("no task can run on this machine: each " + reason.message());
         });
@@ -107,6 +108,9 @@ final class RunCommand implements Callable<Integer> {
         if (request.get(Resources.CPU) == 0) {
             throw new InputException("--cpus: must be above 0, or every task would start at once");
         }
+        if (request.get(Resources.MEMORY) > 0 && request.get(Resources.MEMORY) < 1 << 20) {
+            throw new InputException("--memory: " + memory + " is less than 1Mi; write it like 512Mi or 4Gi");
+        }
         String callerLocale = System.getenv(CALLER_LOCALE);
         return new Job(
                 command,
@@ -116,10 +120,6 @@ final class RunCommand implements Callable<Integer> {
     }
 
     private static long amount(String option, String resource, String text) {
-        if (resource.equals(Resources.MEMORY) && text.endsWith("m")) {
-            throw new InputException(option + ": " + text + " would be thousandths of a byte; did you mean "
-                    + text.replace("m", "Mi") + "?");
-        }
         try {
             return Quantities.toUnits(resource, Quantities.parse(text));
         } catch (IllegalArgumentException bad) {

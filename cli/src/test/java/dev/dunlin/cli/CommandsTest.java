@@ -10,11 +10,13 @@ import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -97,7 +99,7 @@ class CommandsTest {
             run --count 0 -- true             | dunlin: --count: 0 is not from 1 to 1000000
             run --cpus 0 -- true              | dunlin: --cpus: must be above 0
             run --memory 4GB -- true          | did you mean 4Gi?
-            run --memory 512m -- true         | did you mean 512Mi?
+            run --memory 512m -- true         | 512m is less than 1Mi
             run --cpus 100000 -- true         | dunlin: no task can run on this machine: each needs 100000 of cpu
             """)
     void badUsageOrInputExitsWithTwoAndTheCause(String arguments, String message) {
@@ -117,6 +119,17 @@ class CommandsTest {
         assertThat(result.json().findValuesAsText("state")).containsExactly("succeeded", "failed");
         assertThat(result.err())
                 .contains("said-0 @pom.xml\n", "task 1 failed with exit status 1", "1 succeeded, 1 failed");
+    }
+
+    @Test
+    @Timeout(60)
+    void runStopsTasksWhoseRelayedOutputNobodyReads() {
+        PrintStream closed = new PrintStream(OutputStream.nullOutputStream());
+        closed.close();
+        Terminal terminal = new Terminal(
+                InputStream.nullInputStream(), closed, new PrintStream(OutputStream.nullOutputStream()), true);
+
+        assertThat(Dunlin.execute(terminal, "run", "--", "yes")).isEqualTo(1);
     }
 
     @Test

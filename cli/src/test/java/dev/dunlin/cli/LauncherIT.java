@@ -56,7 +56,7 @@ class LauncherIT {
         Files.createSymbolicLink(directory.resolve("link"), checkout.resolve("dunlin"));
         Files.writeString(
                 directory.resolve("script"),
-                "LC_ALL=C WORD=naïve ./link run -- sh -c 'echo \"$0 $WORD $LC_ALL $(pwd -P)\"' 'é ü'");
+                "LC_ALL=C root=naïve ./link run -- sh -c 'echo \"$0 $root $LC_ALL $(pwd -P)\"' 'é ü'");
 
         assertThat(shell(directory, "sh script")).contains("é ü naïve C " + directory.toRealPath() + "\n");
     }

@@ -137,6 +137,48 @@ class BatchTest {
         assertThat(used).containsEntry(Policy.Style.PACK, 2L).containsEntry(Policy.Style.SPREAD, 8L);
     }
 
+    @Property(tries = 40, seed = "4")
+    void surplusTasksOnOnePoolDoNotLeaveSlotsOnOthersEmpty(@ForAll long seed) {
+        Random random = new Random(seed);
+        TestCluster full = new TestCluster();
+        full.add(40, "n", name -> node(name, 4, 4));
+        full.submit(8, "surplus", shape(1, 1).requiring(new OnNodes(NodeSelector.named("n0"))));
+        for (int task = 0; task < 160; task++) {
+            Shape shape =
+                    shape(1, 1).requiring(new OnNodes(NodeSelector.named("n" + task / 4, "n" + random.nextInt(40))));
+            full.engine.apply(new TaskSubmitted(Task.of("t" + task, shape).withPriority(random.nextInt(2))));
+        }
+
+        assertThat(full.round()).hasSize(160);
+    }
+
+    @Test
+    void packOpensOneLargeNodeAndNotManySmallOnes() {
+        cluster.add(8, "small", name -> node(name, 2, 2));
+        cluster.add(node("large", 16, 16));
+        cluster.submit(8, "task", shape(2, 2));
+
+        assertThat(cluster.round().values()).hasSize(8).containsOnly("large");
+    }
+
+    @Test
+    void packOpensANodeRatherThanCutOffGpus() {
+        cluster.add(Node.of("gpus", size(8, 8).with(GPU, 4)), node("idle", 16, 16));
+        cluster.run("train", Shape.of(size(1, 1).with(GPU, 1)), "gpus");
+        cluster.submit("plain", shape(7, 1));
+
+        assertThat(cluster.round()).containsEntry("plain", "idle");
+    }
+
+    @Test
+    void daemonsGoBeforeEarlierTasksThatCouldRunElsewhere() {
+        cluster.add(node("n", 4, 4));
+        cluster.submit(4, "web", shape(1, 1));
+        cluster.engine.apply(new TaskSubmitted(new Task("agent", shape(1, 1), 0, true)));
+
+        assertThat(cluster.round()).hasSize(4).containsKey("agent");
+    }
+
     @Test
     void packCountsANodeWithOnlyDaemonsAsIdle() {
         cluster.add(node("idle", 8, 8), node("busy", 8, 8));

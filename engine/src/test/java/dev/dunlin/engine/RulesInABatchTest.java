@@ -1,15 +1,20 @@
 package dev.dunlin.engine;
 
+import static dev.dunlin.engine.TestCluster.GPU;
 import static dev.dunlin.engine.TestCluster.HOST;
 import static dev.dunlin.engine.TestCluster.app;
 import static dev.dunlin.engine.TestCluster.node;
 import static dev.dunlin.engine.TestCluster.nodesOf;
 import static dev.dunlin.engine.TestCluster.ofApp;
 import static dev.dunlin.engine.TestCluster.shape;
+import static dev.dunlin.engine.TestCluster.size;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.dunlin.engine.Event.TaskSubmitted;
 import dev.dunlin.engine.cluster.Attachment;
+import dev.dunlin.engine.cluster.Node;
 import dev.dunlin.engine.cluster.Shape;
+import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.constraints.Constraint.OnNodes;
 import dev.dunlin.engine.constraints.Constraint.Spread;
 import dev.dunlin.engine.constraints.Constraint.Together;
@@ -27,9 +32,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Constraints and preferences between tasks that are placed in the same round. */
 class RulesInABatchTest {
@@ -48,6 +56,42 @@ class RulesInABatchTest {
         cluster.submit("db", app("db").requiring(new OnNodes(NodeSelector.named("c1"))));
 
         assertThat(cluster.round()).isEqualTo(Map.of("web", "c1", "cache", "c1", "db", "c1"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1})
+    void tasksThatOthersMustBeNearLeaveRoomForThem(int leadersPriority) {
+        for (int pair = 0; pair < 8; pair++) {
+            cluster.engine.apply(new TaskSubmitted(
+                    Task.of("db" + pair, shape(2, 2).withLabel("app", "db" + pair))
+                            .withPriority(leadersPriority)));
+            cluster.submit("app" + pair, app("app").requiring(new Together(ofApp("db" + pair), List.of(HOST))));
+        }
+        IntStream.range(0, 50)
+                .forEach(index -> cluster.engine.apply(
+                        new TaskSubmitted(Task.of("filler" + index, shape(1, 1)).withPriority(-1))));
+
+        Map<String, String> placed = cluster.round();
+
+        assertThat(nodesOf("app", placed)).hasSize(8).isEqualTo(nodesOf("db", placed));
+    }
+
+    @Test
+    void aTaskGoesWhereTheOneThatMustBeNearItCanRun() {
+        cluster.add(Node.of("gpus", size(8, 8).with(GPU, 1)));
+        cluster.submit("data", app("data"));
+        cluster.submit(
+                "train", Shape.of(size(1, 1).with(GPU, 1)).requiring(new Together(ofApp("data"), List.of(HOST))));
+
+        assertThat(cluster.round()).isEqualTo(Map.of("data", "gpus", "train", "gpus"));
+    }
+
+    @Test
+    void tasksWithPreferencesChooseBeforeLargerOnesWithout() {
+        cluster.submit(4, "filler", shape(4, 4));
+        cluster.submit(6, "web", app("web").preferring(new ForTasks(ofApp("web"), HOST, -1)));
+
+        assertThat(nodesOf("web", cluster.round())).hasSize(6).doesNotHaveDuplicates();
     }
 
     @Test

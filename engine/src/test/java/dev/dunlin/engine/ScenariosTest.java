@@ -83,6 +83,16 @@ class ScenariosTest {
     }
 
     @Test
+    void evennessCountsForMoreThanFullnessAmongBusyNodes() {
+        cluster.add(2, "n", name -> Node.of(name, size(8, 8).with("slots", 110)));
+        cluster.run("even", Shape.of(size(1, 1).with("slots", 1)), "n0");
+        cluster.run("full", Shape.of(size(7, 5).with("slots", 1)), "n1");
+        cluster.submit("new", Shape.of(size(1, 1).with("slots", 1)));
+
+        assertThat(cluster.round()).containsEntry("new", "n0");
+    }
+
+    @Test
     void aTaskLargerThanEveryNodeIsToldSoAndHoldsUpNobody() {
         cluster.add(node("small", 8, 16), node("large", 8, 32));
         cluster.submit("huge", shape(1, 64));

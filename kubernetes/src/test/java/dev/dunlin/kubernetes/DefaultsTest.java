@@ -47,6 +47,23 @@ class DefaultsTest {
     }
 
     @Test
+    void aPodLevelLimitBecomesTheRequestBeforeALimitRangeApplies() {
+        assertThat(onlyTask(LIMIT_RANGE, pod("p", "resources: {limits: {cpu: 8}}, " + asking("")))
+                        .shape()
+                        .request())
+                .hasToString("cpu 8, memory 1Gi");
+    }
+
+    @Test
+    void aStoredPodsAffinityKeepsTheLabelKeysThatItWasCreatedWith() {
+        String guard = object("Pod", "name: guard, uid: u, labels: {added: later}", """
+                spec: {nodeName: a, affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{
+                  topologyKey: kubernetes.io/hostname, labelSelector: {}, matchLabelKeys: [added]}]}}}""");
+
+        assertThat(candidates(node("a"), node("b"), guard, pod("p", ""))).containsEntry("default/p", List.of("b"));
+    }
+
+    @Test
     void aRuntimeClassAddsItsOverheadSelectorAndTolerations() {
         Map<String, String> plan = plan(
                 node("plain"),

@@ -22,6 +22,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ManifestsTest {
     @Test
@@ -33,6 +34,7 @@ class ManifestsTest {
                 Files.createDirectories(directory.resolve("deep/er")).resolve("pods.yml"),
                 "items: [" + pod("p", "") + "]\nkind: List");
         Files.writeString(Files.createDirectories(directory.resolve(".git")).resolve("pods.yaml"), pod("p", ""));
+        Files.writeString(directory.resolve("kustomization.yaml"), "resources: [nodes.JSON]");
         Files.writeString(directory.resolve("README.md"), "not: [yaml");
 
         Cluster cluster = new Manifests(List.of(directory.toString()), InputStream.nullInputStream()).cluster();
@@ -74,6 +76,11 @@ class ManifestsTest {
     void inputThatCannotBeMeantIsRefused() {
         assertThatThrownBy(() -> manifests(node("n"), node("n")))
                 .hasMessage("standard input:3: Node n: duplicate name; the first is at standard input:1");
+        assertThatThrownBy(() -> manifests(object("Job", "name: j", "spec: {template: {nodeSelector: {}, spec: {}}}")))
+                .hasMessageContaining("belongs in the pod's spec");
+        assertThatThrownBy(() -> manifests(object("Deployment", "name: d", "spec: {replica: 3}")))
+                .hasMessageEndingWith("did you mean replicas?");
+        assertThatThrownBy(() -> manifests(node("n", "", "taint: []"))).hasMessageEndingWith("did you mean taints?");
         assertThatThrownBy(() -> manifests("kind: Deploymnet")).hasMessageEndingWith("did you mean Deployment?");
         assertThatThrownBy(() -> manifests("kind: Ｎｏｄｅ")).hasMessageEndingWith("is not a kind");
         assertThatThrownBy(() -> manifests("replicas: 3")).hasMessageEndingWith("it has no kind");
@@ -97,6 +104,15 @@ class ManifestsTest {
     void aPodThatDunlinCannotJudgeWaitsAndSaysSo(String spec, String outcome) {
         assertThat(plan(node("n"), pod("p", spec), pod("other", "")))
                 .isEqualTo(Map.of("default/p", outcome, "default/other", "n"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {"labels: {scheduling.x-k8s.io/pod-group: g}", "annotations: {scheduling.k8s.io/group-name: g}"})
+    void aGangsMemberDoesNotStartAlone(String mark) {
+        assertThat(plan(node("n"), object("Pod", "name: p, " + mark, "spec: {}"))
+                        .get("default/p"))
+                .startsWith("Unsupported: gang scheduling");
     }
 
     @Test

@@ -1,5 +1,6 @@
 package dev.dunlin.kubernetes;
 
+import static dev.dunlin.kubernetes.Yaml.manifests;
 import static dev.dunlin.kubernetes.Yaml.node;
 import static dev.dunlin.kubernetes.Yaml.object;
 import static dev.dunlin.kubernetes.Yaml.plan;
@@ -128,6 +129,37 @@ class WorkloadsTest {
                         "b",
                         "default/second",
                         "Conflict: 2 nodes have no volume for the claim default/second-scratch"));
+    }
+
+    @Test
+    void anEphemeralVolumeDoesNotTakeOverAnotherClaimOfItsName() {
+        assertThat(plan(
+                        node("n"),
+                        object("PersistentVolumeClaim", "name: p-v", ""),
+                        pod("p", "volumes: [{name: v, ephemeral: {}}]")))
+                .containsEntry("default/p", "VolumeNotReady: the claim default/p-v was not made for this pod");
+    }
+
+    @Test
+    void aBoundPodsInlineDiskTakesAnAttachSlot() {
+        Map<String, String> plan = plan(
+                node("n"),
+                object("CSINode", "name: n", "spec: {drivers: [{name: ebs.csi.aws.com, allocatable: {count: 1}}]}"),
+                object("StorageClass", "name: ebs", "provisioner: ebs.csi.aws.com"),
+                pod("old", "nodeName: n, volumes: [{awsElasticBlockStore: {volumeID: vol-1}}]"),
+                pod("new", "volumes: [{name: v, ephemeral: {volumeClaimTemplate: {spec: {storageClassName: ebs}}}}]"));
+
+        assertThat(plan.get("default/new")).startsWith("NoRoom");
+    }
+
+    @Test
+    void aWorkloadThatHasFewerPodsThanItWantsGetsAWarning() {
+        assertThat(manifests(
+                                workload("Deployment", "", "replicas: 30"),
+                                object("Pod", "name: p, labels: {app: web}", "spec: {}"))
+                        .warnings())
+                .containsExactly(
+                        "Deployment default/web wants 30 pods and has 1 in the input; the rest are not planned");
     }
 
     private static String workload(String kind, String metadata, String spec) {

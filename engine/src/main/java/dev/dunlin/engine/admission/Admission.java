@@ -42,7 +42,7 @@ public final class Admission {
     /** The next batch, given that the last one has been placed as far as it can be. Null when no task fits. */
     public @Nullable Batch next() {
         if (latest == null) {
-            latest = everythingAtOnce();
+            latest = severalRanksAtOnce();
             if (latest != null) {
                 return latest;
             }
@@ -52,38 +52,67 @@ public final class Admission {
         if (open.isEmpty() && latest != null) {
             reopen();
         }
-        latest = open.isEmpty() ? null : admitHighestPriority();
+        latest = open.isEmpty() ? null : admitHighestRank();
         return latest;
     }
 
-    /** Priorities decide nothing if every task can start, and one batch packs better than several. */
-    private @Nullable Batch everythingAtOnce() {
-        List<Group> groups = List.copyOf(open);
-        if (groups.isEmpty() || open.getFirst().priority() == open.getLast().priority()) {
+    /** Among the highest ranks whose tasks can all start, rank decides nothing, and one batch packs better than several. */
+    private @Nullable Batch severalRanksAtOnce() {
+        double[] allowance = dimensions.free();
+        List<Group> groups = new ArrayList<>();
+        int ranks = 0;
+        while (!open.isEmpty()) {
+            List<Group> level = takeHighestRank();
+            double[] demand = dimensions.total(level, Group::unplaced);
+            if (!Dimensions.covers(allowance, demand)) {
+                putBack(level);
+                break;
+            }
+            Dimensions.add(allowance, demand, -1);
+            groups.addAll(level);
+            ranks++;
+        }
+        if (ranks < 2) {
+            putBack(groups);
             return null;
         }
-        if (!Dimensions.covers(dimensions.free(), dimensions.total(groups, Group::unplaced))) {
-            return null;
-        }
-        open.clear();
         groups.forEach(group -> group.admit(group.unadmitted()));
         return new Batch(groups, true);
     }
 
+    private List<Group> takeHighestRank() {
+        List<Group> level = new ArrayList<>();
+        long rank = open.getFirst().rank();
+        while (!open.isEmpty() && open.getFirst().rank() == rank) {
+            level.add(open.removeFirst());
+        }
+        return level;
+    }
+
+    private void putBack(List<Group> groups) {
+        for (int index = groups.size() - 1; index >= 0; index--) {
+            open.addFirst(groups.get(index));
+        }
+    }
+
     /** Groups that got all they were admitted for go on; the rest have had their turn in this pass. */
     private void settle(Batch batch) {
-        List<Group> groups = batch.groups();
-        boolean goesOn = false;
-        for (int index = groups.size() - 1; index >= 0; index--) {
-            Group group = groups.get(index);
+        List<Group> goingOn = new ArrayList<>();
+        for (Group group : batch.groups()) {
             boolean refused = group.wanted() > 0 && !batch.allOrNothing();
             group.dismissWanted();
-            if (!refused && group.unplaced() > 0 && group.fit().hasProspects()) {
-                open.addFirst(group);
-                goesOn = true;
+            if (!refused && group.unplaced() > 0 && mayYetStart(group)) {
+                goingOn.add(group);
             }
         }
-        reach = goesOn && !batch.allOrNothing() ? 2 * reach : 1;
+        putBack(goingOn);
+        reach = !goingOn.isEmpty() && !batch.allOrNothing() ? 2 * reach : 1;
+    }
+
+    /** Where the group's nodes have just been filled, those tasks may be able to move to room that it cannot use. */
+    private boolean mayYetStart(Group group) {
+        return group.fit().hasProspects()
+                || (Dimensions.covers(dimensions.free(), dimensions.of(group)) && draft.isCrowdedOut(group));
     }
 
     /** Later placements and moves may have let in a group that was refused. */
@@ -95,12 +124,8 @@ public final class Admission {
         }
     }
 
-    private Batch admitHighestPriority() {
-        List<Group> level = new ArrayList<>();
-        int priority = open.getFirst().priority();
-        while (!open.isEmpty() && open.getFirst().priority() == priority) {
-            level.add(open.removeFirst());
-        }
+    private Batch admitHighestRank() {
+        List<Group> level = takeHighestRank();
         double[] allowance = new double[dimensions.count()];
         Dimensions.add(allowance, dimensions.free(), reach);
         if (Dimensions.covers(allowance, dimensions.total(level, Group::unplaced))) {

@@ -13,7 +13,6 @@ import dev.dunlin.engine.ledger.Column;
 import dev.dunlin.engine.ledger.Demand;
 import dev.dunlin.engine.ledger.Ledger;
 import dev.dunlin.engine.ledger.Nodes;
-import it.unimi.dsi.fastutil.ints.Int2LongOpenHashMap;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -92,6 +91,11 @@ public final class Fit {
         return firstWithRoom(this::passesChecks);
     }
 
+    /** The nodes that are allowed, or that further placements could make so. */
+    NodeSet promising() {
+        return eligible.narrow(this::withRoom).filter(node -> passes(node, Check.Outlook.FIRM));
+    }
+
     /** False if no further placement could make any node allowed. */
     public boolean hasProspects() {
         return firstWithRoom(node -> passes(node, Check.Outlook.FIRM)) != Nodes.NONE;
@@ -152,9 +156,15 @@ public final class Fit {
 
     /** An upper bound on how many tasks an allowed node can take. */
     public long slots(int node) {
+        return slotsBeside(null, node);
+    }
+
+    /** The same, were the node first to take a task of another shape. */
+    long slotsBeside(@Nullable Demand other, int node) {
         long slots = rules.onePerNode ? 1 : Integer.MAX_VALUE;
         for (int entry = 0; entry < demand.requested(); entry++) {
-            slots = Math.min(slots, columns[entry].free(node) / demand.amount(entry));
+            long free = columns[entry].free(node) - (other == null ? 0 : other.amountIn(demand.column(entry)));
+            slots = Math.min(slots, Math.max(0, free) / demand.amount(entry));
         }
         return slots;
     }
@@ -188,24 +198,8 @@ public final class Fit {
         return lane;
     }
 
-    /**
-     * If the shape's next task will tie the rest to its domain, the allowed nodes in the domains that could take so
-     * many, or failing that the most. Otherwise empty.
-     */
-    public NodeSet roomyStarts(int tasks) {
-        if (rules.gathersIn.isEmpty() || !rules.gathersIn.get(0).isEmpty()) {
-            return NodeSet.EMPTY;
-        }
-        NodeSet starts = allowed();
-        for (Tally.Counts counts : rules.gathersIn) {
-            Topology topology = counts.topology();
-            Int2LongOpenHashMap slotsByDomain = new Int2LongOpenHashMap();
-            starts.forEach(node -> slotsByDomain.addTo(topology.domainOf(node), slots(node)));
-            long enough =
-                    Math.min(tasks, slotsByDomain.values().longStream().max().orElse(0));
-            starts = starts.filter(node -> slotsByDomain.get(topology.domainOf(node)) >= enough);
-        }
-        return starts;
+    public List<Company> companies() {
+        return rules.companies;
     }
 
     public boolean isOnePerNode() {

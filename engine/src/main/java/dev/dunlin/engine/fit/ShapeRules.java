@@ -30,8 +30,7 @@ final class ShapeRules {
     /** The terms of that kind, of any shape, that select this one. */
     final List<Object> satisfies = new ArrayList<>();
 
-    /** The tallies of the rules that keep the shape's tasks in the domain of the first one. */
-    final List<Tally.Counts> gathersIn = new ArrayList<>();
+    final List<Company> companies = new ArrayList<>();
 
     boolean onePerNode;
 
@@ -104,9 +103,7 @@ final class ShapeRules {
     private void addTogether(Together together, Term term) {
         List<Tally.Counts> byKey = term.selected().stream().map(this::counts).toList();
         boolean mayBeFirst = selectsItself(term);
-        if (mayBeFirst) {
-            gathersIn.addAll(byKey);
-        }
+        companies.add(new Company(term, byKey));
         awaits.add(term);
         checks.add(new Check(together, false, Check.Outlook.MAY_RELAX, node -> {
             boolean accompanied = true;

@@ -45,6 +45,10 @@ public final class Wishes {
         return fixed;
     }
 
+    public boolean isEmpty() {
+        return fixed.isEmpty() && counted.isEmpty();
+    }
+
     public boolean countsTasks() {
         return !counted.isEmpty();
     }

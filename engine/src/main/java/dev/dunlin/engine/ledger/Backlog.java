@@ -6,7 +6,7 @@ import it.unimi.dsi.fastutil.longs.Long2IntOpenHashMap;
 import java.util.Arrays;
 
 /**
- * The waiting tasks, in lines. A line holds the tasks of one shape and priority in order of arrival, so a round's cost
+ * The waiting tasks, in lines. A line holds the tasks of one shape and rank in order of arrival, so a round's cost
  * follows the number of lines and not the number of tasks behind them.
  */
 public final class Backlog {
@@ -33,12 +33,12 @@ public final class Backlog {
         return copy;
     }
 
-    /** Highest priority first, then by the arrival of their first tasks. */
+    /** Highest rank first, then by the arrival of their first tasks. */
     public int[] lines() {
         int[] sorted = lineByKey.values().toIntArray();
         IntArrays.quickSort(sorted, (one, other) -> {
-            int byPriority = Integer.compare(tasks.priority(first(other)), tasks.priority(first(one)));
-            return byPriority != 0 ? byPriority : Long.compare(tasks.arrival(first(one)), tasks.arrival(first(other)));
+            int byRank = Long.compare(tasks.rank(first(other)), tasks.rank(first(one)));
+            return byRank != 0 ? byRank : Long.compare(tasks.arrival(first(one)), tasks.arrival(first(other)));
         });
         return sorted;
     }
@@ -111,6 +111,6 @@ public final class Backlog {
     }
 
     private long key(int task) {
-        return ((long) tasks.priority(task) << Integer.SIZE) | tasks.shape(task);
+        return (tasks.rank(task) << (Integer.SIZE - 1)) | tasks.shape(task);
     }
 }

@@ -46,6 +46,11 @@ public final class Tasks {
         return daemons[task];
     }
 
+    /** Higher for tasks that are served first: by priority, and then daemons, which have only their own node. */
+    public long rank(int task) {
+        return 2L * priorities[task] + (daemons[task] ? 1 : 0);
+    }
+
     /** Lower for tasks that were known earlier. */
     public long arrival(int task) {
         return arrivals[task];

@@ -41,7 +41,7 @@ final class Attempt {
     /** Also undoes any repair made since. */
     void undo() {
         draft.ledger().undoTo(mark);
-        groups.forEach(group -> group.setPlaced(group.placed() - 1));
+        groups.forEach(group -> draft.setPlaced(group, group.placed() - 1));
     }
 
     void redo() {

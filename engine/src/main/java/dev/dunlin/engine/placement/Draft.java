@@ -16,11 +16,14 @@ import org.jspecify.annotations.Nullable;
 
 /** A round's work in progress: the backlog as groups, and their tentative placements in the ledger. */
 public final class Draft {
+    private static final int SMALL_CLUSTER = 2_000;
+
     private final Ledger ledger;
     private final List<Group> groups = new ArrayList<>();
     private final @Nullable Group[] groupOfLine;
     private final Dimensions dimensions;
     private final BitSet touched = new BitSet();
+    private long placed;
 
     public Draft(Ledger ledger, Fits fits) {
         this.ledger = ledger;
@@ -42,6 +45,21 @@ public final class Draft {
         return dimensions;
     }
 
+    /** How many tasks this round has placed so far. */
+    long placed() {
+        return placed;
+    }
+
+    void setPlaced(Group group, int tasks) {
+        placed += tasks - group.placed();
+        group.setPlaced(tasks);
+    }
+
+    /** Rounds in a small cluster are quick anyway, so they can afford to search harder. */
+    boolean isSmallCluster() {
+        return ledger.nodes().count() <= SMALL_CLUSTER;
+    }
+
     Ledger ledger() {
         return ledger;
     }
@@ -56,14 +74,13 @@ public final class Draft {
     /** Places the group's earliest unplaced task on a node that allows it. */
     void placeNext(Group group, int node) {
         ledger.place(group.task(group.placed()), node, group.fit().chooseVolumes(node));
-        group.setPlaced(group.placed() + 1);
+        setPlaced(group, group.placed() + 1);
         touch(node);
     }
 
-    /** Whether the group wants more, and some node would have room for it but for other groups' tasks of this round. */
-    boolean isCrowdedOut(Group group) {
-        return group.wanted() > 0
-                && group.fit().eligible().and(touchedNodes()).find(node -> isCrowdedOut(group, node)) != Nodes.NONE;
+    /** Whether some node would have room for the group but for other groups' tasks of this round. */
+    public boolean isCrowdedOut(Group group) {
+        return group.fit().eligible().and(touchedNodes()).find(node -> isCrowdedOut(group, node)) != Nodes.NONE;
     }
 
     private boolean isCrowdedOut(Group group, int node) {

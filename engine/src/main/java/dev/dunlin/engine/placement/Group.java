@@ -3,13 +3,14 @@ package dev.dunlin.engine.placement;
 import dev.dunlin.engine.fit.Fit;
 import dev.dunlin.engine.fit.Fits;
 import dev.dunlin.engine.ledger.Ledger;
+import dev.dunlin.engine.ledger.Tasks;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 
 /** One line of the backlog during a round. Its earliest tasks are admitted, and the earliest of those placed. */
 public final class Group {
     private final int line;
     private final Fit fit;
-    private final int priority;
+    private final long rank;
     private final int length;
     private final Ledger ledger;
     private final IntArrayList front = new IntArrayList();
@@ -21,7 +22,7 @@ public final class Group {
         this.ledger = ledger;
         int first = ledger.backlog().first(line);
         fit = fits.of(ledger.tasks().shape(first));
-        priority = ledger.tasks().priority(first);
+        rank = ledger.tasks().rank(first);
         length = ledger.backlog().length(line);
         front.add(first);
     }
@@ -34,8 +35,9 @@ public final class Group {
         return fit;
     }
 
-    public int priority() {
-        return priority;
+    /** See {@link Tasks#rank}. */
+    public long rank() {
+        return rank;
     }
 
     public int unplaced() {
@@ -49,6 +51,10 @@ public final class Group {
 
     public int unadmitted() {
         return length - admitted;
+    }
+
+    long firstArrival() {
+        return ledger.tasks().arrival(task(0));
     }
 
     /** When the earliest task that is not admitted arrived. */

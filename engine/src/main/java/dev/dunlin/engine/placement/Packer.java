@@ -4,6 +4,8 @@ import dev.dunlin.engine.fit.Fit;
 import dev.dunlin.engine.fit.NodeSet;
 import dev.dunlin.engine.ledger.Nodes;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -27,15 +29,17 @@ final class Packer {
     private final Shortlist shortlist;
     private final int leastLength;
     private final Attempt attempt;
+    private final Escort escort;
 
     /** Groups that may get further once tasks that count for the key are placed. */
     private final Map<Object, Set<Group>> awaiting = new HashMap<>();
 
-    Packer(Draft draft, Score score, Attempt attempt, int groups, int effort) {
+    Packer(Draft draft, Score score, Attempt attempt, List<Group> groups, int effort) {
         this.score = score;
         this.attempt = attempt;
         shortlist = new Shortlist(draft.ledger().nodes(), score);
-        leastLength = Math.max(LEAST_NODES_PER_GROUP, effort * NODES_PER_BATCH / groups);
+        leastLength = Math.max(LEAST_NODES_PER_GROUP, effort * NODES_PER_BATCH / groups.size());
+        escort = new Escort(groups, this);
     }
 
     /** Places what it can of the group, and then of the groups that were waiting for its tasks. */
@@ -43,11 +47,14 @@ final class Packer {
         Deque<Group> due = new ArrayDeque<>(List.of(first));
         while (!due.isEmpty()) {
             Group group = due.remove();
-            int placed = group.wanted() > 1 ? pack(group, group.fit().roomyStarts(group.wanted()), 1) : 0;
-            if (placed + pack(group, group.fit().eligible(), group.wanted()) > 0) {
+            if (escort.place(group, group.wanted()) > 0) {
+                // The terms come in no particular order, and decisions must not depend on it.
+                List<Group> woken = new ArrayList<>();
                 for (Object term : group.fit().satisfies()) {
-                    due.addAll(Objects.requireNonNullElse(awaiting.remove(term), Set.of()));
+                    woken.addAll(Objects.requireNonNullElse(awaiting.remove(term), Set.of()));
                 }
+                woken.sort(Comparator.comparingLong(Group::firstArrival));
+                due.addAll(woken);
             }
             if (group.wanted() > 0) {
                 for (Object term : group.fit().awaits()) {

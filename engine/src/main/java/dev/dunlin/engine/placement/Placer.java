@@ -14,7 +14,6 @@ public final class Placer {
     /** How many times as many nodes the second attempt prices. */
     private static final int SECOND_EFFORT = 128;
 
-    private static final int NODES_PLANNED_ANYWAY = 2_000;
     private static final int NODES_PLANNED_PER_TASK = 16;
 
     private final Draft draft;
@@ -32,7 +31,7 @@ public final class Placer {
         Pressure pressure = new Pressure(draft.dimensions(), batch);
         List<Group> order = hardestFirst(batch, pressure);
         Attempt greedy = new Attempt(draft);
-        Packer packer = new Packer(draft, new Score(draft, pressure, style, false), greedy, order.size(), 1);
+        Packer packer = new Packer(draft, new Score(draft, pressure, style, false), greedy, order, 1);
         order.forEach(packer::pack);
         if (order.size() > 1 && (greedy.missedWishes() || isWorthPlanning(order))) {
             tryPlan(greedy, order, pressure);
@@ -40,7 +39,7 @@ public final class Placer {
         repair.makeRoomFor(order);
         if (batch.allOrNothing() && !batch.isPlaced()) {
             draft.ledger().undoTo(mark);
-            order.forEach(group -> group.setPlaced(0));
+            order.forEach(group -> draft.setPlaced(group, 0));
         }
     }
 
@@ -53,11 +52,11 @@ public final class Placer {
         long tasks = order.stream()
                 .mapToLong(group -> group.placed() + group.wanted())
                 .sum();
-        boolean affordable = draft.ledger().nodes().count() <= NODES_PLANNED_ANYWAY + NODES_PLANNED_PER_TASK * tasks;
+        boolean affordable = draft.isSmallCluster() || draft.ledger().nodes().count() <= NODES_PLANNED_PER_TASK * tasks;
         return (affordable
                         || order.stream()
                                 .allMatch(group -> group.fit().shape().request().equals(request)))
-                && order.stream().anyMatch(draft::isCrowdedOut);
+                && order.stream().anyMatch(group -> group.wanted() > 0 && draft.isCrowdedOut(group));
     }
 
     private void tryPlan(Attempt greedy, List<Group> order, Pressure pressure) {
@@ -65,8 +64,7 @@ public final class Placer {
         greedy.undo();
         Attempt planned = new Attempt(draft);
         boolean contended = greedyLeft > 0;
-        Packer packer =
-                new Packer(draft, new Score(draft, pressure, style, contended), planned, order.size(), SECOND_EFFORT);
+        Packer packer = new Packer(draft, new Score(draft, pressure, style, contended), planned, order, SECOND_EFFORT);
         // The plan keeps room for the constrained groups, so the largest can go first.
         List<Group> bySize = order.stream()
                 .sorted(Comparator.comparingDouble(group -> -pressure.size(group)))
@@ -99,11 +97,11 @@ public final class Placer {
                 .toList();
     }
 
-    /** The logarithm of the share of the nodes that a task can choose from, rounded so that size still has a say. A task that cannot be moved later counts as having half the choice. */
+    /** The logarithm of the share of the nodes that a task can choose from, rounded so that size still has a say. A task that has preferences, or cannot be moved later, counts as having half the choice. */
     private static int freedom(Group group) {
         Fit fit = group.fit();
         int choices = fit.eligible().size() - (fit.isOnePerNode() ? group.wanted() - 1 : 0);
         double share = (double) Math.max(1, choices) / fit.everyNode().size();
-        return (int) (2 * StrictMath.log(fit.isMovable() ? share : share / 2));
+        return (int) (2 * StrictMath.log(fit.isMovable() && fit.wishes().isEmpty() ? share : share / 2));
     }
 }

@@ -25,13 +25,14 @@ final class Repair {
     private static final long LEAST_STEPS = 10_000;
 
     private static final long MOST_STEPS_IN_ROUND = 10_000_000;
+    private static final int SMALL_CLUSTER_EFFORT = 32;
     private static final int STEPS_PER_MOVE = 8;
 
     /** No group may use more than one such share of the steps that are left. */
     private static final int SHARES = 8;
 
     /** Short chains are tried for every group before long ones for any. */
-    private static final List<Integer> CHAIN_LENGTHS = List.of(1, 32);
+    private static final List<Integer> CHAIN_LENGTHS = List.of(1, 200);
 
     private final Draft draft;
     private final Ledger ledger;
@@ -53,14 +54,15 @@ final class Repair {
     }
 
     void makeRoomFor(List<Group> groups) {
-        List<Group> wanting = groups.stream().filter(draft::isCrowdedOut).toList();
+        List<Group> wanting = groups.stream()
+                .filter(group -> group.wanted() > 0 && draft.isCrowdedOut(group))
+                .toList();
         if (wanting.isEmpty()) {
             return;
         }
-        long tasks = groups.stream()
-                .mapToLong(group -> group.placed() + group.wanted())
-                .sum();
-        long budget = LEAST_STEPS + Math.min(stepsLeftInRound, tasks * tasks);
+        long tasks = draft.placed() + wanting.stream().mapToLong(Group::wanted).sum();
+        long budget = LEAST_STEPS
+                + Math.min(stepsLeftInRound, (draft.isSmallCluster() ? SMALL_CLUSTER_EFFORT : 1) * tasks * tasks);
         homeless.clear();
         for (int length : CHAIN_LENGTHS) {
             explored.clear();
@@ -69,6 +71,10 @@ final class Repair {
                 long share = budget / Math.min(SHARES, wanting.size() - index + 1);
                 steps = share;
                 insertWanted(wanting.get(index), length);
+                if (steps <= 0) {
+                    // A search that was cut short has ruled nothing out.
+                    explored.clear();
+                }
                 budget -= share - steps;
                 stepsLeftInRound = Math.max(0, stepsLeftInRound - (share - steps));
             }
@@ -83,7 +89,7 @@ final class Repair {
                     && !onSomeNode(group, node -> displaceSeveral(task, group, node, length))) {
                 return;
             }
-            group.setPlaced(group.placed() + 1);
+            draft.setPlaced(group, group.placed() + 1);
             homeless.clear();
             explored.clear();
         }

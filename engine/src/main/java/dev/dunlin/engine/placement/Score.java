@@ -1,9 +1,12 @@
 package dev.dunlin.engine.placement;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.dunlin.engine.cluster.Policy;
 import dev.dunlin.engine.ledger.Column;
 import dev.dunlin.engine.ledger.Nodes;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What it costs to put a task of the group in focus on a node. A node's <em>utilisation</em> has one figure for each
@@ -18,10 +21,16 @@ import java.util.Arrays;
  */
 final class Score {
     /** Among nodes that are left about as even, {@code pack} takes the fullest. */
-    private static final double FULLNESS = 0.6;
+    private static final double FULLNESS = 0.08;
 
     /** Above all but the worst unevenness. */
     private static final double OPENING = 1;
+
+    /** Of idle nodes, {@code pack} opens one that holds many of the group's tasks. */
+    private static final double SMALL_NODE = 0.5;
+
+    /** Enough that an idle node is opened before most of a busy node's GPUs are cut off. */
+    private static final double CUT_OFF = 2;
 
     /** A slight pull to emptier nodes gives each its share of the large tasks, and leaves gaps for the small ones. */
     private static final double ELBOW_ROOM = 0.08;
@@ -43,9 +52,11 @@ final class Score {
 
     private final double[] room;
 
+    private @Nullable Group focused;
     private double[] need;
     private double size;
     private boolean crowded;
+    private boolean skipsSome;
     private boolean sparesIdleNodes;
 
     /** @param contended whether an attempt has left tasks out, which even {@code spread} must then put first */
@@ -67,9 +78,11 @@ final class Score {
     }
 
     void focus(Group group) {
+        focused = group;
         need = dimensions.of(group);
         size = pressure.size(group);
         sparesIdleNodes = packs && Dimensions.covers(room, ahead);
+        skipsSome = Arrays.stream(need).anyMatch(amount -> amount == 0);
         crowded = false;
         for (int dimension = 0; plansAhead && dimension < need.length; dimension++) {
             double others = ahead[dimension] - need[dimension] * group.wanted();
@@ -93,7 +106,43 @@ final class Score {
     }
 
     double cost(int node) {
-        return (crowded ? stranding(node) : unevenness(node)) + (sparesIdleNodes && !nodes.isBusy(node) ? OPENING : 0);
+        boolean opens = packs && !nodes.isBusy(node);
+        double opening = opens && sparesIdleNodes ? OPENING : 0;
+        if (crowded) {
+            return opening + stranding(node);
+        }
+        if (opens) {
+            Group group = requireNonNull(focused);
+            opening += SMALL_NODE
+                    * (1 / (double) Math.min(group.fit().slots(node), group.wanted()) - 1 / (double) group.wanted());
+        }
+        return opening + unevenness(node) + (skipsSome ? CUT_OFF * cutOff(node) : 0);
+    }
+
+    /** How much more of the resources that the task does not use would be free but out of reach, for lack of the rest. */
+    private double cutOff(int node) {
+        double reachBefore = 1;
+        double reachAfter = 1;
+        for (int dimension = 0; dimension < need.length; dimension++) {
+            if (need[dimension] > 0 && columns[dimension].isBounded(node)) {
+                reachBefore = Math.min(reachBefore, shareFree(dimension, node, 0));
+                reachAfter = Math.min(reachAfter, shareFree(dimension, node, need[dimension]));
+            }
+        }
+        double cutOff = 0;
+        for (int dimension = 0; dimension < need.length; dimension++) {
+            if (need[dimension] == 0 && columns[dimension].isBounded(node)) {
+                double free = shareFree(dimension, node, 0);
+                cutOff += weight[dimension]
+                        * weight[dimension]
+                        * (Math.min(free, reachBefore) - Math.min(free, reachAfter));
+            }
+        }
+        return cutOff;
+    }
+
+    private double shareFree(int dimension, int node, double taken) {
+        return ((double) columns[dimension].free(node) - taken) / (double) columns[dimension].capacity(node);
     }
 
     private double stranding(int node) {

@@ -79,8 +79,9 @@ public sealed interface Refusal {
         @Override
         public String message() {
             return subject(nodes, "has", "have") + " too little " + resource + " free (needs "
-                    + Amounts.formatBeside(resource, needed, mostFree) + ", at most "
-                    + Amounts.formatBeside(resource, mostFree, needed) + " is free)";
+                    + Amounts.formatBeside(resource, needed, mostFree)
+                    + (mostFree == 0 ? ", none" : ", at most " + Amounts.formatBeside(resource, mostFree, needed))
+                    + " is free)";
         }
     }
 

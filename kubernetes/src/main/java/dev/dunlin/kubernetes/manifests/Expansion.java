@@ -17,11 +17,9 @@ import dev.dunlin.runtime.input.InputException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Stream;
 
 /** Makes the pods of the workloads that have none in the input, as their controllers would. */
@@ -33,8 +31,8 @@ final class Expansion {
 
     private final Cluster cluster;
 
-    /** As {@code namespace/Kind/name}. */
-    private final Set<String> withPods = new HashSet<>();
+    /** How many pods each controller has, under {@code namespace/Kind/name}. */
+    private final Map<String, Integer> ownedPods = new HashMap<>();
 
     private final Map<String, Workload> workloads = new HashMap<>();
 
@@ -45,6 +43,19 @@ final class Expansion {
         this.cluster = cluster;
         cluster.workloads.forEach(workload -> workloads.put(key(workload.metadata(), workload.reference()), workload));
         cluster.pods.values().forEach(pod -> noteOwner(pod.metadata()));
+    }
+
+    /** For the workloads that have some pods in the input, and so get no more, but want more. */
+    List<String> warnings() {
+        List<String> warnings = new ArrayList<>();
+        for (Workload workload : cluster.workloads) {
+            long pods = isInCharge(workload) ? podsOf(workload) : 0;
+            if (pods > 0 && pods < workload.replicas()) {
+                warnings.add(workload.kind() + " " + workload.metadata().id() + " wants " + workload.replicas()
+                        + " pods and has " + pods + " in the input; the rest are not planned");
+            }
+        }
+        return warnings;
     }
 
     void addPods() {
@@ -81,26 +92,34 @@ final class Expansion {
                             .add(pod.labels()));
             return;
         }
-        withPods.add(key(pod, controller));
+        ownedPods.merge(key(pod, controller), 1, Integer::sum);
         Workload owner = workloads.get(key(pod, controller));
         if (owner != null) {
-            withPods.add(key(pod, owner.metadata().controller()));
+            ownedPods.merge(key(pod, owner.metadata().controller()), 1, Integer::sum);
         } else if (controller.startsWith("ReplicaSet/") && controller.contains("-")) {
             // A Deployment names its ReplicaSets after itself, with a hash at the end.
-            withPods.add(key(
-                    pod, "Deployment/" + controller.substring("ReplicaSet/".length(), controller.lastIndexOf('-'))));
+            ownedPods.merge(
+                    key(pod, "Deployment/" + controller.substring("ReplicaSet/".length(), controller.lastIndexOf('-'))),
+                    1,
+                    Integer::sum);
         }
     }
 
     private boolean needsPods(Workload workload) {
-        Metadata metadata = workload.metadata();
-        return !metadata.terminating()
-                && !workloads.containsKey(key(metadata, metadata.controller()))
-                && !withPods.contains(key(metadata, workload.reference()))
-                && !adoptsOrphan(workload);
+        return isInCharge(workload) && podsOf(workload) == 0;
     }
 
-    private boolean adoptsOrphan(Workload workload) {
+    private boolean isInCharge(Workload workload) {
+        Metadata metadata = workload.metadata();
+        return !metadata.terminating() && !workloads.containsKey(key(metadata, metadata.controller()));
+    }
+
+    private long podsOf(Workload workload) {
+        int owned = ownedPods.getOrDefault(key(workload.metadata(), workload.reference()), 0);
+        return owned > 0 ? owned : adoptedOrphans(workload);
+    }
+
+    private long adoptedOrphans(Workload workload) {
         Selector selector = workload.selector();
         Metadata metadata = workload.metadata();
         Stream<String> keys = selector.allOf().stream()
@@ -108,9 +127,11 @@ final class Expansion {
                 .findFirst()
                 .map(in -> in.values().stream().map(value -> key(metadata, in.key() + "=" + value)))
                 .orElse(Stream.of(metadata.namespace()));
-        return !selector.allOf().isEmpty()
-                && keys.flatMap(key -> orphans.getOrDefault(key, List.of()).stream())
-                        .anyMatch(selector::matches);
+        return selector.allOf().isEmpty()
+                ? 0
+                : keys.flatMap(key -> orphans.getOrDefault(key, List.of()).stream())
+                        .filter(selector::matches)
+                        .count();
     }
 
     private void addReplicas(Workload workload) {

@@ -32,7 +32,8 @@ import java.util.stream.Stream;
 
 /** Collects objects from files, directories and standard input. */
 public final class Manifests {
-    private static final Pattern MANIFEST_NAME = Pattern.compile(".*\\.(ya?ml|json)", Pattern.CASE_INSENSITIVE);
+    private static final Pattern MANIFEST_NAME =
+            Pattern.compile("(?!(.*/)?kustomization\\.ya?ml$).*\\.(ya?ml|json)", Pattern.CASE_INSENSITIVE);
 
     private static final Pattern KIND_NAME = Pattern.compile("[A-Za-z][-A-Za-z0-9]*");
 
@@ -41,6 +42,7 @@ public final class Manifests {
     private final Map<String, Integer> skipped = new TreeMap<>();
     private final Map<String, String> unknownFields = new LinkedHashMap<>();
     private final Map<String, Integer> generatedNames = new HashMap<>();
+    private final List<String> shortWorkloads;
     private int documents;
 
     /**
@@ -63,7 +65,9 @@ public final class Manifests {
                                     .toList())
                     + ": there are no manifests");
         }
-        new Expansion(cluster).addPods();
+        Expansion expansion = new Expansion(cluster);
+        shortWorkloads = expansion.warnings();
+        expansion.addPods();
     }
 
     public Cluster cluster() {
@@ -76,7 +80,8 @@ public final class Manifests {
     }
 
     public List<String> warnings() {
-        return List.copyOf(unknownFields.values());
+        return Stream.concat(unknownFields.values().stream(), shortWorkloads.stream())
+                .toList();
     }
 
     private static List<Path> filesIn(Path path) {
@@ -163,7 +168,7 @@ public final class Manifests {
     private void add(Kind kind, Field object, Metadata metadata, Consumer<String> unknownField) {
         String name = metadata.name();
         switch (kind) {
-            case NODE -> cluster.nodes.put(name, NodeObject.read(object, metadata));
+            case NODE -> cluster.nodes.put(name, NodeObject.read(object, metadata, unknownField));
             case POD -> cluster.pods.put(metadata.id(), Pod.read(object, metadata, unknownField));
             case DEPLOYMENT, REPLICA_SET, REPLICATION_CONTROLLER, STATEFUL_SET, DAEMON_SET, JOB ->
                 cluster.workloads.add(Workload.read(kind.title, object, metadata, unknownField));

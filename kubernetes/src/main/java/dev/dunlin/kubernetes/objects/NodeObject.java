@@ -4,10 +4,14 @@ import dev.dunlin.engine.constraints.Taint;
 import dev.dunlin.runtime.input.Field;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 
 /** A Node. Its conditions are not read: the node controller turns them into taints. */
 public record NodeObject(Metadata metadata, ResourceList allocatable, List<Taint> taints) {
-    public static NodeObject read(Field node, Metadata metadata) {
+    public static NodeObject read(Field node, Metadata metadata, Consumer<String> unknownField) {
+        KnownFields.OBJECT.check(node, unknownField);
+        KnownFields.NODE_SPEC.check(node.get("spec"), unknownField);
+        KnownFields.NODE_STATUS.check(node.get("status"), unknownField);
         List<Taint> taints = new ArrayList<>();
         if (node.get("spec").get("unschedulable").isTrue()) {
             taints.add(Taint.CORDON);

@@ -43,6 +43,19 @@ public record PodResources(
 
     /** The pod's whole request, given the defaults of its namespace and the overhead of its runtime class. */
     public ResourceList total(ResourceList containerDefaults, ResourceList runtimeOverhead) {
+        // A pod-level limit stands in for a request only where no container states one, except for huge pages, which
+        // cannot be overcommitted. That happens before a LimitRange fills in the containers.
+        ResourceList podLevel = podLimits.amounts().isEmpty()
+                ? podRequests
+                : podRequests
+                        .orElse(podLimits.only(ResourceList::isHugePages))
+                        .orElse(peak(ResourceList.EMPTY).only(PodResources::hasPodLevel))
+                        .orElse(podLimits);
+        ResourceList request = podLevel.orElse(peak(containerDefaults));
+        return request.plus(overhead.amounts().isEmpty() ? runtimeOverhead : overhead);
+    }
+
+    private ResourceList peak(ResourceList containerDefaults) {
         ResourceList lasting = ResourceList.EMPTY;
         ResourceList peak = ResourceList.EMPTY;
         for (Container container : containers) {
@@ -50,13 +63,7 @@ public record PodResources(
             peak = peak.max(withLasting);
             lasting = container.role() == Role.INIT ? lasting : withLasting;
         }
-        // A pod-level limit stands in for a request only where no container asks, except for huge pages, which cannot
-        // be overcommitted.
-        ResourceList request = podRequests
-                .orElse(podLimits.only(ResourceList::isHugePages))
-                .orElse(peak)
-                .orElse(podLimits);
-        return request.plus(overhead.amounts().isEmpty() ? runtimeOverhead : overhead);
+        return peak;
     }
 
     private static Container container(Field container, Role role, Field status) {

@@ -1,12 +1,12 @@
 package dev.dunlin.kubernetes.objects;
 
+import dev.dunlin.engine.cluster.Attachment;
 import dev.dunlin.engine.constraints.Constraint.HostPort;
 import dev.dunlin.engine.constraints.NodeSelector;
 import dev.dunlin.engine.constraints.Toleration;
 import dev.dunlin.runtime.input.Field;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +24,7 @@ public record PodSpec(
         boolean hostNetwork,
         List<HostPort> ports,
         List<PodVolume> volumes,
+        List<Attachment> inlineDisks,
         @Nullable Integer priority,
         String priorityClass,
         String runtimeClass,
@@ -32,20 +33,14 @@ public record PodSpec(
 
     private static final List<String> UNSUPPORTED_KEYS = List.of("resourceClaims", "workloadRef", "schedulingGroup");
 
-    private static final Set<String> KEYS = words("""
-            activeDeadlineSeconds affinity automountServiceAccountToken containers dnsConfig dnsPolicy enableServiceLinks
-            ephemeralContainers hostAliases hostIPC hostNetwork hostPID hostUsers hostname hostnameOverride
-            imagePullSecrets initContainers nodeName nodeSelector os overhead preemptionPolicy priority priorityClassName
-            readinessGates resourceClaims resources restartPolicy runtimeClassName schedulerName schedulingGates
-            schedulingGroup securityContext serviceAccount serviceAccountName setHostnameAsFQDN shareProcessNamespace
-            subdomain terminationGracePeriodSeconds tolerations topologySpreadConstraints volumes workloadRef""");
-
-    private static final Set<String> CONTAINER_KEYS = words("""
-            args command env envFrom image imagePullPolicy lifecycle livenessProbe name ports readinessProbe resizePolicy
-            resources restartPolicy restartPolicyRules securityContext startupProbe stdin stdinOnce terminationMessagePath
-            terminationMessagePolicy tty volumeDevices volumeMounts workingDir""");
-
-    private static final List<String> GANG_LABELS = List.of("dunlin.dev/gang", "scheduling.x-k8s.io/pod-group");
+    /** The labels and annotations by which Dunlin, scheduler-plugins, Volcano and YuniKorn name a pod's gang. */
+    private static final List<String> GANG_MARKS = List.of(
+            "dunlin.dev/gang",
+            "scheduling.x-k8s.io/pod-group",
+            "pod-group.scheduling.sigs.k8s.io",
+            "pod-group.scheduling.sigs.k8s.io/name",
+            "scheduling.k8s.io/group-name",
+            "yunikorn.apache.org/task-group-name");
 
     /** Reads the spec of a pod or pod template, and reports the paths of fields that it does not know. */
     public static PodSpec read(Field pod, Consumer<String> unknownField) {
@@ -53,15 +48,14 @@ public record PodSpec(
         if (!spec.isPresent()) {
             throw spec.error("is missing");
         }
-        spec.unknownKeys(KEYS).forEach(key -> unknownField.accept(spec.get(key).path()));
+        KnownFields.OBJECT.check(pod, unknownField);
+        KnownFields.POD_SPEC.check(spec, unknownField);
         List<String> unsupported = new ArrayList<>(unsupportedIn(pod));
         boolean hostNetwork = spec.get("hostNetwork").isTrue();
         List<HostPort> ports = new ArrayList<>();
         for (String list : List.of("initContainers", "containers")) {
             for (Field container : spec.get(list).items()) {
-                container
-                        .unknownKeys(CONTAINER_KEYS)
-                        .forEach(key -> unknownField.accept(container.get(key).path()));
+                KnownFields.CONTAINER.check(container, unknownField);
                 if (list.equals("containers")
                         || PodResources.Role.ofInitContainer(container) == PodResources.Role.SIDECAR) {
                     addHostPorts(container, hostNetwork, ports);
@@ -80,6 +74,9 @@ public record PodSpec(
                 hostNetwork,
                 List.copyOf(ports),
                 volumes,
+                spec.get("volumes").items().stream()
+                        .flatMap(volume -> Stream.ofNullable(Storage.inTreeDisk(volume)))
+                        .toList(),
                 priority.isPresent() ? priority.integerOr(0, Integer.MIN_VALUE, Integer.MAX_VALUE) : null,
                 spec.get("priorityClassName").text(),
                 spec.get("runtimeClassName").text(),
@@ -102,6 +99,7 @@ public record PodSpec(
                 hostNetwork,
                 ports,
                 Stream.concat(volumes.stream(), newVolumes.stream()).toList(),
+                inlineDisks,
                 priority,
                 priorityClass,
                 runtimeClass,
@@ -117,9 +115,10 @@ public record PodSpec(
                 unsupported.add("spec." + key);
             }
         }
-        for (String label : GANG_LABELS) {
-            if (pod.get("metadata").get("labels").get(label).isPresent()) {
-                unsupported.add("gang scheduling (the label " + label + ")");
+        for (String mark : GANG_MARKS) {
+            if (pod.get("metadata").get("labels").get(mark).isPresent()
+                    || Metadata.annotation(pod, mark).isPresent()) {
+                unsupported.add("gang scheduling (" + mark + ")");
             }
         }
         return unsupported;
@@ -139,9 +138,5 @@ public record PodSpec(
                         port.get("hostIP").textOr(HostPort.ANY_ADDRESS)));
             }
         }
-    }
-
-    private static Set<String> words(String text) {
-        return Set.of(text.split("\\s+", -1));
     }
 }

@@ -22,8 +22,7 @@ public final class Storage {
             new InTree("awsElasticBlockStore", "volumeID", "kubernetes.io/aws-ebs", "ebs.csi.aws.com"),
             new InTree("gcePersistentDisk", "pdName", "kubernetes.io/gce-pd", "pd.csi.storage.gke.io"),
             new InTree("azureDisk", "diskURI", "kubernetes.io/azure-disk", "disk.csi.azure.com"),
-            new InTree("cinder", "volumeID", "kubernetes.io/cinder", "cinder.csi.openstack.org"),
-            new InTree("portworxVolume", "volumeID", "kubernetes.io/portworx-volume", "pxd.portworx.com"));
+            new InTree("cinder", "volumeID", "kubernetes.io/cinder", "cinder.csi.openstack.org"));
 
     private Storage() {}
 
@@ -40,7 +39,8 @@ public final class Storage {
             String selectedNode,
             boolean lost,
             boolean terminating,
-            boolean unapplied) {
+            boolean unapplied,
+            String controller) {
 
         public static Claim read(Field claim, Metadata metadata) {
             String phase = claim.get("status").get("phase").oneOf("Pending", "Bound", "Lost");
@@ -54,11 +54,12 @@ public final class Storage {
                             .text(),
                     phase.equals("Lost"),
                     metadata.terminating(),
-                    phase.isEmpty() && !metadata.stored());
+                    phase.isEmpty() && !metadata.stored(),
+                    metadata.controller());
         }
 
         public static Claim fromTemplate(ClaimSpec spec) {
-            return new Claim(spec, "", "", false, "", false, false, true);
+            return new Claim(spec, "", "", false, "", false, false, true, "");
         }
     }
 
@@ -107,14 +108,7 @@ public final class Storage {
                         spec.get("csi").get("driver").requiredText(),
                         spec.get("csi").get("volumeHandle").requiredText());
             }
-            for (InTree plugin : IN_TREE) {
-                if (spec.get(plugin.source()).isPresent()) {
-                    return new Attachment(
-                            plugin.driver(),
-                            spec.get(plugin.source()).get(plugin.idField()).requiredText());
-                }
-            }
-            return null;
+            return inTreeDisk(spec);
         }
     }
 
@@ -173,11 +167,12 @@ public final class Storage {
     }
 
     /** A VolumeAttachment, which holds a slot until the volume has really been detached. */
-    public record Attached(String node, String volume) {
+    public record Attached(String node, String driver, String volume) {
         public static Attached read(Field object) {
             Field spec = object.get("spec");
             return new Attached(
                     spec.get("nodeName").text(),
+                    spec.get("attacher").text(),
                     spec.get("source").get("persistentVolumeName").text());
         }
     }
@@ -192,6 +187,18 @@ public final class Storage {
             }
         }
         return limits;
+    }
+
+    /** The disk of a PersistentVolume's spec or of a pod's volume, if a CSI driver attaches it in its plug-in's stead. */
+    static @Nullable Attachment inTreeDisk(Field source) {
+        for (InTree plugin : IN_TREE) {
+            if (source.get(plugin.source()).isPresent()) {
+                // AWS ids may be written as aws://ZONE/ID.
+                String id = source.get(plugin.source()).get(plugin.idField()).text();
+                return new Attachment(plugin.driver(), id.replaceFirst("^aws://[^/]*/", ""));
+            }
+        }
+        return null;
     }
 
     static Field storageClass(Field object) {

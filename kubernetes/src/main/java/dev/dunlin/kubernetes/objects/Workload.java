@@ -25,6 +25,8 @@ public record Workload(
 
     public static Workload read(String kind, Field object, Metadata metadata, Consumer<String> unknownField) {
         Field spec = object.get("spec");
+        KnownFields.OBJECT.check(object, unknownField);
+        KnownFields.WORKLOAD_SPEC.check(spec, unknownField);
         Map<String, ClaimSpec> claims = new LinkedHashMap<>();
         for (Field claim : spec.get("volumeClaimTemplates").items()) {
             claims.put(claim.get("metadata").get("name").requiredText(), ClaimSpec.read(claim));

@@ -55,8 +55,16 @@ final class PodSelectors {
     }
 
     Selector of(PodTerm term, Metadata pod) {
-        Selector pods = withOwnLabels(term.pods(), term.matchLabelKeys(), Operator.IN, pod);
-        pods = withOwnLabels(pods, term.mismatchLabelKeys(), Operator.NOT_IN, pod);
+        // The API server merges the keys in when it creates a pod, and later changes to the labels do not count.
+        Selector pods = term.pods();
+        if (!pod.stored()) {
+            List<String> unmerged = new ArrayList<>(term.matchLabelKeys());
+            term.pods().allOf().stream()
+                    .filter(old -> old.operator() == Operator.IN)
+                    .forEach(old -> unmerged.remove(old.key()));
+            pods = withOwnLabels(pods, unmerged, Operator.IN, pod);
+            pods = withOwnLabels(pods, term.mismatchLabelKeys(), Operator.NOT_IN, pod);
+        }
         Selector namespaceSelector = term.namespaceSelector();
         if (Selector.EVERYTHING.equals(namespaceSelector)) {
             return pods;
@@ -82,14 +90,11 @@ final class PodSelectors {
                 .isEmpty();
     }
 
-    /** The API server merges these keys in when it stores a pod; what it merged then still holds. */
     private static Selector withOwnLabels(Selector selector, List<String> keys, Operator operator, Metadata pod) {
         Selector merged = selector;
         for (String key : keys) {
             String value = pod.labels().get(key);
-            boolean mergedAlready = pod.stored()
-                    && selector.allOf().stream().anyMatch(old -> old.key().equals(key) && old.operator() == operator);
-            if (value != null && !mergedAlready) {
+            if (value != null) {
                 merged = merged.and(Selector.of(new Requirement(key, operator, List.of(value))));
             }
         }

@@ -154,10 +154,12 @@ public final class Translation {
         Map<String, Set<Attachment>> lingering = new HashMap<>();
         for (Storage.Attached attached : cluster.attached) {
             Storage.Volume volume = cluster.volumes.get(attached.volume());
-            if (volume != null && volume.attachment() != null) {
+            Attachment disk = volume == null ? null : volume.attachment();
+            if (disk != null) {
                 lingering
                         .computeIfAbsent(attached.node(), unused -> new HashSet<>())
-                        .add(volume.attachment());
+                        .add(new Attachment(
+                                attached.driver().isEmpty() ? disk.driver() : attached.driver(), disk.volume()));
             }
         }
         for (TaskRunning pod : running) {

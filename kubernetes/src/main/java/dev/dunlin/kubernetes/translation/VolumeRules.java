@@ -33,8 +33,13 @@ final class VolumeRules {
     private static final String OLD_REGION = "failure-domain.beta.kubernetes.io/region";
     private static final List<String> ZONE_LABELS = List.of(ZONE, REGION, OLD_ZONE, OLD_REGION);
 
-    /** A claim that a pod names; null if it is not in the input. */
-    private record Use(String id, @Nullable Claim claim) {}
+    /**
+     * A claim that a pod names.
+     *
+     * @param claim null if it is not in the input
+     * @param foreign whether an ephemeral volume's name is taken by a claim that is not the pod's
+     */
+    private record Use(String id, @Nullable Claim claim, boolean foreign) {}
 
     private final Cluster cluster;
     private final Set<String> limitedDrivers;
@@ -56,7 +61,10 @@ final class VolumeRules {
         return uses(pod)
                 .sorted(Comparator.comparingLong(
                         use -> use.claim() == null ? 0 : use.claim().spec().bytes()))
-                .flatMap(use -> demands(use.id(), use.claim()).stream())
+                .flatMap(use -> (use.foreign()
+                                ? notReady(use.id(), "was not made for this pod")
+                                : demands(use.id(), use.claim()))
+                        .stream())
                 .toList();
     }
 
@@ -70,8 +78,9 @@ final class VolumeRules {
 
     /** Only those that some node limits, since each makes its pod's shape unique. */
     List<Attachment> attachments(Pod pod) {
-        return uses(pod)
-                .flatMap(use -> Stream.ofNullable(use.claim() == null ? null : attachment(use.id(), use.claim())))
+        Stream<Attachment> claimed = uses(pod)
+                .flatMap(use -> Stream.ofNullable(use.claim() == null ? null : attachment(use.id(), use.claim())));
+        return Stream.concat(claimed, pod.spec().inlineDisks().stream())
                 .filter(attachment -> limitedDrivers.contains(attachment.driver()))
                 .toList();
     }
@@ -81,8 +90,15 @@ final class VolumeRules {
             String id = pod.metadata().namespace() + "/"
                     + volume.claimName(pod.metadata().name());
             Claim claim = cluster.claims.get(id);
-            return new Use(
-                    id, claim == null && volume.template() != null ? Claim.fromTemplate(volume.template()) : claim);
+            if (volume.template() == null) {
+                return new Use(id, claim, false);
+            }
+            return claim == null
+                    ? new Use(id, Claim.fromTemplate(volume.template()), false)
+                    : new Use(
+                            id,
+                            claim,
+                            !claim.controller().equals("Pod/" + pod.metadata().name()));
         });
     }
 

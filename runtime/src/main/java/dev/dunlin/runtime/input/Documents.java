@@ -1,9 +1,10 @@
 package dev.dunlin.runtime.input;
 
 import dev.dunlin.runtime.input.Tokens.Token;
-import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.PushbackReader;
+import java.nio.CharBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -29,6 +30,9 @@ public final class Documents {
     private static final Pattern JSON_START = Pattern.compile("[\\s\\[]*+\\{\\s*+\"");
 
     private static final int JSON_START_LENGTH = 1024;
+
+    /** Well above the 4,000 characters that Jackson buffers. */
+    private static final int MOST_READ_AHEAD = 1 << 16;
 
     private record Anchored(Value value, long size) {}
 
@@ -68,30 +72,39 @@ public final class Documents {
      */
     public static void read(InputStream bytes, String source, Predicate<Field> takeItem, Consumer<Field> takeDocument) {
         try {
-            BufferedReader text = new BufferedReader(new UnicodeReader(bytes), 1 << 16);
-            Tokens tokens = opensLikeJson(text) ? new JsonTokens(text, source) : new YamlTokens(text, source);
-            Documents documents = new Documents(tokens, source, takeItem);
-            for (Token token = tokens.next(); token != Token.END_OF_INPUT; token = tokens.next()) {
-                Value document = documents.value(token, 0, false);
-                if (!(document instanceof Value.Absent)) {
-                    takeDocument.accept(new Field(source, document));
-                }
+            PushbackReader text = new PushbackReader(new UnicodeReader(bytes), MOST_READ_AHEAD);
+            int linesBefore = 0;
+            // A dump in JSON may be followed by more of them, or by YAML.
+            while (opensLikeJson(text)) {
+                JsonTokens json = new JsonTokens(text, source, linesBefore);
+                new Documents(json, source, takeItem).passOn(json.next(), takeDocument);
+                linesBefore = json.line() - 1;
+                text.unread(json.readAhead());
+            }
+            Tokens yaml = new YamlTokens(text, source, linesBefore);
+            Documents documents = new Documents(yaml, source, takeItem);
+            for (Token token = yaml.next(); token != Token.END_OF_INPUT; token = yaml.next()) {
+                documents.passOn(token, takeDocument);
             }
         } catch (IOException failure) {
             throw InputException.unreadable(source, failure);
         }
     }
 
-    private static boolean opensLikeJson(BufferedReader text) throws IOException {
-        text.mark(JSON_START_LENGTH + 1);
-        StringBuilder start = new StringBuilder();
-        for (int character = text.read();
-                character >= 0 && start.length() < JSON_START_LENGTH;
-                character = text.read()) {
-            start.append((char) character);
+    private static boolean opensLikeJson(PushbackReader text) throws IOException {
+        CharBuffer start = CharBuffer.allocate(JSON_START_LENGTH);
+        for (int read = 0; read >= 0 && start.hasRemaining(); ) {
+            read = text.read(start);
         }
-        text.reset();
-        return JSON_START.matcher(start).lookingAt();
+        text.unread(start.array(), 0, start.position());
+        return JSON_START.matcher(start.flip()).lookingAt();
+    }
+
+    private void passOn(Token first, Consumer<Field> takeDocument) throws IOException {
+        Value document = value(first, 0, false);
+        if (!(document instanceof Value.Absent)) {
+            takeDocument.accept(new Field(source, document));
+        }
     }
 
     private Value value(Token token, int depth, boolean offerItems) throws IOException {

@@ -4,18 +4,21 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
+import java.io.CharArrayWriter;
 import java.io.IOException;
 import java.io.Reader;
 
-/** JSON values, one after another. */
+/** A JSON value. */
 final class JsonTokens implements Tokens {
     private static final JsonFactory FACTORY = new JsonFactory();
 
     private final JsonParser parser;
     private final String source;
+    private final int linesBefore;
     private String text = "";
 
-    JsonTokens(Reader reader, String source) throws IOException {
+    JsonTokens(Reader reader, String source, int linesBefore) throws IOException {
+        this.linesBefore = linesBefore;
         parser = FACTORY.createParser(reader);
         this.source = source;
     }
@@ -36,7 +39,8 @@ final class JsonTokens implements Tokens {
             String cause = malformed.getOriginalMessage().startsWith("Unexpected end-of-input")
                     ? "the text ends in the middle of a value"
                     : malformed.getOriginalMessage().replaceAll("( \\([^(]*\\[Source: |: enable `).*", "");
-            throw InputException.at(source, parser.currentLocation().getLineNr(), "bad JSON: " + cause);
+            throw InputException.at(
+                    source, linesBefore + parser.currentLocation().getLineNr(), "bad JSON: " + cause);
         }
     }
 
@@ -47,6 +51,13 @@ final class JsonTokens implements Tokens {
 
     @Override
     public int line() {
-        return parser.currentTokenLocation().getLineNr();
+        return linesBefore + parser.currentTokenLocation().getLineNr();
+    }
+
+    /** What has been read beyond the last token. */
+    char[] readAhead() throws IOException {
+        CharArrayWriter rest = new CharArrayWriter();
+        parser.releaseBuffered(rest);
+        return rest.toCharArray();
     }
 }

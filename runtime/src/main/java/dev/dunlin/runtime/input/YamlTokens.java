@@ -6,6 +6,7 @@ import java.io.Reader;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.LoaderOptions;
+import org.yaml.snakeyaml.error.Mark;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 import org.yaml.snakeyaml.error.YAMLException;
 import org.yaml.snakeyaml.events.AliasEvent;
@@ -28,12 +29,15 @@ final class YamlTokens implements Tokens {
 
     private final Parser parser;
     private final String source;
+    private final int linesBefore;
     private long readSinceEvent;
-    private int line = 1;
+    private int line;
     private String text = "";
     private @Nullable String anchor;
 
-    YamlTokens(Reader reader, String source) {
+    YamlTokens(Reader reader, String source, int linesBefore) {
+        this.linesBefore = linesBefore;
+        line = linesBefore + 1;
         this.source = source;
         Reader metered = new FilterReader(reader) {
             @Override
@@ -55,7 +59,7 @@ final class YamlTokens implements Tokens {
         while (true) {
             Event event = nextEvent();
             readSinceEvent = 0;
-            line = event.getStartMark().getLine() + 1;
+            line = lineOf(event.getStartMark());
             if (event instanceof NodeEvent node) {
                 return start(node);
             } else if (event instanceof CollectionEndEvent) {
@@ -81,6 +85,10 @@ final class YamlTokens implements Tokens {
         return anchor;
     }
 
+    private int lineOf(Mark mark) {
+        return linesBefore + mark.getLine() + 1;
+    }
+
     private Token start(NodeEvent event) {
         if (event instanceof AliasEvent) {
             anchor = null;
@@ -104,10 +112,10 @@ final class YamlTokens implements Tokens {
         } catch (MarkedYAMLException malformed) {
             String context = malformed.getContext() == null || malformed.getContextMark() == null
                     ? ""
-                    : " (" + malformed.getContext() + " that starts on line "
-                            + (malformed.getContextMark().getLine() + 1) + ")";
+                    : " (" + malformed.getContext() + " that starts on line " + lineOf(malformed.getContextMark())
+                            + ")";
             throw InputException.at(
-                    source, malformed.getProblemMark().getLine() + 1, "bad YAML: " + malformed.getProblem() + context);
+                    source, lineOf(malformed.getProblemMark()), "bad YAML: " + malformed.getProblem() + context);
         } catch (YAMLException failure) {
             if (failure.getCause() instanceof IOException cause) {
                 throw cause;

@@ -42,6 +42,14 @@ class DocumentsTest {
     }
 
     @Test
+    void jsonMayBeFollowedByJsonOrYamlAndLinesKeepCounting() {
+        assertThat(read("{\"a\":\n1}\n{\"a\": 2}\n---\n{\"a\": 3}\n---\na: 4"))
+                .map(document ->
+                        document.get("a").text() + "@" + document.get("a").location())
+                .containsExactly("1@file:2", "2@file:3", "3@file:5", "4@file:7");
+    }
+
+    @Test
     void scalarsKeepTheirText() {
         assertThat(read("{a: 010, b: no, c: 1.10, d: 2024-01-01}").get(0).textByKey())
                 .isEqualTo(Map.of("a", "010", "b", "no", "c", "1.10", "d", "2024-01-01"));
