@@ -18,7 +18,9 @@ final class PlanSummary {
     private static final int MOST_GROUPS = 10;
     private static final int MOST_NODE_NAMES = 3;
 
-    /** A DaemonSet's or a StatefulSet's pods differ in shape, by their nodes or volumes, but a reader takes them as one. */
+    /**
+     * A DaemonSet's or a StatefulSet's pods differ in shape, by their nodes or volumes, but a reader takes them as one.
+     */
     private record Likeness(String owner, Object shape, String reason) {}
 
     private final Plan plan;

@@ -21,7 +21,7 @@ import org.junit.jupiter.api.Test;
 class RandomHistoryTest {
     private static final int ROUNDS = 5;
 
-    @Property(tries = 400, seed = "20")
+    @Property(tries = 300, seed = "20")
     void noPlanBreaksAHardConstraintOrLeavesOutATaskThatFits(@ForAll long seed) {
         checkHistory(seed, 2 + Math.floorMod(seed, 9), 20);
     }

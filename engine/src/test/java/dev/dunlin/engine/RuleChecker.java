@@ -214,8 +214,7 @@ final class RuleChecker {
                 ? selects(claim.provisionOn(), node)
                 : claim.choices().volumes().stream()
                         .anyMatch(choice -> choice.name().equals(volume) && selects(choice.nodes(), node));
-        List<Placement> live = live();
-        for (Placement other : live) {
+        for (Placement other : placements.values()) {
             if (tasks.get(other.task()).shape().constraints().contains(claim)) {
                 return Objects.equals(volume, other.volumes().get(claim.claim()))
                         && (volume == null ? other.node().equals(node.name()) : reached);
@@ -223,10 +222,11 @@ final class RuleChecker {
         }
         return reached
                 && (volume == null
-                        || live.stream().noneMatch(other -> other.volumes().containsValue(volume)));
+                        || placements.values().stream()
+                                .noneMatch(other -> other.volumes().containsValue(volume)));
     }
 
-    /** Tasks on a node that has left count for nothing. */
+    /** Tasks on a node that has left count for nothing but their claims. */
     private List<Placement> live() {
         return placements.values().stream()
                 .filter(placement -> nodes.containsKey(placement.node()))

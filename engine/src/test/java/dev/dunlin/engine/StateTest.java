@@ -15,6 +15,9 @@ import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.engine.cluster.Shape;
 import dev.dunlin.engine.cluster.Snapshot;
 import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.constraints.Constraint.VolumeClaim;
+import dev.dunlin.engine.constraints.NodeSelector;
+import dev.dunlin.engine.constraints.VolumeChoices;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -57,6 +60,21 @@ class StateTest {
 
         assertThat(cluster.candidates(shape(1, 1))).isEmpty();
         assertThat(cluster.candidates(shape(1, 0))).containsExactly("n");
+    }
+
+    @Test
+    void aVolumeStaysTakenWhileItsTasksNodeIsAway() {
+        VolumeChoices only = new VolumeChoices(List.of(new VolumeChoices.Volume("disk", NodeSelector.EVERY_NODE)));
+        cluster.add(node("away", 1, 1));
+        cluster.submit("first", shape(1, 1).requiring(new VolumeClaim("a", only, NodeSelector.NO_NODE)));
+        cluster.round();
+        cluster.engine.apply(new NodeRemoved("away"));
+        cluster.add(node("other", 1, 1));
+        cluster.submit("second", shape(1, 1).requiring(new VolumeClaim("b", only, NodeSelector.NO_NODE)));
+        assertThat(cluster.round()).isEmpty();
+
+        cluster.engine.apply(new TaskEnded("first"));
+        assertThat(cluster.round()).containsEntry("second", "other");
     }
 
     @Test

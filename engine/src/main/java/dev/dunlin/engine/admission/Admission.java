@@ -56,7 +56,9 @@ public final class Admission {
         return latest;
     }
 
-    /** Among the highest ranks whose tasks can all start, rank decides nothing, and one batch packs better than several. */
+    /**
+     * Among the highest ranks whose tasks can all start, rank decides nothing, and one batch packs better than several.
+     */
     private @Nullable Batch severalRanksAtOnce() {
         double[] allowance = dimensions.free();
         List<Group> groups = new ArrayList<>();

@@ -12,7 +12,9 @@ import org.jspecify.annotations.Nullable;
  * cache misses cost more than the rest of a submission. This table keeps each id's hash beside its number.
  */
 final class IdTable {
-    /** Open addressing with linear probing: the hash in the high half, the number plus one in the low, zero if empty. */
+    /**
+     * Open addressing with linear probing: the hash in the high half, the number plus one in the low, zero if empty.
+     */
     private long[] slots = new long[16];
 
     private @Nullable String[] ids = new String[16];

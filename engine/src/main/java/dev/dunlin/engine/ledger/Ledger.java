@@ -121,7 +121,10 @@ public final class Ledger {
         }
     }
 
-    /** The node's tasks stay placed, uncharged, until they end or a node of that name joins. */
+    /**
+     * The node's tasks stay placed, uncharged but holding their claims' volumes, until they end or a node of that name
+     * joins.
+     */
     public void removeNode(String name) {
         int node = nodes.numberOf(name);
         if (node == Nodes.NONE) {
@@ -165,6 +168,7 @@ public final class Ledger {
             task = tasks.numberOf(description.id());
             redescribe(task, description);
         }
+        volumes.bind(demandOf(task), placement.node(), placement.volumes());
         settle(task, placement);
     }
 
@@ -190,7 +194,8 @@ public final class Ledger {
     public void place(int task, int node, Map<String, String> chosenVolumes) {
         undoLog.add(task);
         undoLog.add(Nodes.NONE);
-        charge(task, node, chosenVolumes);
+        volumes.bind(demandOf(task), nodes.name(node), chosenVolumes);
+        charge(task, node);
     }
 
     /** Tentatively takes a task off its node. It must have no volume claims, whose outcome an undo cannot restore. */
@@ -210,8 +215,9 @@ public final class Ledger {
             int task = undoLog.popInt();
             if (node == Nodes.NONE) {
                 release(task);
+                volumes.unbind(demandOf(task));
             } else {
-                charge(task, node, Map.of());
+                charge(task, node);
             }
         }
     }
@@ -258,17 +264,18 @@ public final class Ledger {
         if (node == Nodes.NONE) {
             strays.put(task, placement);
         } else {
-            charge(task, node, placement.volumes());
+            charge(task, node);
         }
     }
 
     private void withdraw(int task) {
         if (tasks.node(task) != Nodes.NONE) {
             release(task);
-        } else {
+        } else if (strays.remove(task) == null) {
             backlog.remove(task);
-            strays.remove(task);
+            return;
         }
+        volumes.unbind(demandOf(task));
     }
 
     private void setAside(int node) {
@@ -278,14 +285,11 @@ public final class Ledger {
         }
     }
 
-    private void charge(int task, int node, Map<String, String> chosenVolumes) {
+    private void charge(int task, int node) {
         Demand demand = demandOf(task);
         tasks.setNode(task, node);
         tasksByNode.append(node, task);
         placedByShape.append(tasks.shape(task), task);
-        if (!demand.claims().isEmpty()) {
-            volumes.bind(demand, nodes.name(node), chosenVolumes);
-        }
         count(task, demand, node, 1);
     }
 
@@ -295,7 +299,6 @@ public final class Ledger {
         tasks.setNode(task, Nodes.NONE);
         tasksByNode.remove(node, task);
         placedByShape.remove(tasks.shape(task), task);
-        volumes.unbind(demand);
         count(task, demand, node, -1);
     }
 

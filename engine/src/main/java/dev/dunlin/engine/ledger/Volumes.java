@@ -91,7 +91,8 @@ public final class Volumes {
     }
 
     void bind(Demand demand, String node, Map<String, String> chosen) {
-        for (VolumeClaim claim : demand.claims()) {
+        for (int index = 0; index < demand.claims().size(); index++) {
+            VolumeClaim claim = demand.claims().get(index);
             Binding old = bindings.getOrDefault(claim.claim(), new Binding(chosen.get(claim.claim()), node, 0));
             bindings.put(claim.claim(), new Binding(old.volume(), old.node(), old.users() + 1));
             if (old.volume() != null) {

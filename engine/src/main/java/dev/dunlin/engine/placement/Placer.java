@@ -14,6 +14,7 @@ public final class Placer {
     /** How many times as many nodes the second attempt prices. */
     private static final int SECOND_EFFORT = 128;
 
+    /** In a large cluster, a batch is worth a plan if it has a task for every so many nodes. */
     private static final int NODES_PLANNED_PER_TASK = 16;
 
     private final Draft draft;
@@ -53,9 +54,9 @@ public final class Placer {
                 .mapToLong(group -> group.placed() + group.wanted())
                 .sum();
         boolean affordable = draft.isSmallCluster() || draft.ledger().nodes().count() <= NODES_PLANNED_PER_TASK * tasks;
-        return (affordable
-                        || order.stream()
-                                .allMatch(group -> group.fit().shape().request().equals(request)))
+        boolean oneSize =
+                order.stream().allMatch(group -> group.fit().shape().request().equals(request));
+        return (affordable || oneSize)
                 && order.stream().anyMatch(group -> group.wanted() > 0 && draft.isCrowdedOut(group));
     }
 
@@ -97,7 +98,10 @@ public final class Placer {
                 .toList();
     }
 
-    /** The logarithm of the share of the nodes that a task can choose from, rounded so that size still has a say. A task that has preferences, or cannot be moved later, counts as having half the choice. */
+    /**
+     * The logarithm of the share of the nodes that a task can choose from, rounded so that size still has a say. A task
+     * that has preferences, or cannot be moved later, counts as having half the choice.
+     */
     private static int freedom(Group group) {
         Fit fit = group.fit();
         int choices = fit.eligible().size() - (fit.isOnePerNode() ? group.wanted() - 1 : 0);

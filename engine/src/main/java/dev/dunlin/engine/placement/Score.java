@@ -119,7 +119,9 @@ final class Score {
         return opening + unevenness(node) + (skipsSome ? CUT_OFF * cutOff(node) : 0);
     }
 
-    /** How much more of the resources that the task does not use would be free but out of reach, for lack of the rest. */
+    /**
+     * How much more of the resources that the task does not use would be free but out of reach, for lack of the rest.
+     */
     private double cutOff(int node) {
         double reachBefore = 1;
         double reachAfter = 1;

@@ -10,7 +10,9 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
-/** The fields of Kubernetes 1.34 in the places where one that is misspelt or misplaced would change a plan unnoticed. */
+/**
+ * The fields of Kubernetes 1.34 in the places where one that is misspelt or misplaced would change a plan unnoticed.
+ */
 enum KnownFields {
     OBJECT("apiVersion kind metadata spec status"),
     POD_SPEC("""

@@ -189,7 +189,9 @@ public final class Storage {
         return limits;
     }
 
-    /** The disk of a PersistentVolume's spec or of a pod's volume, if a CSI driver attaches it in its plug-in's stead. */
+    /**
+     * The disk of a PersistentVolume's spec or of a pod's volume, if a CSI driver attaches it in its plug-in's stead.
+     */
     static @Nullable Attachment inTreeDisk(Field source) {
         for (InTree plugin : IN_TREE) {
             if (source.get(plugin.source()).isPresent()) {
