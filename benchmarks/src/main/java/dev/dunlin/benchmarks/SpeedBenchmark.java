@@ -7,7 +7,9 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.Callable;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
@@ -50,60 +52,60 @@ final class SpeedBenchmark implements Callable<Integer> {
                     time(10, 10, "5g")));
         }
         print("%-58s %11s  %s", "", "median", "range");
-        row("OR-Tools: arcs", 0, cycles, cycle -> cycle.peer().arcs());
-        row("OR-Tools: seconds", 2, cycles, cycle -> cycle.peer().seconds());
-        row(
+        printRow("OR-Tools: arcs", 0, cycles, cycle -> cycle.peer().arcs());
+        printRow("OR-Tools: seconds", 2, cycles, cycle -> cycle.peer().seconds());
+        printRow(
                 "Large round in 512 MiB: tasks placed",
                 0,
                 cycles,
                 cycle -> cycle.large().placed());
-        row(
+        printRow(
                 "Large round: seconds on the first run",
                 3,
                 cycles,
                 cycle -> cycle.large().first());
-        row("Large round: seconds, warm", 3, cycles, cycle -> cycle.large().warm());
-        row(
+        printRow("Large round: seconds, warm", 3, cycles, cycle -> cycle.large().warm());
+        printRow(
                 "Large round: times faster than OR-Tools",
                 1,
                 cycles,
                 cycle -> cycle.peer().seconds() / cycle.large().warm());
-        row(
+        printRow(
                 "Later round: median milliseconds",
                 2,
                 cycles,
                 cycle -> 1000 * cycle.later().median());
-        row(
+        printRow(
                 "Later round: 99th percentile milliseconds",
                 2,
                 cycles,
                 cycle -> 1000 * cycle.later().percentile99());
-        row(
+        printRow(
                 "Later round: 99th percentile, times faster than OR-Tools",
                 0,
                 cycles,
                 cycle -> cycle.peer().seconds() / cycle.later().percentile99());
-        row(
+        printRow(
                 "Later round: most tasks left waiting",
                 0,
                 cycles,
                 cycle -> cycle.later().mostWaiting());
-        row(
+        printRow(
                 "Ten times the nodes and tasks: tasks placed",
                 0,
                 cycles,
                 cycle -> cycle.tenfold().placed());
-        row(
+        printRow(
                 "Ten times the nodes and tasks: times as long",
                 1,
                 cycles,
                 cycle -> cycle.tenfold().warm() / cycle.large().warm());
-        row(
+        printRow(
                 "Ten times the shapes too: tasks placed",
                 0,
                 cycles,
                 cycle -> cycle.tenfoldShapes().placed());
-        row(
+        printRow(
                 "Ten times the shapes too: times as long",
                 1,
                 cycles,
@@ -111,15 +113,21 @@ final class SpeedBenchmark implements Callable<Integer> {
         return 0;
     }
 
-    private static void row(String title, int decimals, List<Cycle> cycles, ToDoubleFunction<Cycle> figure) {
-        double[] values = cycles.stream().mapToDouble(figure).sorted().toArray();
-        String number = ",." + decimals + "f";
-        print(
-                "%-58s %11" + number + "  %" + number + " to %" + number,
+    private static void printRow(String title, int decimals, List<Cycle> cycles, ToDoubleFunction<Cycle> figure) {
+        System.out.println(
+                row(title, decimals, cycles.stream().mapToDouble(figure).toArray()));
+    }
+
+    static String row(String title, int decimals, double... values) {
+        String median = "%,11." + decimals + "f";
+        String bound = "%,." + decimals + "f";
+        return String.format(
+                Locale.ROOT,
+                "%-58s " + median + "  " + bound + " to " + bound,
                 title,
                 Benchmarks.percentile(values, 50),
-                values[0],
-                values[values.length - 1]);
+                Arrays.stream(values).min().orElseThrow(),
+                Arrays.stream(values).max().orElseThrow());
     }
 
     private RoundTimer.Result time(int sizeFactor, int shapeFactor, String heap)
