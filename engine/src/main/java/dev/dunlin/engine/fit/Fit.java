@@ -36,6 +36,7 @@ public final class Fit {
     private final @Nullable ClaimMatcher claims;
     private final Wishes wishes;
     private final Column[] columns;
+    private int likeliestShort;
 
     Fit(ShapeRules rules, Ledger ledger, NodeIndex index) {
         this.rules = rules;
@@ -113,8 +114,13 @@ public final class Fit {
     /** {@link #hasRoom} for some nodes of a block, as bits. */
     public long withRoom(int block, long word) {
         long kept = word;
-        for (int entry = 0; entry < columns.length && kept != 0; entry++) {
+        // The resource that ruled out the last block is likely to rule out this one.
+        for (int tried = 0, entry = likeliestShort; tried < columns.length && kept != 0; tried++) {
             kept = withEnough(entry, block, kept);
+            if (kept == 0) {
+                likeliestShort = entry;
+            }
+            entry = entry + 1 == columns.length ? 0 : entry + 1;
         }
         return kept;
     }

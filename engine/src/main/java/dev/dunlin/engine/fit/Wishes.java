@@ -22,6 +22,7 @@ public final class Wishes {
 
     private final List<Fixed> fixed = new ArrayList<>();
     private final List<Counted> counted;
+    private final boolean empty;
     private long fixedGainBound;
 
     Wishes(ShapeRules rules, NodeSet eligible, NodeIndex index) {
@@ -38,6 +39,7 @@ public final class Wishes {
         if (untainted.size() < index.all().size()) {
             add(untainted, UNTAINTED_WEIGHT, eligible);
         }
+        empty = fixed.isEmpty() && counted.isEmpty();
     }
 
     /** Only the wishes that tell eligible nodes apart. */
@@ -46,7 +48,7 @@ public final class Wishes {
     }
 
     public boolean isEmpty() {
-        return fixed.isEmpty() && counted.isEmpty();
+        return empty;
     }
 
     public boolean countsTasks() {
@@ -78,12 +80,12 @@ public final class Wishes {
 
     /** The part of the gain that the shape's placements on other nodes leave as it is. */
     public long nodeGain(int node) {
-        return fixedGain(node) + countedGain(node, false);
+        return empty ? 0 : fixedGain(node) + countedGain(node, false);
     }
 
     /** The rest of the gain, which is the same for all nodes of a lane. */
     public long laneGain(int node) {
-        return countedGain(node, true);
+        return empty ? 0 : countedGain(node, true);
     }
 
     private long countedGain(int node, boolean byLane) {

@@ -1,15 +1,14 @@
 package dev.dunlin.engine.placement;
 
+import dev.dunlin.engine.fit.Fit;
 import dev.dunlin.engine.fit.Fits;
 import dev.dunlin.engine.fit.NodeSet;
 import dev.dunlin.engine.ledger.Backlog;
-import dev.dunlin.engine.ledger.Demand;
 import dev.dunlin.engine.ledger.Ledger;
 import dev.dunlin.engine.ledger.Nodes;
 import dev.dunlin.engine.ledger.Tasks;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -84,15 +83,22 @@ public final class Draft {
     }
 
     private boolean isCrowdedOut(Group group, int node) {
-        Demand demand = group.fit().demand();
-        long[] shortfall = new long[demand.size()];
-        Arrays.setAll(shortfall, entry -> group.fit().shortfall(entry, node));
-        IntArrayList others = othersOn(node, group);
-        for (int task : others) {
-            Arrays.setAll(
-                    shortfall, entry -> shortfall[entry] - ledger.demandOf(task).amountIn(demand.column(entry)));
+        Fit fit = group.fit();
+        if (!fit.isLargeEnough(node)) {
+            return false;
         }
-        return !others.isEmpty() && Arrays.stream(shortfall).allMatch(amount -> amount <= 0);
+        IntArrayList others = othersOn(node, group);
+        for (int entry = 0; entry < fit.demand().size(); entry++) {
+            long shortfall = fit.shortfall(entry, node);
+            for (int index = 0; index < others.size() && shortfall > 0; index++) {
+                shortfall -= ledger.demandOf(others.getInt(index))
+                        .amountIn(fit.demand().column(entry));
+            }
+            if (shortfall > 0) {
+                return false;
+            }
+        }
+        return !others.isEmpty();
     }
 
     /** The other groups' tasks that the node has taken in this round, latest first. */

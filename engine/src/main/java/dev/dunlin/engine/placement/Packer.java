@@ -19,7 +19,7 @@ final class Packer {
     /** Nodes priced in a small batch, shared among its groups. A lone task sees all of a cluster of this size. */
     private static final int NODES_PER_BATCH = 3_000;
 
-    private static final int NODES_PER_TASK = 4;
+    private static final int NODES_PER_TASK = 3;
     private static final int LEAST_NODES_PER_GROUP = 24;
 
     /** Few enough that the listed nodes stay in the processor's cache. */

@@ -22,10 +22,10 @@ import java.util.function.IntPredicate;
  */
 final class Repair {
     /** A step is about one look at a node or a task. A search may look at every task, so the budget is quadratic. */
-    private static final long LEAST_STEPS = 10_000;
+    private static final long LEAST_STEPS = 2_000;
 
     private static final long MOST_STEPS_IN_ROUND = 10_000_000;
-    private static final int SMALL_CLUSTER_EFFORT = 32;
+    private static final long SMALL_CLUSTER_STEPS = 10_000;
     private static final int STEPS_PER_MOVE = 8;
 
     /** No group may use more than one such share of the steps that are left. */
@@ -61,8 +61,8 @@ final class Repair {
             return;
         }
         long tasks = draft.placed() + wanting.stream().mapToLong(Group::wanted).sum();
-        long budget = LEAST_STEPS
-                + Math.min(stepsLeftInRound, (draft.isSmallCluster() ? SMALL_CLUSTER_EFFORT : 1) * tasks * tasks);
+        long effort = draft.isSmallCluster() ? SMALL_CLUSTER_STEPS + 32 * tasks * tasks : tasks * tasks / 8;
+        long budget = LEAST_STEPS + Math.min(stepsLeftInRound, effort);
         homeless.clear();
         for (int length : CHAIN_LENGTHS) {
             explored.clear();

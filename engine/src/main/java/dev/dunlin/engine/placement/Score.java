@@ -82,11 +82,12 @@ final class Score {
         need = dimensions.of(group);
         size = pressure.size(group);
         sparesIdleNodes = packs && Dimensions.covers(room, ahead);
-        skipsSome = Arrays.stream(need).anyMatch(amount -> amount == 0);
+        skipsSome = false;
         crowded = false;
-        for (int dimension = 0; plansAhead && dimension < need.length; dimension++) {
+        for (int dimension = 0; dimension < need.length; dimension++) {
+            skipsSome |= need[dimension] == 0;
             double others = ahead[dimension] - need[dimension] * group.wanted();
-            crowded |= others > CROWDED * Math.max(ahead[dimension], room[dimension]);
+            crowded |= plansAhead && others > CROWDED * Math.max(ahead[dimension], room[dimension]);
         }
     }
 
