@@ -102,13 +102,14 @@ public final class EmbeddedPool {
                         stopping ? new Outcome.Stopped(index, took) : new Outcome.Exited(index, status, took)));
             });
         } catch (IOException failure) {
-            // Java's text is like "error=2, No such file or directory", and has changed between its versions.
+            // Java 17 says "error=2, CAUSE" and Java 25 "Exec failed, error: 2 (CAUSE)".
             String cause = String.valueOf(
                     Objects.requireNonNullElse(failure.getCause(), failure).getMessage());
             inbox.add(Optional.of(new Outcome.NotStarted(
                     index,
                     command.get(0) + ": "
-                            + cause.replaceFirst("^error=\\d+, ", "").strip())));
+                            + cause.strip()
+                                    .replaceFirst("^(?:error=\\d+, |Exec failed, error: \\d+ \\()(.*?)\\)?$", "$1"))));
         }
     }
 
