@@ -3,6 +3,7 @@ package dev.dunlin.kubernetes.manifests;
 import dev.dunlin.runtime.input.Spelling;
 import java.util.Arrays;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** The kinds of object that bear on scheduling. */
 enum Kind {
@@ -36,29 +37,21 @@ enum Kind {
         this.namespaced = namespaced;
     }
 
-    /** Custom resources reuse names like Node and Job, but their groups always have a dot. */
     static Optional<Kind> of(String title, String apiVersion) {
-        String group = groupOf(apiVersion);
-        for (Kind kind : values()) {
-            if (kind.title.equalsIgnoreCase(title) && (!group.contains(".") || group.equalsIgnoreCase(kind.group))) {
-                return Optional.of(kind);
-            }
-        }
-        return Optional.empty();
+        return within(apiVersion)
+                .filter(kind -> kind.title.equalsIgnoreCase(title))
+                .findFirst();
     }
 
     /** The kind that a title of no known kind is probably a slip for. */
     static Optional<String> meantBy(String title, String apiVersion) {
-        String group = groupOf(apiVersion);
         return Spelling.nearest(
-                title,
-                Arrays.stream(values())
-                        .filter(kind -> !group.contains(".") || group.equalsIgnoreCase(kind.group))
-                        .map(kind -> kind.title)
-                        .toList());
+                title, within(apiVersion).map(kind -> kind.title).toList());
     }
 
-    private static String groupOf(String apiVersion) {
-        return apiVersion.substring(0, Math.max(0, apiVersion.indexOf('/')));
+    /** Custom resources reuse names like Node and Job, but their groups always have a dot. */
+    private static Stream<Kind> within(String apiVersion) {
+        String group = apiVersion.substring(0, Math.max(0, apiVersion.indexOf('/')));
+        return Arrays.stream(values()).filter(kind -> !group.contains(".") || group.equalsIgnoreCase(kind.group));
     }
 }

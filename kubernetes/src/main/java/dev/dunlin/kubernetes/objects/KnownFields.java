@@ -1,14 +1,9 @@
 package dev.dunlin.kubernetes.objects;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.dunlin.runtime.input.Field;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 
 /**
  * The fields of Kubernetes 1.34 in the places where one that is misspelt or misplaced would change a plan unnoticed.
@@ -40,18 +35,16 @@ enum KnownFields {
     private static final List<String> PLACEMENT_RULES =
             List.of("affinity", "nodeName", "nodeSelector", "tolerations", "topologySpreadConstraints");
 
-    private final String keys;
+    @SuppressWarnings("ImmutableEnumChecker") // Set.of is immutable.
+    private final Set<String> keys;
 
     KnownFields(String keys) {
-        this.keys = keys;
+        this.keys = Set.of(keys.split("\\s+", -1));
     }
-
-    private static final Map<KnownFields, Set<String>> KEYS = Arrays.stream(values())
-            .collect(Collectors.toMap(place -> place, place -> Set.of(place.keys.split("\\s+", -1))));
 
     /** Refuses a likely slip, and reports the path of any other unknown field, which may be from a newer Kubernetes. */
     void check(Field field, Consumer<String> unknownField) {
-        for (String key : field.unknownKeys(requireNonNull(KEYS.get(this)))) {
+        for (String key : field.unknownKeys(keys)) {
             if (PLACEMENT_RULES.contains(key)) {
                 throw field.get(key).error("belongs in the pod's spec, beside containers; check its indentation");
             }
