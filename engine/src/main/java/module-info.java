@@ -6,5 +6,6 @@ module dev.dunlin.engine {
     exports dev.dunlin.engine;
     exports dev.dunlin.engine.cluster;
     exports dev.dunlin.engine.constraints;
+    exports dev.dunlin.engine.policy;
     exports dev.dunlin.engine.reasons;
 }

@@ -1,6 +1,6 @@
 package dev.dunlin.cli;
 
-import dev.dunlin.engine.cluster.Policy;
+import dev.dunlin.engine.policy.Policy;
 import dev.dunlin.kubernetes.manifests.Manifests;
 import dev.dunlin.kubernetes.plan.Plan;
 import dev.dunlin.kubernetes.translation.Translation;

@@ -10,7 +10,6 @@ import dev.dunlin.engine.Event.TaskSubmitted;
 import dev.dunlin.engine.admission.Admission;
 import dev.dunlin.engine.cluster.Node;
 import dev.dunlin.engine.cluster.Placement;
-import dev.dunlin.engine.cluster.Policy;
 import dev.dunlin.engine.cluster.Snapshot;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.cluster.Usage;
@@ -25,6 +24,7 @@ import dev.dunlin.engine.placement.Batch;
 import dev.dunlin.engine.placement.Draft;
 import dev.dunlin.engine.placement.Group;
 import dev.dunlin.engine.placement.Placer;
+import dev.dunlin.engine.policy.Policy;
 import dev.dunlin.engine.reasons.Reason;
 import dev.dunlin.engine.reasons.Waiting;
 import java.time.Instant;
@@ -72,8 +72,8 @@ public final class Engine {
             ledger.putNode(updated.node());
         } else if (event instanceof NodeRemoved removed) {
             ledger.removeNode(removed.name());
-        } else {
-            policy = ((PolicyChanged) event).policy();
+        } else if (event instanceof PolicyChanged changed) {
+            policy = changed.policy();
         }
     }
 
@@ -86,7 +86,7 @@ public final class Engine {
             placer.place(batch);
         }
         List<Placement> placements = ledger.commit();
-        return new Decisions(now, placements, explain(draft));
+        return new Decisions(now, placements, List.of(), List.of(), List.of(), List.of(), explain(draft), null);
     }
 
     /** Why a task waits. Empty if it is unknown or placed, or if some node would take it now. */

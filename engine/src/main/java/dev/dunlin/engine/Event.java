@@ -1,24 +1,35 @@
 package dev.dunlin.engine;
 
 import dev.dunlin.engine.cluster.Amounts;
+import dev.dunlin.engine.cluster.Job;
 import dev.dunlin.engine.cluster.Node;
 import dev.dunlin.engine.cluster.Placement;
-import dev.dunlin.engine.cluster.Policy;
 import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.policy.Policy;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
 
 /** Something that a host has learnt. Events may be repeated, and may name a node or task that is not known. */
 public sealed interface Event {
-    /** A node has joined or changed. What runs on it stays there, even if it no longer fits. */
+    /** A node has joined, changed or been heard from again. What runs on it stays there, even if it no longer fits. */
     record NodeUpdated(Node node) implements Event {}
 
     /** A node has left. Its tasks stay placed until they end or are requeued, and count again if it returns. */
     record NodeRemoved(String name) implements Event {}
 
+    /** A node has stopped answering. It takes no new work, and its tasks are requeued unless it is updated in time. */
+    record NodeSilent(String name) implements Event {}
+
     /** A task wants a node. If the task is known, it takes this description and stays where it is. */
     record TaskSubmitted(Task task) implements Event {}
 
-    /** A task is on a node, by whoever's decision. No amount of its request may exceed 2<sup>50</sup>. */
-    record TaskRunning(Task task, Placement placement) implements Event {
+    /**
+     * A task is on a node, by whoever's decision. No amount of its request may exceed 2<sup>50</sup>.
+     *
+     * @param started null keeps the time that the engine has for this placement, or else means the next round's
+     */
+    record TaskRunning(
+            Task task, Placement placement, @Nullable Instant started) implements Event {
         /** Reported tasks may overfill a node. This bound keeps their sum from overflowing. */
         private static final long LARGEST_AMOUNT = 1L << 50;
 
@@ -34,6 +45,10 @@ public sealed interface Event {
             }
         }
 
+        public TaskRunning(Task task, Placement placement) {
+            this(task, placement, null);
+        }
+
         public TaskRunning(Task task, String node) {
             this(task, Placement.of(task.id(), node));
         }
@@ -45,6 +60,21 @@ public sealed interface Event {
     /** A task has finished or been withdrawn. */
     record TaskEnded(String id) implements Event {}
 
-    /** Later rounds follow this policy. */
+    /** A placed task is shutting down, so nobody need be evicted for the room that it will leave. */
+    record TaskLeaving(String id) implements Event {}
+
+    /** A task that was to leave is staying, for instance because its eviction was refused. */
+    record TaskSpared(String id) implements Event {}
+
+    /** A known job has changed. It moves to the queue that it names, unless it may not use that one. */
+    record JobUpdated(Job job) implements Event {}
+
+    /** So many more tasks under a disruption budget may be evicted. The engine counts down from there. */
+    record BudgetUpdated(String name, int allowed) implements Event {}
+
+    /** The tasks that name a budget are no longer protected by it. */
+    record BudgetRemoved(String name) implements Event {}
+
+    /** Later rounds follow this policy. Jobs stay in their queues, and a busy queue that it drops is drained. */
     record PolicyChanged(Policy policy) implements Event {}
 }

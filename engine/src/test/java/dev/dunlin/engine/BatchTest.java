@@ -10,7 +10,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.dunlin.engine.Event.TaskRunning;
 import dev.dunlin.engine.Event.TaskSubmitted;
 import dev.dunlin.engine.cluster.Node;
-import dev.dunlin.engine.cluster.Policy;
 import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.engine.cluster.Shape;
 import dev.dunlin.engine.cluster.Task;
@@ -20,6 +19,7 @@ import dev.dunlin.engine.constraints.NodeScope;
 import dev.dunlin.engine.constraints.NodeSelector;
 import dev.dunlin.engine.constraints.Preference;
 import dev.dunlin.engine.constraints.Selector;
+import dev.dunlin.engine.policy.Policy;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
@@ -174,7 +174,7 @@ class BatchTest {
     void daemonsGoBeforeEarlierTasksThatCouldRunElsewhere() {
         cluster.add(node("n", 4, 4));
         cluster.submit(4, "web", shape(1, 1));
-        cluster.engine.apply(new TaskSubmitted(new Task("agent", shape(1, 1), 0, true)));
+        cluster.engine.apply(new TaskSubmitted(Task.of("agent", shape(1, 1)).marked(Task.Mark.DAEMON)));
 
         assertThat(cluster.round()).hasSize(4).containsKey("agent");
     }
@@ -182,7 +182,7 @@ class BatchTest {
     @Test
     void packCountsANodeWithOnlyDaemonsAsIdle() {
         cluster.add(node("idle", 8, 8), node("busy", 8, 8));
-        cluster.engine.apply(new TaskRunning(new Task("agent", shape(1, 1), 0, true), "idle"));
+        cluster.engine.apply(new TaskRunning(Task.of("agent", shape(1, 1)).marked(Task.Mark.DAEMON), "idle"));
         cluster.run("service", shape(3, 1), "busy");
         cluster.submit("new", shape(1, 1));
 

@@ -14,7 +14,6 @@ import dev.dunlin.engine.Event.TaskRunning;
 import dev.dunlin.engine.Event.TaskSubmitted;
 import dev.dunlin.engine.cluster.Attachment;
 import dev.dunlin.engine.cluster.Node;
-import dev.dunlin.engine.cluster.Policy;
 import dev.dunlin.engine.cluster.Shape;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.constraints.Constraint.Apart;
@@ -35,6 +34,7 @@ import dev.dunlin.engine.constraints.Selector;
 import dev.dunlin.engine.constraints.Taint;
 import dev.dunlin.engine.constraints.Toleration;
 import dev.dunlin.engine.constraints.VolumeChoices;
+import dev.dunlin.engine.policy.Policy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -71,11 +71,14 @@ final class RandomEvents {
             case 2 -> new TaskRunning(Task.of("foreign" + submitted++, plainShape()), node);
             case 3 -> new TaskRequeued(known);
             case 4, 5, 6, 7 -> new TaskEnded(known);
-            case 8 -> new PolicyChanged(new Policy(pick(Policy.Style.values())));
-            default ->
-                new TaskSubmitted(
-                        new Task("t" + submitted++, someShape(), chance(5) ? random.nextInt(3) : 0, chance(10)));
+            case 8 -> new PolicyChanged(Policy.DEFAULT.withPlacement(pick(Policy.Style.values())));
+            default -> new TaskSubmitted(randomTask());
         };
+    }
+
+    private Task randomTask() {
+        Task task = Task.of("t" + submitted++, someShape()).withPriority(chance(5) ? random.nextInt(3) : 0);
+        return chance(10) ? task.marked(Task.Mark.DAEMON) : task;
     }
 
     private Node randomNode(String name) {

@@ -3,7 +3,7 @@ package dev.dunlin.engine;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dunlin.engine.cluster.Placement;
-import dev.dunlin.engine.cluster.Policy;
+import dev.dunlin.engine.policy.Policy;
 import dev.dunlin.engine.reasons.Refusal;
 import dev.dunlin.engine.reasons.Waiting;
 import java.time.Instant;

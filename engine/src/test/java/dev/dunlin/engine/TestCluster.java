@@ -5,12 +5,12 @@ import dev.dunlin.engine.Event.TaskRunning;
 import dev.dunlin.engine.Event.TaskSubmitted;
 import dev.dunlin.engine.cluster.Node;
 import dev.dunlin.engine.cluster.Placement;
-import dev.dunlin.engine.cluster.Policy;
 import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.engine.cluster.Shape;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.constraints.NodeSelector;
 import dev.dunlin.engine.constraints.Selector;
+import dev.dunlin.engine.policy.Policy;
 import dev.dunlin.engine.reasons.Reason;
 import java.time.Instant;
 import java.util.List;
@@ -32,7 +32,7 @@ final class TestCluster {
     }
 
     TestCluster(Policy.Style style) {
-        engine = new Engine(new Policy(style));
+        engine = new Engine(Policy.DEFAULT.withPlacement(style));
     }
 
     static Resources size(int cores, int gibibytes) {

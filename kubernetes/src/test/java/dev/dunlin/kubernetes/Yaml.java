@@ -2,7 +2,7 @@ package dev.dunlin.kubernetes;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.dunlin.engine.cluster.Policy;
+import dev.dunlin.engine.policy.Policy;
 import dev.dunlin.kubernetes.manifests.Manifests;
 import dev.dunlin.kubernetes.plan.Plan;
 import dev.dunlin.kubernetes.translation.Translation;

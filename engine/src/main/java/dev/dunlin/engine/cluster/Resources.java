@@ -11,7 +11,10 @@ import java.util.stream.Collectors;
 public record Resources(Map<String, Long> amounts) {
     public static final String CPU = "cpu";
     public static final String MEMORY = "memory";
+    public static final int WHOLE_DEVICE = 1000;
     public static final Resources NONE = new Resources(Map.of());
+
+    private static final String SHARE_PREFIX = "device-share/";
 
     /** Sorts by name and drops zeros, so that equal requests are equal values. */
     public Resources {
@@ -35,6 +38,24 @@ public record Resources(Map<String, Long> amounts) {
         Map<String, Long> changed = new HashMap<>(amounts);
         changed.put(resource, amount);
         return new Resources(changed);
+    }
+
+    /** Asks for a part of one device of a resource, which must fit on a single device. */
+    public Resources withShare(String resource, int thousandths) {
+        if (thousandths < 1 || thousandths >= WHOLE_DEVICE) {
+            throw new IllegalArgumentException("a share of a device is from 1 to 999 thousandths, not " + thousandths);
+        }
+        return with(shareOf(resource), thousandths);
+    }
+
+    /** The name under which shares of a resource's devices are counted, in thousandths and apart from whole ones. */
+    public static String shareOf(String resource) {
+        return SHARE_PREFIX + resource;
+    }
+
+    /** The resource whose devices a name counts shares of; any other name is returned as it is. */
+    public static String sharedBy(String name) {
+        return name.startsWith(SHARE_PREFIX) ? name.substring(SHARE_PREFIX.length()) : name;
     }
 
     public long get(String resource) {

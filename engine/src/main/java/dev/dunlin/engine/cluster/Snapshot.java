@@ -1,5 +1,6 @@
 package dev.dunlin.engine.cluster;
 
+import dev.dunlin.engine.policy.Policy;
 import java.util.List;
 
 /**

@@ -1,18 +1,81 @@
 package dev.dunlin.engine.cluster;
 
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Work that runs on one node.
  *
- * @param priority tasks with a higher one are served first
- * @param daemon whether it is part of its node's upkeep; daemons go first within their priority, and a node that
- *     runs only daemons counts as idle
+ * @param priority tasks with a higher one are served first and may evict those with a lower one
+ * @param duration how long it is expected to run, if that is known
+ * @param gracePeriod how long it has to leave when evicted; null leaves that to the policy
+ * @param budgets the names of the disruption budgets that cover it
  */
-public record Task(String id, Shape shape, int priority, boolean daemon) {
+public record Task(
+        String id,
+        Shape shape,
+        Job job,
+        int priority,
+        Set<Mark> marks,
+        @Nullable Duration duration,
+        @Nullable Duration gracePeriod,
+        List<String> budgets) {
+    /** What sets a task apart from ordinary work. */
+    public enum Mark {
+        /** Part of its node's upkeep. It goes first within its priority, and a node with only daemons is idle. */
+        DAEMON,
+        /** It asks for its job's other tasks, so too many drivers would leave no room for those. */
+        DRIVER,
+        /** System-critical: its priority reaches below any guarantee, and no guarantee evicts it. */
+        CRITICAL,
+        NEVER_PREEMPTS,
+        NEVER_PREEMPTED,
+        /** Waiting long earns it no reservation unless the policy sets {@code reserveAfter}. */
+        PATIENT
+    }
+
+    public Task {
+        marks = Set.copyOf(marks);
+        budgets = List.copyOf(budgets);
+        if ((duration != null && duration.isNegative()) || (gracePeriod != null && gracePeriod.isNegative())) {
+            throw new IllegalArgumentException("a span of time cannot be negative");
+        }
+    }
+
     public static Task of(String id, Shape shape) {
-        return new Task(id, shape, 0, false);
+        return new Task(id, shape, Job.NONE, 0, Set.of(), null, null, List.of());
+    }
+
+    public boolean is(Mark mark) {
+        return marks.contains(mark);
+    }
+
+    public Task inJob(Job newJob) {
+        return new Task(id, shape, newJob, priority, marks, duration, gracePeriod, budgets);
     }
 
     public Task withPriority(int newPriority) {
-        return new Task(id, shape, newPriority, daemon);
+        return new Task(id, shape, job, newPriority, marks, duration, gracePeriod, budgets);
+    }
+
+    public Task marked(Mark mark) {
+        Set<Mark> more = new HashSet<>(marks);
+        more.add(mark);
+        return new Task(id, shape, job, priority, more, duration, gracePeriod, budgets);
+    }
+
+    public Task lasting(Duration span) {
+        return new Task(id, shape, job, priority, marks, span, gracePeriod, budgets);
+    }
+
+    public Task withGracePeriod(Duration span) {
+        return new Task(id, shape, job, priority, marks, duration, span, budgets);
+    }
+
+    public Task underBudgets(List<String> names) {
+        return new Task(id, shape, job, priority, marks, duration, gracePeriod, names);
     }
 }

@@ -85,7 +85,8 @@ public final class Ledger {
     }
 
     public Task describe(int task) {
-        return new Task(tasks.id(task), demandOf(task).shape(), tasks.priority(task), tasks.isDaemon(task));
+        Task plain = Task.of(tasks.id(task), demandOf(task).shape()).withPriority(tasks.priority(task));
+        return tasks.isDaemon(task) ? plain.marked(Task.Mark.DAEMON) : plain;
     }
 
     /** Null while the task waits. */
@@ -94,7 +95,7 @@ public final class Ledger {
         if (node == Nodes.NONE) {
             return strays.get(task);
         }
-        return new Placement(tasks.id(task), nodes.name(node), volumes.chosenFor(demandOf(task)));
+        return new Placement(tasks.id(task), nodes.name(node), volumes.chosenFor(demandOf(task)), Placement.NO_DEVICE);
     }
 
     /** The task placed on the node most recently, or {@link Tasks#NONE}. */

@@ -85,7 +85,7 @@ public final class Tasks {
     void describe(int task, int shape, Task description) {
         shapes[task] = shape;
         priorities[task] = description.priority();
-        daemons[task] = description.daemon();
+        daemons[task] = description.is(Task.Mark.DAEMON);
     }
 
     void setNode(int task, int node) {

@@ -1,8 +1,8 @@
 package dev.dunlin.engine.placement;
 
-import dev.dunlin.engine.cluster.Policy;
 import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.engine.fit.Fit;
+import dev.dunlin.engine.policy.Policy;
 import java.util.Comparator;
 import java.util.List;
 

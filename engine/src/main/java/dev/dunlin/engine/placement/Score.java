@@ -2,9 +2,9 @@ package dev.dunlin.engine.placement;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.dunlin.engine.cluster.Policy;
 import dev.dunlin.engine.ledger.Column;
 import dev.dunlin.engine.ledger.Nodes;
+import dev.dunlin.engine.policy.Policy;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 

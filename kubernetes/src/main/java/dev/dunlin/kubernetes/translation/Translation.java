@@ -9,10 +9,10 @@ import dev.dunlin.engine.Event.TaskSubmitted;
 import dev.dunlin.engine.cluster.Attachment;
 import dev.dunlin.engine.cluster.Node;
 import dev.dunlin.engine.cluster.Placement;
-import dev.dunlin.engine.cluster.Policy;
 import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.engine.cluster.Shape;
 import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.policy.Policy;
 import dev.dunlin.kubernetes.objects.Cluster;
 import dev.dunlin.kubernetes.objects.Metadata;
 import dev.dunlin.kubernetes.objects.NodeObject;
@@ -117,7 +117,8 @@ public final class Translation {
         for (Pod pod : pods) {
             Shape shape = interned.computeIfAbsent(shapes.shape(pod), Function.identity());
             noteResources(shape.request(), "Pod " + pod.metadata().id(), pod.metadata());
-            Task task = new Task(pod.metadata().id(), shape, shapes.priority(pod.spec()), pod.isDaemon());
+            Task task = Task.of(pod.metadata().id(), shape).withPriority(shapes.priority(pod.spec()));
+            task = pod.isDaemon() ? task.marked(Task.Mark.DAEMON) : task;
             if (!pod.isBound()) {
                 waiting.add(task);
                 continue;

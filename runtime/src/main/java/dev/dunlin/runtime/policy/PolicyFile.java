@@ -1,6 +1,6 @@
 package dev.dunlin.runtime.policy;
 
-import dev.dunlin.engine.cluster.Policy;
+import dev.dunlin.engine.policy.Policy;
 import dev.dunlin.runtime.input.Documents;
 import dev.dunlin.runtime.input.Field;
 import java.nio.file.Path;
@@ -27,6 +27,6 @@ public final class PolicyFile {
         }
         policy.allowOnly(KEYS);
         boolean spreads = policy.get("placement").oneOf("pack", "spread").equals("spread");
-        return new Policy(spreads ? Policy.Style.SPREAD : Policy.Style.PACK);
+        return Policy.DEFAULT.withPlacement(spreads ? Policy.Style.SPREAD : Policy.Style.PACK);
     }
 }

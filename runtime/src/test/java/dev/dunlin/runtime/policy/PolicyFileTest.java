@@ -3,7 +3,7 @@ package dev.dunlin.runtime.policy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.dunlin.engine.cluster.Policy;
+import dev.dunlin.engine.policy.Policy;
 import dev.dunlin.runtime.input.InputException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -27,7 +27,7 @@ class PolicyFileTest {
                 "{\"placement\": \"spread\"} | SPREAD"
             })
     void everyKeyIsOptional(String text, Policy.Style style) throws IOException {
-        assertThat(read(text)).isEqualTo(new Policy(style));
+        assertThat(read(text)).isEqualTo(Policy.DEFAULT.withPlacement(style));
     }
 
     @ParameterizedTest

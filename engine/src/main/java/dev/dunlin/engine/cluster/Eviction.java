@@ -1,0 +1,17 @@
+package dev.dunlin.engine.cluster;
+
+import java.time.Instant;
+
+/**
+ * A running task that must leave for another. It keeps its room until the host says that it has ended or is requeued.
+ *
+ * @param preemptor the waiting task that it leaves for
+ * @param deadline the end of its grace period, when a {@link Stop} follows
+ */
+public record Eviction(String task, String node, String preemptor, Cause cause, Instant deadline) {
+    /** The preemptor's right to the room. */
+    public enum Cause {
+        PRIORITY,
+        GUARANTEE
+    }
+}

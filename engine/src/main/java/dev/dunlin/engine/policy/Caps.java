@@ -1,0 +1,35 @@
+package dev.dunlin.engine.policy;
+
+/**
+ * Limits on parts of a queue's work. Percentages are of the most that the queue may hold.
+ *
+ * @param user the most that one user may hold
+ * @param drivers the most that drivers may hold; one driver may always run
+ * @param runningJobs how many jobs may run at once
+ */
+public record Caps(Allotment user, Allotment drivers, int runningJobs, int runningJobsPerUser) {
+    public static final int ANY_NUMBER = Integer.MAX_VALUE;
+    public static final Caps NONE = new Caps(Allotment.NONE, Allotment.NONE, ANY_NUMBER, ANY_NUMBER);
+
+    public Caps {
+        if (runningJobs < 0 || runningJobsPerUser < 0) {
+            throw new IllegalArgumentException("a number of jobs cannot be negative");
+        }
+    }
+
+    public Caps withUser(Allotment amounts) {
+        return new Caps(amounts, drivers, runningJobs, runningJobsPerUser);
+    }
+
+    public Caps withDrivers(Allotment amounts) {
+        return new Caps(user, amounts, runningJobs, runningJobsPerUser);
+    }
+
+    public Caps withRunningJobs(int jobs) {
+        return new Caps(user, drivers, jobs, runningJobsPerUser);
+    }
+
+    public Caps withRunningJobsPerUser(int jobs) {
+        return new Caps(user, drivers, runningJobs, jobs);
+    }
+}

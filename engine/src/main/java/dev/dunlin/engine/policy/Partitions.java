@@ -1,0 +1,29 @@
+package dev.dunlin.engine.policy;
+
+import java.util.Collections;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * How the nodes are divided. A task <em>names</em> a partition by selecting nodes with that value of the label.
+ *
+ * @param label the node label whose values are the partitions; empty for none
+ * @param access by partition; one that is not listed is open
+ */
+public record Partitions(String label, Map<String, Access> access) {
+    public static final Partitions NONE = new Partitions("", Map.of());
+
+    /** What a partition offers to tasks that do not name it. Daemons may always use it. */
+    public enum Access {
+        /** The same as to those that do. */
+        OPEN,
+        /** What is idle once every task has had its turn on its own nodes. */
+        LEND,
+        /** Nothing. */
+        EXCLUSIVE
+    }
+
+    public Partitions {
+        access = Collections.unmodifiableSortedMap(new TreeMap<>(access));
+    }
+}
