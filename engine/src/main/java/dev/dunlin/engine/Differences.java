@@ -1,5 +1,8 @@
 package dev.dunlin.engine;
 
+import dev.dunlin.engine.Event.BudgetRemoved;
+import dev.dunlin.engine.Event.BudgetUpdated;
+import dev.dunlin.engine.Event.JobUpdated;
 import dev.dunlin.engine.Event.NodeRemoved;
 import dev.dunlin.engine.Event.NodeUpdated;
 import dev.dunlin.engine.Event.PolicyChanged;
@@ -16,6 +19,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** The events that turn one state into another. */
 final class Differences {
@@ -27,8 +31,27 @@ final class Differences {
             events.add(new PolicyChanged(truth.policy()));
         }
         addNodeEvents(known, truth, events);
+        addJobEvents(known, truth, events);
         addTaskEvents(known, truth, events);
+        truth.budgets().forEach((name, allowed) -> {
+            if (!allowed.equals(known.budgets().get(name))) {
+                events.add(new BudgetUpdated(name, allowed));
+            }
+        });
+        known.budgets().keySet().stream()
+                .filter(name -> !truth.budgets().containsKey(name))
+                .forEach(name -> events.add(new BudgetRemoved(name)));
         return events;
+    }
+
+    private static void addJobEvents(Snapshot known, Snapshot truth, List<Event> events) {
+        Map<String, Task> unconfirmed = index(known.tasks(), task -> task.job().id());
+        for (Task task : truth.tasks()) {
+            Task before = unconfirmed.remove(task.job().id());
+            if (before != null && !before.job().equals(task.job())) {
+                events.add(new JobUpdated(task.job()));
+            }
+        }
     }
 
     private static void addNodeEvents(Snapshot known, Snapshot truth, List<Event> events) {
@@ -46,10 +69,13 @@ final class Differences {
         Map<String, Placement> knownPlacements = index(known.placements(), Placement::task);
         Map<String, Placement> truePlacements = index(truth.placements(), Placement::task);
         for (Task task : truth.tasks()) {
-            boolean changed = !task.equals(unconfirmed.remove(task.id()));
+            Task before = unconfirmed.remove(task.id());
+            boolean changed = before == null
+                    || !before.job().id().equals(task.job().id())
+                    || !before.inJob(task.job()).equals(task);
             Placement placement = truePlacements.get(task.id());
             if (placement != null) {
-                if (changed || !placement.equals(knownPlacements.get(task.id()))) {
+                if (changed || !agrees(placement, knownPlacements.get(task.id()))) {
                     events.add(new TaskRunning(task, placement));
                 }
                 continue;
@@ -62,6 +88,10 @@ final class Differences {
             }
         }
         unconfirmed.keySet().forEach(id -> events.add(new TaskEnded(id)));
+    }
+
+    private static boolean agrees(Placement told, @Nullable Placement known) {
+        return known != null && told.agreesWith(known);
     }
 
     private static <T> Map<String, T> index(List<T> items, Function<T, String> key) {

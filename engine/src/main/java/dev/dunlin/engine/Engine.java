@@ -1,120 +1,172 @@
 package dev.dunlin.engine;
 
+import dev.dunlin.engine.Event.BudgetRemoved;
+import dev.dunlin.engine.Event.BudgetUpdated;
+import dev.dunlin.engine.Event.JobUpdated;
 import dev.dunlin.engine.Event.NodeRemoved;
+import dev.dunlin.engine.Event.NodeSilent;
 import dev.dunlin.engine.Event.NodeUpdated;
 import dev.dunlin.engine.Event.PolicyChanged;
 import dev.dunlin.engine.Event.TaskEnded;
+import dev.dunlin.engine.Event.TaskLeaving;
 import dev.dunlin.engine.Event.TaskRequeued;
 import dev.dunlin.engine.Event.TaskRunning;
+import dev.dunlin.engine.Event.TaskSpared;
 import dev.dunlin.engine.Event.TaskSubmitted;
-import dev.dunlin.engine.admission.Admission;
-import dev.dunlin.engine.cluster.Node;
+import dev.dunlin.engine.cluster.Balance;
+import dev.dunlin.engine.cluster.Job;
+import dev.dunlin.engine.cluster.Memory;
 import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.cluster.Snapshot;
-import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.cluster.Stop;
 import dev.dunlin.engine.cluster.Usage;
-import dev.dunlin.engine.explain.Explainer;
-import dev.dunlin.engine.fit.Fit;
 import dev.dunlin.engine.fit.Fits;
-import dev.dunlin.engine.ledger.Backlog;
+import dev.dunlin.engine.ledger.Hold;
+import dev.dunlin.engine.ledger.Intake;
+import dev.dunlin.engine.ledger.JobEntry;
 import dev.dunlin.engine.ledger.Ledger;
+import dev.dunlin.engine.ledger.Nodes;
+import dev.dunlin.engine.ledger.Route;
 import dev.dunlin.engine.ledger.Tasks;
+import dev.dunlin.engine.ledger.Times;
 import dev.dunlin.engine.ledger.Totals;
-import dev.dunlin.engine.placement.Batch;
-import dev.dunlin.engine.placement.Draft;
-import dev.dunlin.engine.placement.Group;
-import dev.dunlin.engine.placement.Placer;
+import dev.dunlin.engine.liveness.Silences;
 import dev.dunlin.engine.policy.Policy;
+import dev.dunlin.engine.queues.Balances;
+import dev.dunlin.engine.queues.PastUse;
+import dev.dunlin.engine.queues.QueueTree;
+import dev.dunlin.engine.queues.Queues;
 import dev.dunlin.engine.reasons.Reason;
-import dev.dunlin.engine.reasons.Waiting;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Decides what runs where. The same events give the same decisions. An engine belongs to one thread. */
+/** Decides what runs where and when. The same events give the same decisions. An engine belongs to one thread. */
 public final class Engine {
     private final Ledger ledger;
-    private Policy policy;
+    private final Intake intake;
+    private final Silences silences;
+    private final PastUse pastUse;
+    private QueueTree tree;
 
-    /** Made on first use, so that a copy pays only for what it is asked. */
+    // These are made on first use, so that a copy pays only for what it is asked.
     private @Nullable Fits fits;
+    private @Nullable Queues queues;
+    private @Nullable Round latest;
 
     public Engine(Policy policy) {
-        this(policy, new Ledger());
+        this(new QueueTree(policy, Map.of()), new Ledger(), List.of(), List.of());
     }
 
-    private Engine(Policy policy, Ledger ledger) {
-        this.policy = policy;
+    private Engine(QueueTree tree, Ledger ledger, List<Memory.Silence> silences, List<Memory.PastUse> pastUse) {
+        this.tree = tree;
         this.ledger = ledger;
+        this.silences = new Silences(silences);
+        this.pastUse = new PastUse(pastUse);
+        intake = new Intake(ledger, job -> this.tree.route(job));
     }
 
     public static Engine restore(Snapshot snapshot) {
-        Engine engine = new Engine(snapshot.policy());
-        engine.reconcile(snapshot);
-        return engine;
+        Memory memory = snapshot.memory();
+        QueueTree tree = new QueueTree(snapshot.policy(), memory.draining());
+        Engine facts = new Engine(tree, new Ledger(), List.of(), List.of());
+        Snapshots.restoreJobs(memory, tree, facts.ledger, facts.intake);
+        facts.reconcile(snapshot);
+        Snapshots.restoreRest(memory, facts.ledger, facts.intake);
+        return new Engine(tree, facts.ledger, memory.silences(), memory.pastUse());
     }
 
     public void apply(Event event) {
+        latest = null;
         if (event instanceof TaskSubmitted submitted) {
-            ledger.submit(submitted.task());
+            intake.submit(submitted.task());
         } else if (event instanceof TaskEnded ended) {
-            ledger.end(ended.id());
+            intake.end(ended.id());
         } else if (event instanceof TaskRunning running) {
-            ledger.report(running.task(), running.placement());
+            if (!silences.isCopy(running.placement())) {
+                long started = running.started() == null ? Times.UNSET : Times.of(running.started());
+                intake.report(running.task(), running.placement(), started);
+            }
         } else if (event instanceof TaskRequeued requeued) {
-            ledger.requeue(requeued.id());
-        } else if (event instanceof NodeUpdated updated) {
-            ledger.putNode(updated.node());
-        } else if (event instanceof NodeRemoved removed) {
-            ledger.removeNode(removed.name());
+            intake.requeue(requeued.id());
+        } else if (event instanceof TaskLeaving leaving) {
+            intake.setLeaving(leaving.id(), true);
+        } else if (event instanceof TaskSpared spared) {
+            intake.setLeaving(spared.id(), false);
+        } else if (event instanceof JobUpdated updated) {
+            intake.updateJob(updated.job());
+        } else if (event instanceof BudgetUpdated budget) {
+            ledger.budgets().put(budget.name(), budget.allowed());
+        } else if (event instanceof BudgetRemoved budget) {
+            ledger.budgets().remove(budget.name());
         } else if (event instanceof PolicyChanged changed) {
-            policy = changed.policy();
+            adopt(tree.under(changed.policy(), ledger.jobs()));
+        } else {
+            applyToNode(event);
         }
     }
 
-    /** Places waiting tasks until no node allows any of the rest. */
+    /** Serves the waiting tasks until none of the rest can start, preempt or have room held. */
     public Decisions round(Instant now) {
-        Draft draft = new Draft(ledger, fits());
-        Admission admission = new Admission(draft);
-        Placer placer = new Placer(draft, policy.placement());
-        for (Batch batch = admission.next(); batch != null; batch = admission.next()) {
-            placer.place(batch);
-        }
+        advanceTo(Times.of(now));
+        long lostAfter = Times.of(tree.policy().timing().lostAfter());
+        List<Stop> stops = new ArrayList<>(silences.giveUp(ledger, intake, lostAfter));
+        Round round = newRound();
+        List<Placement> resumed = welcomeBack(round, stops);
+        round.serve();
         List<Placement> placements = ledger.commit();
-        return new Decisions(now, placements, List.of(), List.of(), List.of(), List.of(), explain(draft), null);
+        round.disbandBrokenGangs();
+        stops.addAll(round.leavers().stops());
+        queues().recordUse();
+        latest = round;
+        return new Decisions(
+                now,
+                placements,
+                round.leavers().evictions(),
+                stops,
+                resumed,
+                ledger.holds().all().stream().map(Hold::reservation).toList(),
+                round.reasons().summary(),
+                Times.instant(Math.min(round.nextDue(), silences.nextLoss(ledger.now(), lostAfter))));
     }
 
-    /** Why a task waits. Empty if it is unknown or placed, or if some node would take it now. */
+    /** Why a task waits. Empty if it is unknown or placed, or if events since the last round may let it start. */
     public Optional<Reason> reason(String task) {
-        return fitOfWaiting(task).flatMap(fit -> Explainer.explain(fit, ledger.nodes()));
+        int number = waiting(task);
+        return number == Tasks.NONE ? Optional.empty() : present().reasons().of(number);
     }
 
-    /** The reason of each waiting task that has one, at the cost of one {@link #reason} for each shape. */
+    /** The reason of each waiting task that has one, at the cost of one {@link #reason} for each job and shape. */
     public Map<String, Reason> reasons() {
-        Map<String, Reason> reasons = new LinkedHashMap<>();
-        Backlog backlog = ledger.backlog();
-        for (int line : backlog.lines()) {
-            reason(ledger.tasks().id(backlog.first(line))).ifPresent(reason -> {
-                for (int task = backlog.first(line); task != Backlog.NONE; task = backlog.next(task)) {
-                    reasons.put(ledger.tasks().id(task), reason);
-                }
-            });
-        }
-        return reasons;
+        return present().reasons().all();
     }
 
-    /** The nodes on which a waiting task, taken alone, could start now. */
+    /** The nodes on which a waiting task, taken alone, could start now if no limit for the whole cluster held it. */
     public List<String> candidates(String task) {
+        int number = waiting(task);
         List<String> names = new ArrayList<>();
-        fitOfWaiting(task)
-                .ifPresent(fit ->
-                        fit.allowed().forEach(node -> names.add(ledger.nodes().name(node))));
+        if (number != Tasks.NONE) {
+            present()
+                    .candidates(number)
+                    .forEach(node -> names.add(ledger.nodes().name(node)));
+        }
         return names;
+    }
+
+    /** Why a job, were it submitted or moved now, would get no queue. */
+    public Optional<Reason> refusal(Job job) {
+        return Optional.ofNullable(tree.route(job).refusal());
+    }
+
+    /** The path of a known job's queue. Empty if the job is unknown or refused. */
+    public Optional<String> queueOf(String job) {
+        return Optional.ofNullable(ledger.jobs().find(job))
+                .map(JobEntry::route)
+                .filter(route -> route.refusal() == null)
+                .map(Route::queue);
     }
 
     /** By resource, from the running totals. */
@@ -127,59 +179,105 @@ public final class Engine {
         return Totals.recount(ledger);
     }
 
+    /** For every job, user and queue that has anything, by partition, from the running totals. */
+    public List<Balance> balances() {
+        return Balances.of(ledger, queues().accounts());
+    }
+
+    /** The same counted afresh. It equals {@link #balances} unless the engine has a fault. */
+    public List<Balance> recountBalances() {
+        return Balances.recount(ledger, tree.policy().partitions().label());
+    }
+
     /** An independent engine in the same state, for trying things out. */
     public Engine copy() {
-        return new Engine(policy, ledger.copy());
+        return new Engine(tree, ledger.copy(), silences.remembered(), pastUse.remembered());
     }
 
     public Snapshot snapshot() {
-        List<Node> nodes = IntStream.range(0, ledger.nodes().count())
-                .mapToObj(ledger.nodes()::get)
-                .toList();
-        List<Task> tasks = new ArrayList<>();
-        List<Placement> placements = new ArrayList<>();
-        for (int task : ledger.tasks().inArrivalOrder()) {
-            tasks.add(ledger.describe(task));
-            Placement placement = ledger.placementOf(task);
-            if (placement != null) {
-                placements.add(placement);
-            }
-        }
-        return new Snapshot(policy, nodes, tasks, placements);
+        return Snapshots.whole(tree, ledger, silences, pastUse);
     }
 
-    /** Takes a host's whole truth, and returns the events that had to be applied to match it. */
+    /** Takes a host's whole truth, less any memory, and returns the events that had to be applied to match it. */
     public List<Event> reconcile(Snapshot truth) {
-        List<Event> repairs = Differences.between(snapshot(), truth);
+        List<Event> repairs = Differences.between(Snapshots.facts(tree.policy(), ledger), truth);
         repairs.forEach(this::apply);
         return repairs;
     }
 
-    private List<Waiting> explain(Draft draft) {
-        List<Waiting> waiting = new ArrayList<>();
-        for (Group group : draft.groups()) {
-            if (group.unplaced() > 0) {
-                String first = ledger.tasks().id(ledger.backlog().first(group.line()));
-                Reason reason = Explainer.explain(group.fit(), ledger.nodes())
-                        .orElseThrow(() -> new IllegalStateException(first + " was left waiting though it fits"));
-                waiting.add(new Waiting(first, group.unplaced(), group.fit().shape(), reason));
+    private void applyToNode(Event event) {
+        if (event instanceof NodeUpdated updated) {
+            intake.putNode(updated.node());
+            if (silences.heard(updated.node().name())) {
+                ledger.holds().doubt(Times.NEVER);
+            }
+        } else if (event instanceof NodeRemoved removed) {
+            intake.removeNode(removed.name());
+            silences.forget(removed.name());
+        } else if (event instanceof NodeSilent silent && ledger.nodes().numberOf(silent.name()) != Nodes.NONE) {
+            silences.fellSilent(silent.name());
+            ledger.holds().doubt(Times.NEVER);
+        }
+    }
+
+    private void adopt(QueueTree next) {
+        if (next != tree) {
+            tree = next;
+            intake.reroute();
+            ledger.holds().doubt(Times.NEVER);
+        }
+    }
+
+    private void advanceTo(long time) {
+        long before = ledger.now();
+        ledger.advanceTo(time);
+        pastUse.age(
+                before == Times.UNSET ? 0 : ledger.now() - before,
+                tree.policy().timing().halfLife());
+        if (!tree.draining().isEmpty()) {
+            adopt(tree.under(tree.policy(), ledger.jobs()));
+        }
+    }
+
+    /** Settles the tasks that lost nodes have come back with, and returns those that carry on. */
+    private List<Placement> welcomeBack(Round round, List<Stop> stops) {
+        List<Placement> resumed = new ArrayList<>();
+        for (Memory.Copy copy : silences.takeReturned()) {
+            Placement placement = copy.placement();
+            if (round.mayResume(placement)) {
+                intake.resume(placement, Times.of(copy.started()));
+                resumed.add(placement);
+            } else {
+                stops.add(new Stop(placement.task(), placement.node(), Stop.Cause.REPLACED));
             }
         }
-        return waiting;
+        return resumed;
     }
 
-    private Optional<Fit> fitOfWaiting(String id) {
+    private int waiting(String id) {
         int task = ledger.tasks().numberOf(id);
-        return task == Tasks.NONE || ledger.backlog().lineOf(task) == Backlog.NONE
-                ? Optional.empty()
-                : Optional.of(fits().of(ledger.tasks().shape(task)));
+        return task == Tasks.NONE || ledger.placementOf(task) != null ? Tasks.NONE : task;
     }
 
-    private Fits fits() {
+    private Round present() {
+        if (latest == null) {
+            latest = newRound();
+        }
+        return latest;
+    }
+
+    private Round newRound() {
         if (fits == null) {
             fits = new Fits(ledger);
         }
         fits.refresh();
-        return fits;
+        return new Round(ledger, fits, queues(), silences.silentNodes());
+    }
+
+    private Queues queues() {
+        if (queues == null || !queues.refresh(tree)) {
+            queues = new Queues(ledger, tree, pastUse);
+        }
+        return queues;
     }
 }

@@ -42,6 +42,9 @@ import java.util.stream.IntStream;
 
 /** Seeded events over few names, labels and ports, so that the rules collide often. */
 final class RandomEvents {
+    /** Without preemption or the passing of time no room is held, so every task that fits must start. */
+    static final Policy POLICY = Policy.DEFAULT.withPreemption(false);
+
     private final Random random;
     private final int nodeNames;
     private final List<Shape> shapes = new ArrayList<>();
@@ -71,7 +74,7 @@ final class RandomEvents {
             case 2 -> new TaskRunning(Task.of("foreign" + submitted++, plainShape()), node);
             case 3 -> new TaskRequeued(known);
             case 4, 5, 6, 7 -> new TaskEnded(known);
-            case 8 -> new PolicyChanged(Policy.DEFAULT.withPlacement(pick(Policy.Style.values())));
+            case 8 -> new PolicyChanged(POLICY.withPlacement(pick(Policy.Style.values())));
             default -> new TaskSubmitted(randomTask());
         };
     }

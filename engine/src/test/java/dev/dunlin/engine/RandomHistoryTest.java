@@ -3,7 +3,6 @@ package dev.dunlin.engine;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dunlin.engine.cluster.Placement;
-import dev.dunlin.engine.policy.Policy;
 import dev.dunlin.engine.reasons.Refusal;
 import dev.dunlin.engine.reasons.Waiting;
 import java.time.Instant;
@@ -34,7 +33,7 @@ class RandomHistoryTest {
     @Property(tries = 300, seed = "22")
     void aCopyAndARestoredSnapshotGoOnToDecideAsTheOriginalDoes(@ForAll long seed) {
         RandomEvents random = new RandomEvents(seed, 2 + Math.floorMod(seed, 150));
-        Engine original = new Engine(Policy.DEFAULT);
+        Engine original = new Engine(RandomEvents.POLICY);
         random.nodes().forEach(original::apply);
         List<Engine> twins = new ArrayList<>();
         for (int round = 0; round < ROUNDS; round++) {
@@ -80,7 +79,7 @@ class RandomHistoryTest {
 
     private static void checkHistory(long seed, int nodes, int eventsPerRound) {
         RandomEvents random = new RandomEvents(seed, nodes);
-        Engine engine = new Engine(Policy.DEFAULT);
+        Engine engine = new Engine(RandomEvents.POLICY);
         RuleChecker checker = new RuleChecker();
         Consumer<Event> both = ((Consumer<Event>) engine::apply).andThen(checker::apply);
         random.nodes().forEach(both);

@@ -91,7 +91,10 @@ class StateTest {
 
         assertThat(cluster.engine.reconcile(truth))
                 .containsExactly(new NodeRemoved("ghost"), new TaskRunning(missed, "kept"), new TaskEnded("ended"));
-        assertThat(cluster.engine.snapshot()).isEqualTo(truth);
+        assertThat(cluster.engine.snapshot())
+                .usingRecursiveComparison()
+                .ignoringFields("memory")
+                .isEqualTo(truth);
     }
 
     @Test

@@ -15,6 +15,9 @@ public final class Amounts {
         if (resource.equals(Resources.CPU)) {
             return amount > 0 && amount < 1000 ? amount + "m" : plain(BigDecimal.valueOf(amount, 3));
         }
+        if (Resources.isShare(resource)) {
+            return plain(BigDecimal.valueOf(amount, 3));
+        }
         if (!isBytes(resource) || amount < 1024) {
             return Long.toString(amount);
         }
@@ -32,6 +35,11 @@ public final class Amounts {
     /** Adds two amounts, stopping at the largest that can be held. */
     public static long sum(long one, long other) {
         return other > 0 && one > Long.MAX_VALUE - other ? Long.MAX_VALUE : one + other;
+    }
+
+    /** Multiplies an amount by a count, stopping at the largest that can be held. */
+    public static long product(long amount, long count) {
+        return count > 0 && amount > Long.MAX_VALUE / count ? Long.MAX_VALUE : amount * count;
     }
 
     private static boolean isBytes(String resource) {

@@ -53,13 +53,25 @@ public record Resources(Map<String, Long> amounts) {
         return SHARE_PREFIX + resource;
     }
 
+    public static boolean isShare(String name) {
+        return name.startsWith(SHARE_PREFIX);
+    }
+
     /** The resource whose devices a name counts shares of; any other name is returned as it is. */
     public static String sharedBy(String name) {
-        return name.startsWith(SHARE_PREFIX) ? name.substring(SHARE_PREFIX.length()) : name;
+        return isShare(name) ? name.substring(SHARE_PREFIX.length()) : name;
     }
 
     public long get(String resource) {
         return amounts.getOrDefault(resource, 0L);
+    }
+
+    /** One resource as people write it, with whole devices and shares added up. */
+    public String format(String resource) {
+        long shares = get(shareOf(resource));
+        return shares == 0
+                ? Amounts.format(resource, get(resource))
+                : Amounts.format(shareOf(resource), Amounts.sum(Amounts.product(get(resource), WHOLE_DEVICE), shares));
     }
 
     @Override

@@ -24,6 +24,7 @@ public record Shape(
         List<Attachment> attachments) {
 
     public Shape {
+        checkShares(request);
         labels = Map.copyOf(labels);
         tolerations = distinct(tolerations);
         constraints = distinct(constraints);
@@ -62,6 +63,20 @@ public record Shape(
     public Shape attaching(Attachment attachment) {
         return new Shape(
                 request, labels, tolerations, constraints, preferences, plus(attachments, List.of(attachment)));
+    }
+
+    private static void checkShares(Resources request) {
+        int shares = 0;
+        for (String name : request.amounts().keySet()) {
+            if (Resources.isShare(name)
+                    && (shares++ > 0
+                            || request.get(name) >= Resources.WHOLE_DEVICE
+                            || request.get(Resources.sharedBy(name)) > 0)) {
+                throw new IllegalArgumentException(
+                        "a task may ask for a part of only one device, and then for no whole one of its kind: "
+                                + request);
+            }
+        }
     }
 
     private static <T> List<T> distinct(List<T> items) {

@@ -1,5 +1,6 @@
 package dev.dunlin.engine.explain;
 
+import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.engine.constraints.Constraint;
 import dev.dunlin.engine.constraints.Constraint.Blocked;
 import dev.dunlin.engine.fit.Check;
@@ -7,46 +8,51 @@ import dev.dunlin.engine.fit.Fit;
 import dev.dunlin.engine.fit.NodeSet;
 import dev.dunlin.engine.ledger.Column;
 import dev.dunlin.engine.ledger.Demand;
+import dev.dunlin.engine.ledger.Devices;
+import dev.dunlin.engine.ledger.Ledger;
 import dev.dunlin.engine.ledger.Nodes;
 import dev.dunlin.engine.reasons.Reason;
 import dev.dunlin.engine.reasons.Refusal;
 import it.unimi.dsi.fastutil.ints.IntArrays;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.function.IntFunction;
 import java.util.function.IntPredicate;
-import java.util.function.ToLongBiFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Narrows the nodes rule by rule until none is left, noting how many each rule removes. */
-public final class Explainer {
+final class Explainer {
     private final Fit fit;
     private final Demand demand;
+    private final Ledger ledger;
     private final Nodes nodes;
     private final List<Refusal> refusals = new ArrayList<>();
     private NodeSet left;
 
-    private Explainer(Fit fit, Nodes nodes) {
+    private Explainer(Fit fit, Ledger ledger) {
         this.fit = fit;
-        this.nodes = nodes;
+        this.ledger = ledger;
+        nodes = ledger.nodes();
         demand = fit.demand();
         left = fit.everyNode();
     }
 
     /** Empty if some node allows the shape. */
-    public static Optional<Reason> explain(Fit fit, Nodes nodes) {
+    static Optional<Reason> explain(Fit fit, Ledger ledger) {
         Blocked blocked = fit.blocked();
         if (blocked != null) {
             return Optional.of(new Reason.Held(blocked.cause(), blocked.message()));
         }
-        if (nodes.count() == 0) {
+        if (ledger.nodes().count() == 0) {
             return Optional.of(new Reason.NoNodes());
         }
-        Explainer bySize = new Explainer(fit, nodes);
+        Explainer bySize = new Explainer(fit, ledger);
         if (fit.everyNode().find(fit::isLargeEnough) == Nodes.NONE) {
             bySize.removeTooSmall();
             return Optional.of(new Reason.NeverFits(bySize.refusals));
@@ -63,11 +69,12 @@ public final class Explainer {
             return new Reason.NeverFits(refusals);
         }
         fit.barred().forEach((taint, barred) -> keep(left.without(barred), count -> new Refusal.Tainted(taint, count)));
+        fit.fenced().forEach((fence, inside) -> keep(left.and(inside), fence.refusal()));
         if (left.find(fit::isLargeEnough) == Nodes.NONE) {
             removeTooSmall();
             return new Reason.NoMatchingNode(refusals);
         }
-        removeLacking(entry -> fit.withEnough(entry, left), Explainer::mostFree, Refusal.Full::new);
+        removeLacking(entry -> fit.withEnough(entry, left), this::full);
         if (left.isEmpty()) {
             return new Reason.NoRoom(refusals);
         }
@@ -76,19 +83,11 @@ public final class Explainer {
     }
 
     private void removeTooSmall() {
-        removeLacking(
-                entry -> left.filter(node -> fit.isLargeEnough(entry, node)),
-                Explainer::largest,
-                Refusal.TooSmall::new);
-    }
-
-    private interface Shortage {
-        Refusal of(String resource, long needed, long most, int nodes);
+        removeLacking(entry -> left.filter(node -> fit.isLargeEnough(entry, node)), this::tooSmall);
     }
 
     /** Names first the resource that removes the most nodes, since that is the one to act on. */
-    private void removeLacking(
-            IntFunction<NodeSet> withEnough, ToLongBiFunction<Column, NodeSet> mostOn, Shortage shortage) {
+    private void removeLacking(IntFunction<NodeSet> withEnough, BiFunction<Integer, NodeSet, Refusal> shortage) {
         List<NodeSet> enough =
                 IntStream.range(0, demand.size()).mapToObj(withEnough).toList();
         int[] entries = IntStream.range(0, demand.size()).toArray();
@@ -96,26 +95,30 @@ public final class Explainer {
                 entries,
                 (one, other) -> enough.get(one).size() - enough.get(other).size());
         for (int entry : entries) {
-            Column column = nodes.column(demand.column(entry));
-            long most = mostOn.applyAsLong(column, left.without(enough.get(entry)));
-            keep(
-                    left.and(enough.get(entry)),
-                    count -> shortage.of(column.resource(), demand.amount(entry), most, count));
+            NodeSet lacking = left.without(enough.get(entry));
+            keep(left.and(enough.get(entry)), count -> shortage.apply(entry, lacking));
         }
     }
 
-    private static long mostFree(Column column, NodeSet nodes) {
-        long most = 0;
-        for (int index = 0; index < nodes.blockCount(); index++) {
-            most = Math.max(most, column.mostFree(nodes.blockAt(index), nodes.bitsAt(index)));
+    private Refusal full(int entry, NodeSet lacking) {
+        Column column = nodes.column(demand.column(entry));
+        long[] most = {0};
+        if (demand.isShare(entry)) {
+            lacking.forEach(node -> Arrays.stream(ledger.devices().taken(demand.column(entry), node))
+                    .forEach(taken -> most[0] = Math.max(most[0], column.free(node) < 0 ? 0 : Devices.spareOf(taken))));
+            return new Refusal.Full(Resources.shareOf(column.resource()), demand.share(), most[0], lacking.size());
         }
-        return most;
+        for (int index = 0; index < lacking.blockCount(); index++) {
+            most[0] = Math.max(most[0], column.mostFree(lacking.blockAt(index), lacking.bitsAt(index)));
+        }
+        return new Refusal.Full(column.resource(), demand.amount(entry), most[0], lacking.size());
     }
 
-    private static long largest(Column column, NodeSet nodes) {
+    private Refusal tooSmall(int entry, NodeSet lacking) {
+        Column column = nodes.column(demand.column(entry));
         long[] largest = {0};
-        nodes.forEach(node -> largest[0] = Math.max(largest[0], column.capacity(node)));
-        return largest[0];
+        lacking.forEach(node -> largest[0] = Math.max(largest[0], column.capacity(node)));
+        return new Refusal.TooSmall(column.resource(), demand.amount(entry), largest[0], lacking.size());
     }
 
     private void removeConflicting() {
@@ -133,6 +136,7 @@ public final class Explainer {
                 left.filter(node ->
                         imposed.stream().allMatch(check -> check.allows().test(node))),
                 Refusal.Repelled::new);
+        fit.gates().forEach(gate -> keep(left.filter(gate.allows()), gate.refusal()));
     }
 
     private void keep(NodeSet kept, IntFunction<Refusal> refusal) {

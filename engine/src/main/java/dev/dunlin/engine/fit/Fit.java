@@ -1,6 +1,8 @@
 package dev.dunlin.engine.fit;
 
 import dev.dunlin.engine.cluster.Amounts;
+import dev.dunlin.engine.cluster.Placement;
+import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.engine.cluster.Shape;
 import dev.dunlin.engine.constraints.Constraint;
 import dev.dunlin.engine.constraints.Constraint.Blocked;
@@ -11,8 +13,10 @@ import dev.dunlin.engine.constraints.NodeSelector;
 import dev.dunlin.engine.constraints.Taint;
 import dev.dunlin.engine.ledger.Column;
 import dev.dunlin.engine.ledger.Demand;
+import dev.dunlin.engine.ledger.Devices;
 import dev.dunlin.engine.ledger.Ledger;
 import dev.dunlin.engine.ledger.Nodes;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -22,8 +26,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Whether a task of one shape may run on a node now: the node is <em>eligible</em> by its labels and taints, it has
- * <em>room</em>, and it passes the <em>checks</em> against other tasks. A fit follows the ledger through a round and
- * must not outlive it.
+ * <em>room</em>, and it passes the <em>checks</em> against other tasks and the policy's <em>gates</em>. A fit follows
+ * the ledger through a round and must not outlive it.
  */
 public final class Fit {
     private final ShapeRules rules;
@@ -36,16 +40,21 @@ public final class Fit {
     private final @Nullable ClaimMatcher claims;
     private final Wishes wishes;
     private final Column[] columns;
+    private final List<Fence> fences;
+    private final Gate[] gates;
+
     private int likeliestShort;
 
-    Fit(ShapeRules rules, Ledger ledger, NodeIndex index) {
+    Fit(ShapeRules rules, Ledger ledger, NodeIndex index, List<Fence> fences) {
         this.rules = rules;
+        this.fences = fences;
+        gates = new Gate[0];
         this.ledger = ledger;
         this.index = index;
         demand = rules.demand;
-        eligible = blocked() != null
-                ? NodeSet.EMPTY
-                : index.select(new NodeScope(List.copyOf(selectors().values()), shape().tolerations()));
+        List<NodeSelector> selectors = new ArrayList<>(selectors().values());
+        fences.forEach(fence -> selectors.add(fence.nodes()));
+        eligible = blocked() != null ? NodeSet.EMPTY : index.select(new NodeScope(selectors, shape().tolerations()));
         claims = demand.claims().isEmpty() ? null : new ClaimMatcher(demand, ledger, index);
         if (claims != null) {
             rules.checks.addAll(claims.checks());
@@ -55,6 +64,56 @@ public final class Fit {
         wishes = new Wishes(rules, eligible, index);
         columns = new Column[demand.size()];
         Arrays.setAll(columns, entry -> ledger.nodes().column(demand.column(entry)));
+    }
+
+    private Fit(Fit base, Gate[] gates) {
+        this.gates = gates;
+        rules = base.rules;
+        demand = base.demand;
+        ledger = base.ledger;
+        index = base.index;
+        eligible = base.eligible;
+        checks = base.checks;
+        laneKeys = base.laneKeys;
+        claims = base.claims;
+        wishes = base.wishes;
+        columns = base.columns;
+        fences = base.fences;
+    }
+
+    /** This fit for tasks that must also pass some gates, in place of any that it has. */
+    public Fit behind(List<Gate> newGates) {
+        return new Fit(this, newGates.toArray(new Gate[0]));
+    }
+
+    public List<Gate> gates() {
+        return List.of(gates);
+    }
+
+    /** The nodes inside each fence; {@link #eligible} is within all of them. */
+    public Map<Fence, NodeSet> fenced() {
+        Map<Fence, NodeSet> fenced = new LinkedHashMap<>();
+        fences.forEach(fence -> fenced.put(fence, index.select(fence.nodes())));
+        return fenced;
+    }
+
+    /** Whether what runs on other nodes can bear on the answer for a node. */
+    public boolean looksAround() {
+        return checks.length > 0;
+    }
+
+    public boolean hasRivals() {
+        return !rules.rivals.isEmpty();
+    }
+
+    /** Whether this shape would have to keep off a node if another were placed on some node. */
+    public boolean wouldClash(int node, int otherShape, int otherNode) {
+        for (Tally.Counts rivals : rules.rivals) {
+            if (rivals.wouldCount(otherShape, otherNode, node)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     public Shape shape() {
@@ -93,13 +152,23 @@ public final class Fit {
     }
 
     /** The nodes that are allowed, or that further placements could make so. */
-    NodeSet promising() {
+    public NodeSet promising() {
         return eligible.narrow(this::withRoom).filter(node -> passes(node, Check.Outlook.FIRM));
     }
 
     /** False if no further placement could make any node allowed. */
     public boolean hasProspects() {
         return firstWithRoom(node -> passes(node, Check.Outlook.FIRM)) != Nodes.NONE;
+    }
+
+    /** An upper bound on how many tasks the nodes can take, counted no further than it takes to reach a number. */
+    public long countSlots(long enough) {
+        long[] slots = {0};
+        firstWithRoom(node -> {
+            slots[0] += passes(node, Check.Outlook.FIRM) ? slots(node) : 0;
+            return slots[0] >= enough;
+        });
+        return slots[0];
     }
 
     public boolean hasRoom(int node) {
@@ -132,11 +201,16 @@ public final class Fit {
 
     /** How much of one of the demand's entries a task would take on the node. */
     private long need(int entry, int node) {
+        if (demand.isShare(entry)) {
+            int device = ledger.devices().fullestWithRoom(demand.column(entry), node, demand.share());
+            return device == Placement.NO_DEVICE || columns[entry].free(node) < 0 ? 1 : 0;
+        }
         return isSameEverywhere(entry) ? demand.amount(entry) : ledger.volumes().slotsNeeded(demand, entry, node);
     }
 
     private boolean isSameEverywhere(int entry) {
-        return entry < demand.requested() || !ledger.volumes().isAttachedSomewhere(demand, entry);
+        return entry < demand.requested()
+                || (!demand.isShare(entry) && !ledger.volumes().isAttachedSomewhere(demand, entry));
     }
 
     /** How much more of one of the demand's entries the node would need to have free; not positive if it has enough. */
@@ -171,6 +245,14 @@ public final class Fit {
         for (int entry = 0; entry < demand.requested(); entry++) {
             long free = columns[entry].free(node) - (other == null ? 0 : other.amountIn(demand.column(entry)));
             slots = Math.min(slots, Math.max(0, free) / demand.amount(entry));
+        }
+        if (demand.share() > 0) {
+            long devices = Math.min(Integer.MAX_VALUE, Math.max(0, columns[demand.requested()].free(node)));
+            long shares = devices * (Resources.WHOLE_DEVICE / demand.share());
+            for (int taken : ledger.devices().taken(demand.column(demand.requested()), node)) {
+                shares += Devices.spareOf(taken) / demand.share();
+            }
+            slots = Math.min(slots, shares);
         }
         return slots;
     }
@@ -268,6 +350,11 @@ public final class Fit {
     private boolean passes(int node, Check.Outlook upTo) {
         for (Check check : checks) {
             if (check.outlook().compareTo(upTo) <= 0 && !check.allows().test(node)) {
+                return false;
+            }
+        }
+        for (Gate gate : gates) {
+            if (!gate.allows().test(node)) {
                 return false;
             }
         }

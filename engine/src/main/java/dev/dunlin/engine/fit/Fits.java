@@ -1,6 +1,8 @@
 package dev.dunlin.engine.fit;
 
+import dev.dunlin.engine.constraints.NodeSelector;
 import dev.dunlin.engine.ledger.Ledger;
+import java.util.List;
 
 /** Makes the {@link Fit} of any known shape. */
 public final class Fits {
@@ -21,7 +23,11 @@ public final class Fits {
         }
     }
 
-    public Fit of(int shape) {
-        return new Fit(new ShapeRules(shape, ledger, relations, index), ledger, index);
+    public Fit of(int shape, List<Fence> fences) {
+        return new Fit(new ShapeRules(shape, ledger, relations, index), ledger, index, fences);
+    }
+
+    public NodeSet select(NodeSelector selector) {
+        return index.select(selector);
     }
 }

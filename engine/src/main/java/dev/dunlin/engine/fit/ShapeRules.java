@@ -30,6 +30,9 @@ final class ShapeRules {
     /** The terms of that kind, of any shape, that select this one. */
     final List<Object> satisfies = new ArrayList<>();
 
+    /** The tasks whose domains the shape must keep out of. */
+    final List<Tally.Counts> rivals = new ArrayList<>();
+
     final List<Company> companies = new ArrayList<>();
 
     boolean onePerNode;
@@ -74,6 +77,7 @@ final class ShapeRules {
         Object rule = term.rule();
         if (rule instanceof Apart apart && !isOnlyOwner(term)) {
             Tally.Counts owners = counts(term.owners());
+            rivals.add(owners);
             checks.add(new Check(apart, true, Check.Outlook.FIRM, node -> owners.around(node) == 0));
         } else if (rule instanceof ForTasks wish) {
             addWish(term.owners(), wish.weight(), false);
@@ -97,6 +101,7 @@ final class ShapeRules {
 
     private void keepClearOf(Constraint constraint, Tally tally) {
         Tally.Counts counts = counts(tally);
+        rivals.add(counts);
         checks.add(Check.firm(constraint, node -> counts.around(node) == 0));
     }
 

@@ -73,6 +73,11 @@ final class Tally {
             return byDomain.get(topology.domainOf(node));
         }
 
+        /** Whether a task of a shape, on one node, would count {@link #around} another. */
+        boolean wouldCount(int shape, int on, int around) {
+            return hasKey(on) && topology.domainOf(on) == topology.domainOf(around) && shapes.contains(shape);
+        }
+
         boolean isEmpty() {
             return byDomain.isEmpty();
         }

@@ -1,116 +1,238 @@
 package dev.dunlin.engine.ledger;
 
-import it.unimi.dsi.fastutil.ints.IntArrayList;
-import it.unimi.dsi.fastutil.ints.IntArrays;
-import it.unimi.dsi.fastutil.longs.Long2IntOpenHashMap;
+import static java.util.Objects.requireNonNull;
+
+import dev.dunlin.engine.cluster.Job;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The waiting tasks, in lines. A line holds the tasks of one shape and rank in order of arrival, so a round's cost
- * follows the number of lines and not the number of tasks behind them.
+ * The waiting tasks for which no room is held. A round's cost follows the number of lines and not the number of jobs or
+ * tasks in them.
+ *
+ * <p>A task that is placed or held room during a round is <em>closed</em>, and leaves its strand at the commit.
  */
 public final class Backlog {
-    public static final int NONE = Chains.END;
-
     private final Tasks tasks;
-    private Numbers numbers = new Numbers();
-    private Long2IntOpenHashMap lineByKey = new Long2IntOpenHashMap();
-    private Chains lines = new Chains();
-    private IntArrayList lengths = new IntArrayList();
-    private int[] lineOfTask = {};
+    private final Jobs jobs;
+    private final Numbers lineNumbers = new Numbers();
+    private final Numbers strandNumbers = new Numbers();
+    private final Map<Line.Key, Line> lines = new HashMap<>();
+    private final Map<Strand.Key, Strand> strandByKey = new HashMap<>();
+    private final List<@Nullable Strand> strands = new ArrayList<>();
+    private final Chains strandsByLine = new Chains();
+    private final Chains strandsByJob = new Chains();
+    private final Chains tasksByStrand = new Chains();
+    private @Nullable Strand[] strandOfTask = {};
+    private final BitSet closed = new BitSet();
 
-    Backlog(Tasks tasks) {
+    /** A job's tasks mostly arrive together. */
+    private @Nullable Strand latest;
+
+    Backlog(Tasks tasks, Jobs jobs) {
         this.tasks = tasks;
+        this.jobs = jobs;
     }
 
-    Backlog copy(Tasks copiedTasks) {
-        Backlog copy = new Backlog(copiedTasks);
-        copy.numbers = numbers.copy();
-        copy.lineByKey = lineByKey.clone();
-        copy.lines = lines.copy();
-        copy.lengths = lengths.clone();
-        copy.lineOfTask = lineOfTask.clone();
+    Backlog copy(Tasks copiedTasks, Jobs copiedJobs) {
+        Backlog copy = new Backlog(copiedTasks, copiedJobs);
+        for (Line line : lines.values()) {
+            for (Strand strand = first(line); strand != null; strand = next(strand)) {
+                for (int task = firstOpen(strand); task != Tasks.NONE; task = nextOpen(task)) {
+                    copy.add(task);
+                }
+            }
+        }
         return copy;
     }
 
-    /** Highest rank first, then by the arrival of their first tasks. */
-    public int[] lines() {
-        int[] sorted = lineByKey.values().toIntArray();
-        IntArrays.quickSort(sorted, (one, other) -> {
-            int byRank = Long.compare(tasks.rank(first(other)), tasks.rank(first(one)));
-            return byRank != 0 ? byRank : Long.compare(tasks.arrival(first(one)), tasks.arrival(first(other)));
-        });
-        return sorted;
+    /** Those with open tasks: highest rank first, then by the arrival of their earliest. */
+    public List<Line> lines() {
+        record Headed(Line line, int task) {}
+        List<Headed> headed = new ArrayList<>();
+        for (Line line : lines.values()) {
+            if (line.open > 0) {
+                headed.add(new Headed(line, earliest(line)));
+            }
+        }
+        headed.sort((one, other) -> compare(one.task(), other.task()));
+        return headed.stream().map(Headed::line).toList();
     }
 
-    /** Every line's number is below this. */
-    public int lineBound() {
-        return lengths.size();
+    /** Highest rank first, then by arrival. */
+    public int compare(int task, int other) {
+        int byRank = Long.compare(tasks.rank(other), tasks.rank(task));
+        return byRank != 0 ? byRank : Long.compare(tasks.arrival(task), tasks.arrival(other));
     }
 
-    public int length(int line) {
-        return lengths.getInt(line);
+    /** The earliest open task of the earliest job that has one in the line. */
+    public int earliest(Line line) {
+        int earliest = Tasks.NONE;
+        for (Strand strand = first(line); strand != null; strand = next(strand)) {
+            if (earliest != Tasks.NONE && strand.job() != tasks.job(earliest)) {
+                break;
+            }
+            int task = firstOpen(strand);
+            if (task != Tasks.NONE && (earliest == Tasks.NONE || tasks.arrival(task) < tasks.arrival(earliest))) {
+                earliest = task;
+            }
+        }
+        return earliest;
     }
 
-    public int first(int line) {
-        return lines.first(line);
+    public @Nullable Strand first(Line line) {
+        return strand(strandsByLine.first(line.number));
     }
 
-    public int next(int task) {
-        return lines.next(task);
+    /** One job's strands are adjacent, in no particular order. */
+    public @Nullable Strand next(Strand strand) {
+        return strand(strandsByLine.next(strand.number));
     }
 
-    /** A task stays in its line until its placement is committed. */
-    public int lineOf(int task) {
-        return task < lineOfTask.length ? lineOfTask[task] : NONE;
+    /** In no particular order. */
+    public List<Strand> strandsOf(int job) {
+        List<Strand> found = new ArrayList<>(2);
+        for (int number = strandsByJob.first(job); number != Chains.END; number = strandsByJob.next(number)) {
+            found.add(requireNonNull(strand(number)));
+        }
+        return found;
+    }
+
+    public int firstOpen(Strand strand) {
+        return strand.open == 0 ? Tasks.NONE : openFrom(tasksByStrand.first(strand.number));
+    }
+
+    public int nextOpen(int task) {
+        return openFrom(tasksByStrand.next(task));
+    }
+
+    public boolean isOpen(int task) {
+        return strandOf(task) != null && !closed.get(task);
+    }
+
+    public @Nullable Strand strandOf(int task) {
+        return task < strandOfTask.length ? strandOfTask[task] : null;
     }
 
     void add(int task) {
-        int line = lineByKey.getOrDefault(key(task), NONE);
-        if (line == NONE) {
-            line = numbers.take();
-            lineByKey.put(key(task), line);
-            lengths.size(Math.max(lengths.size(), line + 1));
+        Strand strand = strandFor(task);
+        if (task >= strandOfTask.length) {
+            strandOfTask = Arrays.copyOf(strandOfTask, Math.max(16, 2 * task));
         }
-        if (task >= lineOfTask.length) {
-            int known = lineOfTask.length;
-            lineOfTask = Arrays.copyOf(lineOfTask, Math.max(16, 2 * task));
-            Arrays.fill(lineOfTask, known, lineOfTask.length, NONE);
+        strandOfTask[task] = strand;
+        tasksByStrand.insertInOrder(strand.number, task, tasks::arrival);
+        countOpen(strand, 1);
+    }
+
+    /** Does nothing for a task that is not in the backlog, as {@link #remove} does. */
+    void setClosed(int task, boolean isClosed) {
+        Strand strand = strandOf(task);
+        if (strand != null && closed.get(task) != isClosed) {
+            closed.set(task, isClosed);
+            countOpen(strand, isClosed ? -1 : 1);
         }
-        lineOfTask[task] = line;
-        lines.insertAfter(line, predecessor(line, task), task);
-        lengths.set(line, length(line) + 1);
     }
 
     void remove(int task) {
-        int line = lineOf(task);
-        if (line == NONE) {
+        Strand strand = strandOf(task);
+        if (strand == null) {
             return;
         }
-        lineOfTask[task] = NONE;
-        lines.remove(line, task);
-        lengths.set(line, length(line) - 1);
-        if (length(line) == 0) {
-            lineByKey.remove(key(task));
-            numbers.giveBack(line);
+        setClosed(task, false);
+        countOpen(strand, -1);
+        strandOfTask[task] = null;
+        tasksByStrand.remove(strand.number, task);
+        if (tasksByStrand.first(strand.number) == Chains.END) {
+            leaveLine(strand);
+            strandsByJob.remove(strand.job(), strand.number);
+            strandByKey.remove(strand.key);
+            strands.set(strand.number, null);
+            strandNumbers.giveBack(strand.number);
+            latest = null;
         }
     }
 
-    /** Searches from both ends, as new tasks belong at the back and requeued ones near the front. */
-    private int predecessor(int line, int task) {
-        int front = lines.first(line);
-        int back = lines.last(line);
-        while (back != NONE && tasks.arrival(back) > tasks.arrival(task)) {
-            if (tasks.arrival(front) > tasks.arrival(task)) {
-                return lines.previous(front);
-            }
-            front = lines.next(front);
-            back = lines.previous(back);
+    /** Moves a job's strands to the lines of its new description. */
+    void reline(int job) {
+        for (Strand strand : strandsOf(job)) {
+            leaveLine(strand);
+            strand.line = lineFor(strand.key);
+            joinLine(strand);
         }
-        return back;
     }
 
-    private long key(int task) {
-        return (tasks.rank(task) << (Integer.SIZE - 1)) | tasks.shape(task);
+    private int openFrom(int start) {
+        int task = start;
+        while (task != Chains.END && closed.get(task)) {
+            task = tasksByStrand.next(task);
+        }
+        return task;
+    }
+
+    private @Nullable Strand strand(int number) {
+        return number == Chains.END ? null : strands.get(number);
+    }
+
+    private Strand strandFor(int task) {
+        Strand.Key key = new Strand.Key(
+                tasks.job(task), tasks.shape(task), tasks.priority(task), tasks.marks(task), tasks.duration(task));
+        if (latest == null || !latest.key.equals(key)) {
+            latest = strandByKey.computeIfAbsent(key, this::addStrand);
+        }
+        return latest;
+    }
+
+    private Strand addStrand(Strand.Key key) {
+        Strand strand = new Strand(key, strandNumbers.take(), lineFor(key));
+        if (strand.number == strands.size()) {
+            strands.add(null);
+        }
+        strands.set(strand.number, strand);
+        strandsByJob.append(key.job(), strand.number);
+        joinLine(strand);
+        return strand;
+    }
+
+    private Line lineFor(Strand.Key strand) {
+        JobEntry entry = jobs.get(strand.job());
+        Job job = entry.description();
+        Line.Key key = new Line.Key(
+                entry.route(),
+                job.owner().user(),
+                job.queuePriority(),
+                job.ownerPriority(),
+                job.gang() != null,
+                strand.shape(),
+                strand.priority(),
+                strand.marks());
+        return lines.computeIfAbsent(key, unused -> new Line(key, lineNumbers.take()));
+    }
+
+    private void joinLine(Strand strand) {
+        strand.line.open += strand.open;
+        strandsByLine.insertInOrder(
+                strand.line.number,
+                strand.number,
+                number -> jobs.get(requireNonNull(strand(number)).job()).arrival());
+    }
+
+    private void leaveLine(Strand strand) {
+        Line line = strand.line;
+        line.open -= strand.open;
+        strandsByLine.remove(line.number, strand.number);
+        if (first(line) == null) {
+            lines.remove(line.key);
+            lineNumbers.giveBack(line.number);
+        }
+    }
+
+    private static void countOpen(Strand strand, int change) {
+        strand.open += change;
+        strand.line.open += change;
     }
 }

@@ -1,8 +1,10 @@
 package dev.dunlin.engine.ledger;
 
+import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.util.Arrays;
+import java.util.function.IntToLongFunction;
 
-/** Numbered, doubly linked lists of task numbers. A task is in at most one list of an instance. */
+/** Numbered, doubly linked lists of numbers, such as those of tasks. A number is in at most one list of an instance. */
 final class Chains {
     static final int END = -1;
 
@@ -48,6 +50,30 @@ final class Chains {
         int after = before == END ? first[list] : next[before];
         link(list, before, task);
         link(list, task, after);
+    }
+
+    /** Searches from both ends, as what is new belongs at the back and what returns near the front. */
+    void insertInOrder(int list, int item, IntToLongFunction key) {
+        long own = key.applyAsLong(item);
+        int front = first(list);
+        int back = last(list);
+        while (back != END && key.applyAsLong(back) > own) {
+            if (key.applyAsLong(front) > own) {
+                back = previous(front);
+                break;
+            }
+            front = next(front);
+            back = previous(back);
+        }
+        insertAfter(list, back, item);
+    }
+
+    IntArrayList list(int list) {
+        IntArrayList items = new IntArrayList();
+        for (int item = first(list); item != END; item = next(item)) {
+            items.add(item);
+        }
+        return items;
     }
 
     void remove(int list, int task) {

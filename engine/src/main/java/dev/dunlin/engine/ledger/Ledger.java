@@ -2,22 +2,25 @@ package dev.dunlin.engine.ledger;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.dunlin.engine.cluster.Node;
+import dev.dunlin.engine.cluster.Job;
 import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.cluster.Task;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The one place where tasks are charged to nodes and released from them.
  *
- * <p>Between rounds it takes the host's word for what is so. During a round, placements are tentative: they can be
- * undone to any {@link #mark} until {@link #commit}. A task is always released with the very figures that it was
- * charged with, whatever has happened to its node meanwhile.
+ * <p>Between rounds, {@link Intake} takes the host's word for what is so. During a round, placements and holds are
+ * tentative: they can be undone to any {@link #mark} until {@link #commit}. A task is always released with the very
+ * figures that it was charged with, whatever has happened to its node meanwhile.
  */
 public final class Ledger {
     /** Hears of changes, so that what is derived from the ledger can keep up. */
@@ -29,35 +32,81 @@ public final class Ledger {
         void counted(int shape, int node, int change);
     }
 
+    /** The same for the accounts. */
+    public interface Books {
+        void book(int task, int node, Booking booking, int change);
+
+        void jobMoved(int job);
+
+        void jobEnded(int job);
+    }
+
+    private static final long LEAST_OVERRUN_MILLIS = 60_000;
+
+    // Each step of the undo log is four numbers: one of these kinds, a task, and what an undo needs.
+    private static final int STEP = 4;
+    private static final int DRAFTED = -1;
+    private static final int MOVED = -2;
+    private static final int HELD = -3;
+    private static final int UNHELD = -4;
+
     private Nodes nodes = new Nodes();
     private Shapes shapes = new Shapes();
     private Tasks tasks = new Tasks();
-    private Backlog backlog = new Backlog(tasks);
+    private Jobs jobs = new Jobs();
+    private Backlog backlog = new Backlog(tasks, jobs);
     private Volumes volumes = new Volumes();
+    private Devices devices = new Devices();
+    private Holds holds = new Holds();
     private Chains tasksByNode = new Chains();
     private Chains placedByShape = new Chains();
+    private Chains placedByJob = new Chains();
     private Strays strays = new Strays();
+    private final Map<Integer, Departure> departures = new LinkedHashMap<>();
+    private final Map<String, Integer> budgets = new TreeMap<>();
+    private long now = Times.UNSET;
 
-    /** Pairs of a task and the node that it had before a tentative change. */
     private final IntArrayList undoLog = new IntArrayList();
-
+    private final List<Hold> loggedHolds = new ArrayList<>();
     private @Nullable Observer observer;
+    private @Nullable Books books;
 
     public Ledger copy() {
         Ledger copy = new Ledger();
         copy.nodes = nodes.copy();
         copy.shapes = shapes.copy();
         copy.tasks = tasks.copy();
-        copy.backlog = backlog.copy(copy.tasks);
+        copy.jobs = jobs.copy();
+        copy.backlog = backlog.copy(copy.tasks, copy.jobs);
         copy.volumes = volumes.copy();
+        copy.devices = devices.copy();
+        copy.holds = holds.copy();
         copy.tasksByNode = tasksByNode.copy();
         copy.placedByShape = placedByShape.copy();
+        copy.placedByJob = placedByJob.copy();
         copy.strays = strays.copy();
+        copy.departures.putAll(departures);
+        copy.budgets.putAll(budgets);
+        copy.now = now;
         return copy;
     }
 
     public void observe(Observer newObserver) {
         observer = newObserver;
+    }
+
+    public void keepBooks(Books newBooks) {
+        books = newBooks;
+    }
+
+    /** Tells new books of every placed task and every hold. */
+    public void bookEverything() {
+        for (int task : tasks.all()) {
+            if (tasks.node(task) != Nodes.NONE) {
+                book(task, tasks.node(task), 1);
+            }
+        }
+        holds.all().forEach(hold -> hold.slots().forEach(slot -> book(slot, 1)));
     }
 
     public Nodes nodes() {
@@ -72,6 +121,10 @@ public final class Ledger {
         return tasks;
     }
 
+    public Jobs jobs() {
+        return jobs;
+    }
+
     public Backlog backlog() {
         return backlog;
     }
@@ -80,13 +133,47 @@ public final class Ledger {
         return volumes;
     }
 
+    public Devices devices() {
+        return devices;
+    }
+
+    public Holds holds() {
+        return holds;
+    }
+
+    /** By task, in the order in which they began to leave. */
+    public Map<Integer, Departure> departures() {
+        return Collections.unmodifiableMap(departures);
+    }
+
+    /** How many more evictions each disruption budget allows. */
+    public Map<String, Integer> budgets() {
+        return budgets;
+    }
+
+    /** The time of the latest round, or {@link Times#UNSET}. */
+    public long now() {
+        return now;
+    }
+
+    /** Time never goes back, whatever a host's clock does. */
+    public void advanceTo(long time) {
+        now = Math.max(now, time);
+        tasks.date(now);
+    }
+
     public Demand demandOf(int task) {
         return shapes.demand(tasks.shape(task));
     }
 
+    public JobEntry jobOf(int task) {
+        return jobs.get(tasks.job(task));
+    }
+
     public Task describe(int task) {
-        Task plain = Task.of(tasks.id(task), demandOf(task).shape()).withPriority(tasks.priority(task));
-        return tasks.isDaemon(task) ? plain.marked(Task.Mark.DAEMON) : plain;
+        Task description = tasks.description(task);
+        Job job = jobOf(task).description();
+        return description.job().equals(job) ? description : description.inJob(job);
     }
 
     /** Null while the task waits. */
@@ -95,7 +182,23 @@ public final class Ledger {
         if (node == Nodes.NONE) {
             return strays.get(task);
         }
-        return new Placement(tasks.id(task), nodes.name(node), volumes.chosenFor(demandOf(task)), Placement.NO_DEVICE);
+        return new Placement(tasks.id(task), nodes.name(node), volumes.chosenFor(demandOf(task)), tasks.device(task));
+    }
+
+    /**
+     * When a placed task is expected to have gone: at once if it is leaving, and any moment if it has overrun. Once it
+     * has overrun by its whole duration and by a minute, its end is no longer known.
+     */
+    public long endOf(int task) {
+        if (tasks.isLeaving(task)) {
+            return now;
+        }
+        long started = tasks.started(task) == Times.UNSET ? now : tasks.started(task);
+        long end = Times.after(started, tasks.duration(task));
+        if (end > now) {
+            return end;
+        }
+        return now - end > Math.max(LEAST_OVERRUN_MILLIS, tasks.duration(task)) ? Times.NEVER : now + 1;
     }
 
     /** The task placed on the node most recently, or {@link Tasks#NONE}. */
@@ -108,6 +211,24 @@ public final class Ledger {
         return tasksByNode.previous(task);
     }
 
+    /** In no particular order. */
+    public IntArrayList tasksOn(int node) {
+        return tasksByNode.list(node);
+    }
+
+    /** The job's tasks that are on known nodes, in no particular order. */
+    public IntArrayList placedOf(int job) {
+        return placedByJob.list(job);
+    }
+
+    /** The job's placed tasks, on known nodes or not, in order of arrival. */
+    public IntArrayList membersOf(int job) {
+        IntArrayList members = placedOf(job);
+        strays.tasks().stream().filter(task -> tasks.job(task) == job).forEach(task -> members.add((int) task));
+        members.sort((one, other) -> Long.compare(tasks.arrival(one), tasks.arrival(other)));
+        return members;
+    }
+
     /** Calls back once for each placed task of the shape. */
     public void forEachNodeOf(int shape, IntConsumer action) {
         for (int task = placedByShape.first(shape); task != Chains.END; task = placedByShape.next(task)) {
@@ -115,95 +236,71 @@ public final class Ledger {
         }
     }
 
-    public void putNode(Node description) {
-        nodes.put(description);
-        for (int task : strays.on(description.name())) {
-            settle(task, requireNonNull(strays.remove(task)));
-        }
-    }
-
-    /**
-     * The node's tasks stay placed, uncharged but holding their claims' volumes, until they end or a node of that name
-     * joins.
-     */
-    public void removeNode(String name) {
-        int node = nodes.numberOf(name);
-        if (node == Nodes.NONE) {
-            return;
-        }
-        // The last node takes over the number; its tasks step off meanwhile.
-        int last = nodes.count() - 1;
-        Node renumbered = nodes.get(last);
-        setAside(node);
-        setAside(last);
-        nodes.remove(node);
-        if (node != last) {
-            putNode(renumbered);
-        }
-    }
-
-    /** Adds a waiting task. A known task takes the new description and stays where it is. */
-    public void submit(Task description) {
-        int task = tasks.add(description.id());
-        if (task != Tasks.NONE) {
-            setDescription(task, description);
-            backlog.add(task);
-            return;
-        }
-        task = tasks.numberOf(description.id());
-        Placement placement = placementOf(task);
-        if (placement == null) {
-            redescribe(task, description);
-            backlog.add(task);
-        } else {
-            report(description, placement);
-        }
-    }
-
-    /** Records that a task runs on a node, whether or not it fits and whether or not the node is known. */
-    public void report(Task description, Placement placement) {
-        int task = tasks.add(description.id());
-        if (task != Tasks.NONE) {
-            setDescription(task, description);
-        } else {
-            task = tasks.numberOf(description.id());
-            redescribe(task, description);
-        }
-        volumes.bind(demandOf(task), placement.node(), placement.volumes());
-        settle(task, placement);
-    }
-
-    /** Returns a task to its old place in its line. */
-    public void requeue(String id) {
-        int task = tasks.numberOf(id);
-        if (task != Tasks.NONE) {
-            withdraw(task);
-            backlog.add(task);
-        }
-    }
-
-    public void end(String id) {
-        int task = tasks.numberOf(id);
-        if (task != Tasks.NONE) {
-            withdraw(task);
-            releaseShape(tasks.shape(task));
-            tasks.remove(task);
-        }
-    }
-
-    /** Tentatively places a waiting task. The caller has checked that it fits. */
+    /** Tentatively places a task that waits, or that this round placed and has lifted. The caller has checked the fit. */
     public void place(int task, int node, Map<String, String> chosenVolumes) {
-        undoLog.add(task);
-        undoLog.add(Nodes.NONE);
+        log(tasks.isDrafted(task) ? MOVED : DRAFTED, task, 0, 0);
+        tasks.setDrafted(task, true);
+        tasks.setStarted(task, now);
+        backlog.setClosed(task, true);
         volumes.bind(demandOf(task), nodes.name(node), chosenVolumes);
-        charge(task, node);
+        charge(task, node, Placement.NO_DEVICE);
     }
 
-    /** Tentatively takes a task off its node. It must have no volume claims, whose outcome an undo cannot restore. */
+    /** The same for a trial of the future, which must be undone. */
+    public void placeAt(long start, int task, int node, Map<String, String> chosenVolumes) {
+        place(task, node, chosenVolumes);
+        tasks.setStarted(task, start);
+    }
+
+    /** Tentatively takes a task off its node. Its claims keep their volumes, so only one without any may move. */
     public void lift(int task) {
-        undoLog.add(task);
-        undoLog.add(tasks.node(task));
+        log(tasks.node(task), task, tasksByNode.previous(task), tasks.device(task));
         release(task);
+    }
+
+    /** Tentatively holds room for waiting tasks. */
+    public void hold(Hold hold) {
+        log(HELD, Tasks.NONE, 0, 0);
+        loggedHolds.add(hold);
+        setHeld(hold, true);
+    }
+
+    /** Tentatively gives held room up. Its tasks are in the backlog again after {@link #readmit}. */
+    public void unhold(Hold hold) {
+        log(UNHELD, Tasks.NONE, 0, 0);
+        loggedHolds.add(hold);
+        setHeld(hold, false);
+    }
+
+    /** Returns to the backlog the tasks whose room this round has given up, and says whether there were any. */
+    public boolean readmit() {
+        boolean any = false;
+        for (Hold hold : loggedHolds) {
+            if (holds.of(hold.firstTask()) == hold) {
+                continue;
+            }
+            for (Hold.Slot slot : hold.slots()) {
+                int task = slot.task();
+                if (holds.of(task) == null && !tasks.isDrafted(task) && backlog.strandOf(task) == null) {
+                    backlog.add(task);
+                    any = true;
+                }
+            }
+        }
+        return any;
+    }
+
+    /** Notes, for good, that a placed task is leaving, or with null that it is not. */
+    public void setDeparture(int task, @Nullable Departure departure) {
+        int node = tasks.node(task);
+        countInJob(task, node, -1);
+        tasks.setLeaving(task, departure != null);
+        if (departure == null) {
+            departures.remove(task);
+        } else {
+            departures.put(task, departure);
+        }
+        countInJob(task, node, 1);
     }
 
     public int mark() {
@@ -212,109 +309,144 @@ public final class Ledger {
 
     public void undoTo(int mark) {
         while (undoLog.size() > mark) {
-            int node = undoLog.popInt();
+            int device = undoLog.popInt();
+            int before = undoLog.popInt();
             int task = undoLog.popInt();
-            if (node == Nodes.NONE) {
+            int kind = undoLog.popInt();
+            if (kind >= 0) {
+                charge(task, kind, device);
+                tasksByNode.remove(kind, task);
+                tasksByNode.insertAfter(kind, before, task);
+            } else if (kind == HELD || kind == UNHELD) {
+                setHeld(loggedHolds.remove(loggedHolds.size() - 1), kind == UNHELD);
+            } else {
                 release(task);
                 volumes.unbind(demandOf(task));
-            } else {
-                charge(task, node);
+                tasks.setDrafted(task, kind == MOVED);
+                backlog.setClosed(task, kind == MOVED);
             }
         }
     }
 
-    /** Makes the tentative placements final and returns them in the order in which they were first made. */
+    /** Calls back with each task that has been placed since the mark, in the order in which that was first done. */
+    public void forEachDrafted(int mark, IntConsumer action) {
+        for (int step = mark; step < undoLog.size(); step += STEP) {
+            if (undoLog.getInt(step) == DRAFTED) {
+                action.accept(undoLog.getInt(step + 1));
+            }
+        }
+    }
+
+    /** Makes what is tentative final and returns the placements. */
     public List<Placement> commit() {
-        List<Placement> placements = new ArrayList<>(undoLog.size() / 2);
-        for (int entry = 0; entry < undoLog.size(); entry += 2) {
-            int task = undoLog.getInt(entry);
-            if (backlog.lineOf(task) != Backlog.NONE && tasks.node(task) != Nodes.NONE) {
-                backlog.remove(task);
-                placements.add(requireNonNull(placementOf(task)));
+        readmit();
+        List<Placement> placements = new ArrayList<>(undoLog.size() / STEP);
+        forEachDrafted(0, task -> {
+            tasks.setDrafted(task, false);
+            backlog.remove(task);
+            placements.add(requireNonNull(placementOf(task)));
+        });
+        for (Hold hold : loggedHolds) {
+            if (holds.of(hold.firstTask()) == hold) {
+                hold.slots().forEach(slot -> backlog.remove(slot.task()));
             }
         }
         undoLog.clear();
+        loggedHolds.clear();
         return placements;
     }
 
-    private void setDescription(int task, Task description) {
-        int shape = shapes.acquire(description.shape(), nodes);
-        tasks.describe(task, shape, description);
-        if (observer != null && shapes.users(shape) == 1) {
-            observer.shapeAdded(shape);
-        }
+    Strays strays() {
+        return strays;
     }
 
-    /** Leaves the task in no line and on no node. */
-    private void redescribe(int task, Task description) {
-        withdraw(task);
-        int oldShape = tasks.shape(task);
-        setDescription(task, description);
-        releaseShape(oldShape);
+    @Nullable
+    Observer observer() {
+        return observer;
     }
 
-    private void releaseShape(int shape) {
-        if (observer != null && shapes.users(shape) == 1) {
-            observer.shapeRemoved(shape);
-        }
-        shapes.release(shape);
+    @Nullable
+    Books books() {
+        return books;
     }
 
-    private void settle(int task, Placement placement) {
-        int node = nodes.numberOf(placement.node());
-        if (node == Nodes.NONE) {
-            strays.put(task, placement);
+    void setHeld(Hold hold, boolean held) {
+        if (held) {
+            holds.add(hold);
         } else {
-            charge(task, node);
+            holds.remove(hold);
+        }
+        for (Hold.Slot slot : hold.slots()) {
+            backlog.setClosed(slot.task(), held);
+            book(slot, held ? 1 : -1);
         }
     }
 
-    private void withdraw(int task) {
-        if (tasks.node(task) != Nodes.NONE) {
-            release(task);
-        } else if (strays.remove(task) == null) {
-            backlog.remove(task);
-            return;
-        }
-        volumes.unbind(demandOf(task));
-    }
-
-    private void setAside(int node) {
-        for (int task = lastOn(node); task != Tasks.NONE; task = lastOn(node)) {
-            strays.put(task, requireNonNull(placementOf(task)));
-            release(task);
+    void book(Hold.Slot slot, int change) {
+        if (books != null) {
+            Booking booking = slot.hold().isForPreemptor() ? Booking.PROMISED : Booking.RESERVED;
+            books.book(slot.task(), nodes.numberOf(slot.node()), booking, change);
         }
     }
 
-    private void charge(int task, int node) {
+    void charge(int task, int node, int device) {
         Demand demand = demandOf(task);
         tasks.setNode(task, node);
+        tasks.setDevice(task, devices.choose(demand, node, device));
         tasksByNode.append(node, task);
         placedByShape.append(tasks.shape(task), task);
+        placedByJob.append(tasks.job(task), task);
         count(task, demand, node, 1);
     }
 
-    private void release(int task) {
-        Demand demand = demandOf(task);
+    void release(int task) {
         int node = tasks.node(task);
         tasks.setNode(task, Nodes.NONE);
         tasksByNode.remove(node, task);
         placedByShape.remove(tasks.shape(task), task);
-        count(task, demand, node, -1);
+        placedByJob.remove(tasks.job(task), task);
+        count(task, demandOf(task), node, -1);
+    }
+
+    /** A task on no known node is still a member of its gang, but it is in no account. */
+    void countInJob(int task, int node, int change) {
+        if (!tasks.isLeaving(task)) {
+            jobs.countStaying(tasks.job(task), change);
+        }
+        if (node != Nodes.NONE) {
+            book(task, node, change);
+        }
+    }
+
+    private void book(int task, int node, int change) {
+        if (books != null) {
+            books.book(task, node, tasks.isLeaving(task) ? Booking.LEAVING : Booking.RUNNING, change);
+        }
     }
 
     private void count(int task, Demand demand, int node, int change) {
         for (int entry = 0; entry < demand.size(); entry++) {
             long amount = entry < demand.requested()
                     ? change * demand.amount(entry)
-                    : volumes.countUser(demand, entry, node, change);
+                    : demand.isShare(entry)
+                            ? devices.countUser(demand, node, tasks.device(task), change)
+                            : volumes.countUser(demand, entry, node, change);
             nodes.charge(demand.column(entry), node, amount);
         }
-        if (!tasks.isDaemon(task)) {
+        if (!tasks.is(task, Task.Mark.DAEMON)) {
             nodes.countWorkload(node, change);
         }
+        countInJob(task, node, change);
         if (observer != null) {
             observer.counted(tasks.shape(task), node, change);
         }
+    }
+
+    /** @param kind for a lift, the node */
+    private void log(int kind, int task, int before, int device) {
+        undoLog.add(kind);
+        undoLog.add(task);
+        undoLog.add(before);
+        undoLog.add(device);
     }
 }

@@ -24,6 +24,7 @@ public final class Nodes {
     private int[] workloads = new int[Long.SIZE];
     private long[] busy = new long[1];
     private int layoutVersion;
+    private int version;
 
     Nodes copy() {
         Nodes copy = new Nodes();
@@ -58,6 +59,11 @@ public final class Nodes {
         return layoutVersion;
     }
 
+    /** Changes whenever anything about a node does, or a column is added. */
+    public int version() {
+        return version;
+    }
+
     public int columnCount() {
         return columns.length;
     }
@@ -86,6 +92,7 @@ public final class Nodes {
     int columnOf(String resource) {
         int number = columnNumbers.getOrDefault(resource, NONE);
         if (number == NONE) {
+            version++;
             number = columns.length;
             columnNumbers.put(resource, number);
             columns = Arrays.copyOf(columns, number + 1);
@@ -99,6 +106,7 @@ public final class Nodes {
 
     /** Adds the node, or changes the one of that name while keeping what is charged to it. */
     void put(Node description) {
+        version++;
         int node = numberOf(description.name());
         if (node == NONE) {
             node = count();
@@ -126,6 +134,7 @@ public final class Nodes {
 
     /** The node with the highest number takes over this one's. Nothing may be charged to either. */
     void remove(int node) {
+        version++;
         int last = count() - 1;
         numbers.removeInt(name(node));
         Node renumbered = nodes.remove(last);

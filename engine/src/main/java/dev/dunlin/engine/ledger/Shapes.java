@@ -16,6 +16,7 @@ public final class Shapes {
     private Object2IntOpenHashMap<Shape> byValue = new Object2IntOpenHashMap<>();
     private List<@Nullable Demand> demands = new ArrayList<>();
     private IntArrayList users = new IntArrayList();
+    private int sharing;
 
     /** A job's tasks mostly share one Shape object, and hashing a shape costs more than the rest of a submission. */
     private IdentityHashMap<Shape, Integer> byInstance = new IdentityHashMap<>();
@@ -27,6 +28,7 @@ public final class Shapes {
         copy.byInstance = new IdentityHashMap<>(byInstance);
         copy.demands = new ArrayList<>(demands);
         copy.users = users.clone();
+        copy.sharing = sharing;
         return copy;
     }
 
@@ -34,11 +36,17 @@ public final class Shapes {
         return requireNonNull(demands.get(shape));
     }
 
+    /** Whether some known task asks for a share of a device. */
+    public boolean anyShares() {
+        return sharing > 0;
+    }
+
     public int[] all() {
         return byValue.values().toIntArray();
     }
 
-    int users(int shape) {
+    /** How many known tasks have the shape. */
+    public int users(int shape) {
         return users.getInt(shape);
     }
 
@@ -54,6 +62,7 @@ public final class Shapes {
         if (users(shape) == 0) {
             byValue.removeInt(demand(shape).shape());
             byInstance.remove(demand(shape).shape());
+            sharing -= Integer.signum(demand(shape).share());
             demands.set(shape, null);
             numbers.giveBack(shape);
         }
@@ -66,6 +75,7 @@ public final class Shapes {
             users.add(0);
         }
         demands.set(number, new Demand(shape, nodes));
+        sharing += Integer.signum(demand(number).share());
         byInstance.put(shape, number);
         return number;
     }

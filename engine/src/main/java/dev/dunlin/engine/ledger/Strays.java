@@ -26,6 +26,10 @@ final class Strays {
         return placements.get(task);
     }
 
+    Set<Integer> tasks() {
+        return placements.keySet();
+    }
+
     List<Integer> on(String node) {
         return List.copyOf(byNode.getOrDefault(node, Set.of()));
     }

@@ -1,21 +1,42 @@
 package dev.dunlin.engine.ledger;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.dunlin.engine.cluster.Task;
+import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.ints.IntArrays;
+import java.time.Duration;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /** The known tasks, waiting or placed, each numbered until it ends. */
 public final class Tasks {
     public static final int NONE = -1;
 
+    private static final int DRAFTED = 1 << 8;
+    private static final int LEAVING = 1 << 9;
+    private static final int MARKS = DRAFTED - 1;
+
     private Numbers numbers = new Numbers();
     private IdTable ids = new IdTable();
+    private @Nullable Task[] descriptions = {};
     private int[] shapes = {};
+    private int[] jobs = {};
     private int[] priorities = {};
-    private boolean[] daemons = {};
+    private short[] flags = {};
+    private long[] durations = {};
     private long[] arrivals = {};
+    private long[] submissions = {};
+    private long[] starts = {};
     private int[] nodes = {};
+    private short[] devices = {};
     private long arrived;
+    private Int2IntOpenHashMap countByPriority = new Int2IntOpenHashMap();
+    private int withDuration;
+
+    /** Events carry no time, so what they bring is dated by the next round. */
+    private IntArrayList undated = new IntArrayList();
 
     Tasks copy() {
         Tasks copy = new Tasks();
@@ -23,6 +44,9 @@ public final class Tasks {
         copy.ids = ids.copy();
         copy.copyColumnsOf(this, shapes.length);
         copy.arrived = arrived;
+        copy.countByPriority = countByPriority.clone();
+        copy.withDuration = withDuration;
+        copy.undated = undated.clone();
         return copy;
     }
 
@@ -34,21 +58,40 @@ public final class Tasks {
         return ids.id(task);
     }
 
+    /** As the host last gave it. Its job may have changed since. */
+    public Task description(int task) {
+        return requireNonNull(descriptions[task]);
+    }
+
     public int shape(int task) {
         return shapes[task];
+    }
+
+    public int job(int task) {
+        return jobs[task];
     }
 
     public int priority(int task) {
         return priorities[task];
     }
 
-    public boolean isDaemon(int task) {
-        return daemons[task];
+    public boolean is(int task, Task.Mark mark) {
+        return (flags[task] & bitOf(mark)) != 0;
+    }
+
+    /** Equal for tasks with the same marks. */
+    public int marks(int task) {
+        return flags[task] & MARKS;
     }
 
     /** Higher for tasks that are served first: by priority, and then daemons, which have only their own node. */
     public long rank(int task) {
-        return 2L * priorities[task] + (daemons[task] ? 1 : 0);
+        return 2L * priorities[task] + (is(task, Task.Mark.DAEMON) ? 1 : 0);
+    }
+
+    /** At least a millisecond, or {@link Times#NEVER}. */
+    public long duration(int task) {
+        return durations[task];
     }
 
     /** Lower for tasks that were known earlier. */
@@ -56,9 +99,44 @@ public final class Tasks {
         return arrivals[task];
     }
 
+    public long submitted(int task) {
+        return submissions[task];
+    }
+
+    /** Meaningful while the task is placed. */
+    public long started(int task) {
+        return starts[task];
+    }
+
     /** The node that the task is charged to, or {@link Nodes#NONE}. */
     public int node(int task) {
         return nodes[task];
+    }
+
+    public int device(int task) {
+        return devices[task];
+    }
+
+    /** Whether this round has placed it. */
+    public boolean isDrafted(int task) {
+        return (flags[task] & DRAFTED) != 0;
+    }
+
+    public boolean isLeaving(int task) {
+        return (flags[task] & LEAVING) != 0;
+    }
+
+    public int lowestPriority() {
+        return countByPriority.keySet().intStream().min().orElse(Integer.MAX_VALUE);
+    }
+
+    public boolean anyHasDuration() {
+        return withDuration > 0;
+    }
+
+    /** In no particular order. */
+    public int[] all() {
+        return ids.numbers();
     }
 
     public int[] inArrivalOrder() {
@@ -79,29 +157,103 @@ public final class Tasks {
         }
         arrivals[task] = arrived++;
         nodes[task] = Nodes.NONE;
+        flags[task] = 0;
+        setTimes(task, Times.UNSET, Times.UNSET);
         return task;
     }
 
-    void describe(int task, int shape, Task description) {
+    void describe(int task, int shape, int job, Task description) {
+        forget(task);
+        descriptions[task] = description;
         shapes[task] = shape;
+        jobs[task] = job;
         priorities[task] = description.priority();
-        daemons[task] = description.is(Task.Mark.DAEMON);
+        setFlag(task, MARKS, false);
+        if (!description.marks().isEmpty()) {
+            description.marks().forEach(mark -> setFlag(task, bitOf(mark), true));
+        }
+        Duration duration = description.duration();
+        durations[task] = duration == null ? Times.NEVER : Math.max(1, Times.of(duration));
+        count(task, 1);
+    }
+
+    void setTimes(int task, long submitted, long started) {
+        submissions[task] = submitted;
+        starts[task] = started;
+        if (submitted == Times.UNSET || started == Times.UNSET) {
+            undated.add(task);
+        }
+    }
+
+    void date(long now) {
+        for (int index = 0; index < undated.size(); index++) {
+            int task = undated.getInt(index);
+            submissions[task] = submissions[task] == Times.UNSET ? now : submissions[task];
+            starts[task] = starts[task] == Times.UNSET ? now : starts[task];
+        }
+        undated.clear();
+    }
+
+    void setStarted(int task, long started) {
+        starts[task] = started;
     }
 
     void setNode(int task, int node) {
         nodes[task] = node;
     }
 
+    void setDevice(int task, int device) {
+        devices[task] = (short) device;
+    }
+
+    void setDrafted(int task, boolean drafted) {
+        setFlag(task, DRAFTED, drafted);
+    }
+
+    void setLeaving(int task, boolean leaving) {
+        setFlag(task, LEAVING, leaving);
+    }
+
     void remove(int task) {
+        forget(task);
         ids.remove(task);
         numbers.giveBack(task);
     }
 
+    @SuppressWarnings("EnumOrdinal") // The bits never leave this class.
+    private static int bitOf(Task.Mark mark) {
+        return 1 << mark.ordinal();
+    }
+
+    private void setFlag(int task, int flag, boolean on) {
+        flags[task] = (short) (on ? flags[task] | flag : flags[task] & ~flag);
+    }
+
+    private void forget(int task) {
+        if (descriptions[task] != null) {
+            count(task, -1);
+            descriptions[task] = null;
+        }
+    }
+
+    private void count(int task, int change) {
+        if (countByPriority.addTo(priorities[task], change) + change == 0) {
+            countByPriority.remove(priorities[task]);
+        }
+        withDuration += durations[task] == Times.NEVER ? 0 : change;
+    }
+
     private void copyColumnsOf(Tasks source, int length) {
+        descriptions = Arrays.copyOf(source.descriptions, length);
         shapes = Arrays.copyOf(source.shapes, length);
+        jobs = Arrays.copyOf(source.jobs, length);
         priorities = Arrays.copyOf(source.priorities, length);
-        daemons = Arrays.copyOf(source.daemons, length);
+        flags = Arrays.copyOf(source.flags, length);
+        durations = Arrays.copyOf(source.durations, length);
         arrivals = Arrays.copyOf(source.arrivals, length);
+        submissions = Arrays.copyOf(source.submissions, length);
+        starts = Arrays.copyOf(source.starts, length);
         nodes = Arrays.copyOf(source.nodes, length);
+        devices = Arrays.copyOf(source.devices, length);
     }
 }

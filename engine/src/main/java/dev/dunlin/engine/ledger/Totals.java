@@ -2,6 +2,7 @@ package dev.dunlin.engine.ledger;
 
 import dev.dunlin.engine.cluster.Amounts;
 import dev.dunlin.engine.cluster.Attachment;
+import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.engine.cluster.Shape;
 import dev.dunlin.engine.cluster.Usage;
 import java.util.ArrayList;
@@ -29,13 +30,22 @@ public final class Totals {
         Nodes nodes = ledger.nodes();
         long[][] used = new long[nodes.columnCount()][nodes.count()];
         Map<Integer, Set<Attachment>> attached = new HashMap<>();
+        Set<List<Integer>> sharedDevices = new HashSet<>();
         for (int task : ledger.tasks().inArrivalOrder()) {
             int node = ledger.tasks().node(task);
             if (node == Nodes.NONE) {
                 continue;
             }
             Shape shape = ledger.demandOf(task).shape();
-            shape.request().amounts().forEach((resource, amount) -> used[nodes.columnOf(resource)][node] += amount);
+            shape.request().amounts().forEach((resource, amount) -> {
+                int column = nodes.columnOf(Resources.sharedBy(resource));
+                if (!Resources.isShare(resource)) {
+                    used[column][node] += amount;
+                } else if (sharedDevices.add(
+                        List.of(column, node, ledger.tasks().device(task)))) {
+                    used[column][node]++;
+                }
+            });
             for (Attachment attachment : shape.attachments()) {
                 if (attached.computeIfAbsent(node, unused -> new HashSet<>()).add(attachment)) {
                     used[nodes.columnOf(Attachment.resourceOf(attachment.driver()))][node]++;

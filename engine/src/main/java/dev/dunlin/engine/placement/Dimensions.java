@@ -1,12 +1,16 @@
 package dev.dunlin.engine.placement;
 
+import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.engine.ledger.Column;
 import dev.dunlin.engine.ledger.Demand;
+import dev.dunlin.engine.ledger.Devices;
+import dev.dunlin.engine.ledger.Ledger;
 import dev.dunlin.engine.ledger.Nodes;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.ToDoubleFunction;
 import java.util.function.ToIntFunction;
+import java.util.stream.IntStream;
 
 /**
  * The resources that bound placement in this round, as the axes of small vectors. Such vectors hold doubles and only
@@ -14,11 +18,13 @@ import java.util.function.ToIntFunction;
  */
 public final class Dimensions {
     private final Nodes nodes;
+    private final Devices devices;
     private final int[] columns;
     private final int[] dimensionOfColumn;
 
-    Dimensions(Nodes nodes) {
-        this.nodes = nodes;
+    Dimensions(Ledger ledger) {
+        nodes = ledger.nodes();
+        devices = ledger.devices();
         columns = Arrays.stream(nodes.columnsByName())
                 .filter(column -> nodes.column(column).totalCapacity() > 0)
                 .toArray();
@@ -34,20 +40,34 @@ public final class Dimensions {
     }
 
     /** One task's demand. */
-    public double[] of(Group group) {
+    public double[] of(Demand demand) {
         double[] vector = new double[columns.length];
-        Demand demand = group.fit().demand();
         for (int entry = 0; entry < demand.size(); entry++) {
             int dimension = dimensionOfColumn[demand.column(entry)];
             if (dimension >= 0) {
-                vector[dimension] = demand.amount(entry);
+                vector[dimension] = demand.isShare(entry)
+                        ? (double) demand.share() / Resources.WHOLE_DEVICE
+                        : (double) demand.amount(entry);
             }
         }
         return vector;
     }
 
+    /** The sum of a task's shares of each resource. */
+    public double shareOfCluster(Demand demand) {
+        double[] vector = of(demand);
+        double[] capacity = each(Column::totalCapacity);
+        return IntStream.range(0, vector.length)
+                .mapToDouble(dimension -> vector[dimension] / capacity[dimension])
+                .sum();
+    }
+
+    double[] of(Group group) {
+        return of(group.fit().demand());
+    }
+
     /** The demand of so many tasks of each group. */
-    public double[] total(List<Group> groups, ToIntFunction<Group> tasks) {
+    double[] total(List<Group> groups, ToIntFunction<Group> tasks) {
         double[] total = new double[columns.length];
         for (Group group : groups) {
             add(total, of(group), tasks.applyAsInt(group));
@@ -57,7 +77,11 @@ public final class Dimensions {
 
     /** What is free on all nodes together. */
     public double[] free() {
-        return each(Column::totalFree);
+        double[] free = each(Column::totalFree);
+        for (int dimension = 0; dimension < free.length; dimension++) {
+            free[dimension] += (double) devices.spare(columns[dimension]) / Resources.WHOLE_DEVICE;
+        }
+        return free;
     }
 
     double[] each(ToDoubleFunction<Column> figure) {

@@ -1,47 +1,65 @@
 package dev.dunlin.engine.placement;
 
 import dev.dunlin.engine.fit.Fit;
-import dev.dunlin.engine.fit.Fits;
 import dev.dunlin.engine.fit.NodeSet;
-import dev.dunlin.engine.ledger.Backlog;
 import dev.dunlin.engine.ledger.Ledger;
 import dev.dunlin.engine.ledger.Nodes;
 import dev.dunlin.engine.ledger.Tasks;
+import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
-/** A round's work in progress: the backlog as groups, and their tentative placements in the ledger. */
+/** A round's work in progress: its groups, and their tentative placements in the ledger. */
 public final class Draft {
     private static final int SMALL_CLUSTER = 2_000;
 
     private final Ledger ledger;
-    private final List<Group> groups = new ArrayList<>();
-    private final @Nullable Group[] groupOfLine;
     private final Dimensions dimensions;
     private final BitSet touched = new BitSet();
     private long placed;
 
-    public Draft(Ledger ledger, Fits fits) {
-        this.ledger = ledger;
-        groupOfLine = new Group[ledger.backlog().lineBound()];
-        for (int line : ledger.backlog().lines()) {
-            Group group = new Group(line, ledger, fits);
-            groupOfLine[line] = group;
-            groups.add(group);
-        }
-        dimensions = new Dimensions(ledger.nodes());
-    }
+    // Only a round that must move tasks needs to look their fits up.
+    private final List<Group> unindexed = new ArrayList<>();
+    private final Int2ObjectOpenHashMap<Fit> fitOfTask = new Int2ObjectOpenHashMap<>();
 
-    /** Highest priority first, then longest waiting. */
-    public List<Group> groups() {
-        return groups;
+    public Draft(Ledger ledger) {
+        this.ledger = ledger;
+        dimensions = new Dimensions(ledger);
     }
 
     public Dimensions dimensions() {
         return dimensions;
+    }
+
+    /** Rounds in a small cluster are quick anyway, so they can afford to search harder. */
+    public boolean isSmallCluster() {
+        return ledger.nodes().count() <= SMALL_CLUSTER;
+    }
+
+    /** Places one task on a node that allows it. */
+    public void placeOn(int node, int task, Fit fit) {
+        Group group = new Group(fit);
+        group.admit(task);
+        enrol(List.of(group));
+        placeNext(group, node);
+    }
+
+    /** Undoes the placing of a batch that began at the mark. */
+    public void withdraw(List<Group> groups, int mark) {
+        ledger.undoTo(mark);
+        groups.forEach(group -> setPlaced(group, 0));
+    }
+
+    /** Whether some node would have room for the fit but for this round's tasks of other fits. */
+    public boolean isCrowdedOut(Fit fit) {
+        return fit.eligible().and(touchedNodes()).find(node -> isCrowdedOut(fit, node)) != Nodes.NONE;
+    }
+
+    /** The nodes that have taken a task in this round, even if that was undone. */
+    public NodeSet touchedNodes() {
+        return NodeSet.of(touched);
     }
 
     /** How many tasks this round has placed so far. */
@@ -54,20 +72,26 @@ public final class Draft {
         group.setPlaced(tasks);
     }
 
-    /** Rounds in a small cluster are quick anyway, so they can afford to search harder. */
-    boolean isSmallCluster() {
-        return ledger.nodes().count() <= SMALL_CLUSTER;
-    }
-
     Ledger ledger() {
         return ledger;
     }
 
-    /** Null for a task that was placed before this round. */
-    @Nullable
-    Group groupOf(int task) {
-        int line = ledger.backlog().lineOf(task);
-        return line == Backlog.NONE ? null : groupOfLine[line];
+    void enrol(List<Group> groups) {
+        for (int position = 0; position < groups.size(); position++) {
+            groups.get(position).setPosition(position);
+        }
+        unindexed.addAll(groups);
+    }
+
+    /** For a task that this round has placed. */
+    Fit fitOf(int task) {
+        for (Group group : unindexed) {
+            for (int position = 0; position < group.placed() + group.wanted(); position++) {
+                fitOfTask.put(group.task(position), group.fit());
+            }
+        }
+        unindexed.clear();
+        return fitOfTask.get(task);
     }
 
     /** Places the group's earliest unplaced task on a node that allows it. */
@@ -77,17 +101,28 @@ public final class Draft {
         touch(node);
     }
 
-    /** Whether some node would have room for the group but for other groups' tasks of this round. */
-    public boolean isCrowdedOut(Group group) {
-        return group.fit().eligible().and(touchedNodes()).find(node -> isCrowdedOut(group, node)) != Nodes.NONE;
+    /** The tasks of other fits that the node has taken in this round, latest first. */
+    IntArrayList othersOn(int node, Fit fit) {
+        IntArrayList others = new IntArrayList();
+        for (int task = ledger.lastOn(node);
+                task != Tasks.NONE && ledger.tasks().isDrafted(task);
+                task = ledger.placedBefore(task)) {
+            if (fitOf(task) != fit) {
+                others.add(task);
+            }
+        }
+        return others;
     }
 
-    private boolean isCrowdedOut(Group group, int node) {
-        Fit fit = group.fit();
+    void touch(int node) {
+        touched.set(node);
+    }
+
+    private boolean isCrowdedOut(Fit fit, int node) {
         if (!fit.isLargeEnough(node)) {
             return false;
         }
-        IntArrayList others = othersOn(node, group);
+        IntArrayList others = othersOn(node, fit);
         for (int entry = 0; entry < fit.demand().size(); entry++) {
             long shortfall = fit.shortfall(entry, node);
             for (int index = 0; index < others.size() && shortfall > 0; index++) {
@@ -99,27 +134,5 @@ public final class Draft {
             }
         }
         return !others.isEmpty();
-    }
-
-    /** The other groups' tasks that the node has taken in this round, latest first. */
-    IntArrayList othersOn(int node, Group group) {
-        IntArrayList others = new IntArrayList();
-        for (int task = ledger.lastOn(node);
-                task != Tasks.NONE && groupOf(task) != null;
-                task = ledger.placedBefore(task)) {
-            if (groupOf(task) != group) {
-                others.add(task);
-            }
-        }
-        return others;
-    }
-
-    void touch(int node) {
-        touched.set(node);
-    }
-
-    /** The nodes that have taken a task in this round, even if that was undone. */
-    NodeSet touchedNodes() {
-        return NodeSet.of(touched);
     }
 }

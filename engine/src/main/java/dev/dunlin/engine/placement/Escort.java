@@ -86,7 +86,7 @@ final class Escort {
                         ? leader.wanted() > 1 && follower.company().isAbsent()
                         : follower.group().wanted() > 0)
                 .sorted(Comparator.comparingLong(
-                                (Follower follower) -> follower.group().firstArrival())
+                                (Follower follower) -> follower.group().position())
                         .thenComparingInt(
                                 follower -> follower.group().fit().companies().indexOf(follower.company())))
                 .toList();

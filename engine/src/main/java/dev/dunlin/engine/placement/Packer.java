@@ -53,7 +53,7 @@ final class Packer {
                 for (Object term : group.fit().satisfies()) {
                     woken.addAll(Objects.requireNonNullElse(awaiting.remove(term), Set.of()));
                 }
-                woken.sort(Comparator.comparingLong(Group::firstArrival));
+                woken.sort(Comparator.comparingInt(Group::position));
                 due.addAll(woken);
             }
             if (group.wanted() > 0) {

@@ -27,8 +27,9 @@ public final class Placer {
         repair = new Repair(draft);
     }
 
-    public void place(Batch batch) {
-        int mark = draft.ledger().mark();
+    /** The groups' tasks may be placed in any order. */
+    public void place(List<Group> batch) {
+        draft.enrol(batch);
         Pressure pressure = new Pressure(draft.dimensions(), batch);
         List<Group> order = hardestFirst(batch, pressure);
         Attempt greedy = new Attempt(draft);
@@ -38,10 +39,6 @@ public final class Placer {
             tryPlan(greedy, order, pressure);
         }
         repair.makeRoomFor(order);
-        if (batch.allOrNothing() && !batch.isPlaced()) {
-            draft.ledger().undoTo(mark);
-            order.forEach(group -> draft.setPlaced(group, 0));
-        }
     }
 
     /**
@@ -57,7 +54,7 @@ public final class Placer {
         boolean oneSize =
                 order.stream().allMatch(group -> group.fit().shape().request().equals(request));
         return (affordable || oneSize)
-                && order.stream().anyMatch(group -> group.wanted() > 0 && draft.isCrowdedOut(group));
+                && order.stream().anyMatch(group -> group.wanted() > 0 && draft.isCrowdedOut(group.fit()));
     }
 
     private void tryPlan(Attempt greedy, List<Group> order, Pressure pressure) {
@@ -88,10 +85,9 @@ public final class Placer {
     }
 
     /** Those with the fewest nodes to choose from go first, and among them the largest. */
-    private static List<Group> hardestFirst(Batch batch, Pressure pressure) {
+    private static List<Group> hardestFirst(List<Group> batch, Pressure pressure) {
         record Ranked(Group group, int freedom, double size) {}
-        return batch.groups().stream()
-                .filter(group -> group.wanted() > 0)
+        return batch.stream()
                 .map(group -> new Ranked(group, freedom(group), pressure.size(group)))
                 .sorted(Comparator.comparingInt(Ranked::freedom).thenComparingDouble(ranked -> -ranked.size()))
                 .map(Ranked::group)

@@ -1,6 +1,7 @@
 package dev.dunlin.engine.placement;
 
 import dev.dunlin.engine.ledger.Column;
+import java.util.List;
 
 /** How hard a batch presses on each resource, and so what each is worth. */
 final class Pressure {
@@ -13,11 +14,11 @@ final class Pressure {
     private final double[] demand;
     private final double[] weight;
 
-    Pressure(Dimensions dimensions, Batch batch) {
+    Pressure(Dimensions dimensions, List<Group> batch) {
         this.dimensions = dimensions;
         capacity = dimensions.each(Column::totalCapacity);
         free = dimensions.free();
-        demand = dimensions.total(batch.groups(), Group::wanted);
+        demand = dimensions.total(batch, Group::wanted);
         weight = new double[dimensions.count()];
         double highest = Double.MIN_NORMAL;
         for (int dimension = 0; dimension < weight.length; dimension++) {

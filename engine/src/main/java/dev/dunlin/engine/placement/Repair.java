@@ -1,7 +1,5 @@
 package dev.dunlin.engine.placement;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.dunlin.engine.fit.Fit;
 import dev.dunlin.engine.fit.NodeSet;
 import dev.dunlin.engine.ledger.Demand;
@@ -37,11 +35,11 @@ final class Repair {
     private final Draft draft;
     private final Ledger ledger;
 
-    /** Groups known to have no allowed node, other than one that the present chain has changed. */
-    private final Set<Group> homeless = new HashSet<>();
+    /** Fits known to have no allowed node, other than one that the present chain has changed. */
+    private final Set<Fit> homeless = new HashSet<>();
 
-    /** Groups from which a chain has been sought since the last success. */
-    private final Set<Group> explored = new HashSet<>();
+    /** Fits from which a chain has been sought since the last success. */
+    private final Set<Fit> explored = new HashSet<>();
 
     private final IntArrayList changed = new IntArrayList();
     private NodeSet touched = NodeSet.EMPTY;
@@ -55,7 +53,7 @@ final class Repair {
 
     void makeRoomFor(List<Group> groups) {
         List<Group> wanting = groups.stream()
-                .filter(group -> group.wanted() > 0 && draft.isCrowdedOut(group))
+                .filter(group -> group.wanted() > 0 && draft.isCrowdedOut(group.fit()))
                 .toList();
         if (wanting.isEmpty()) {
             return;
@@ -85,8 +83,8 @@ final class Repair {
         while (group.wanted() > 0 && steps > 0) {
             int task = group.task(group.placed());
             changed.clear();
-            if (!insert(task, group, length)
-                    && !onSomeNode(group, node -> displaceSeveral(task, group, node, length))) {
+            if (!insert(task, group.fit(), length)
+                    && !onSomeNode(group.fit(), node -> displaceSeveral(task, group.fit(), node, length))) {
                 return;
             }
             draft.setPlaced(group, group.placed() + 1);
@@ -95,37 +93,36 @@ final class Repair {
         }
     }
 
-    private boolean insert(int task, Group group, int length) {
-        int home = allowedNode(group);
+    private boolean insert(int task, Fit fit, int length) {
+        int home = allowedNode(fit);
         if (home != Nodes.NONE) {
-            ledger.place(task, home, group.fit().chooseVolumes(home));
+            ledger.place(task, home, fit.chooseVolumes(home));
             draft.touch(home);
             return true;
         }
-        return length > 0 && explored.add(group) && onSomeNode(group, node -> displaceOne(task, group, node, length));
+        return length > 0 && explored.add(fit) && onSomeNode(fit, node -> displaceOne(task, fit, node, length));
     }
 
-    private int allowedNode(Group group) {
-        Fit fit = group.fit();
+    private int allowedNode(Fit fit) {
         for (int index = 0; index < changed.size(); index++) {
             if (fit.allows(changed.getInt(index))) {
                 return changed.getInt(index);
             }
         }
-        if (homeless.contains(group)) {
+        if (homeless.contains(fit)) {
             return Nodes.NONE;
         }
         steps -= fit.eligible().blockCount();
         int node = fit.firstAllowed();
         if (node == Nodes.NONE) {
-            homeless.add(group);
+            homeless.add(fit);
         }
         return node;
     }
 
     /** Tries the eligible nodes that have taken a task in this round. */
-    private boolean onSomeNode(Group group, IntPredicate succeeds) {
-        NodeSet nodes = group.fit().eligible().and(touched);
+    private boolean onSomeNode(Fit fit, IntPredicate succeeds) {
+        NodeSet nodes = fit.eligible().and(touched);
         for (int index = 0; index < nodes.blockCount() && steps > 0; index++) {
             for (long word = nodes.bitsAt(index); word != 0 && steps-- > 0; word &= word - 1) {
                 int node = NodeSet.lowest(nodes.blockAt(index), word);
@@ -137,15 +134,15 @@ final class Repair {
         return false;
     }
 
-    private boolean displaceOne(int task, Group group, int node, int length) {
-        Group tried = group;
-        for (int other : movableOn(node, group)) {
-            Group owner = ownerOf(other);
-            if (owner != tried && freesEnough(owner, group, node)) {
+    private boolean displaceOne(int task, Fit fit, int node, int length) {
+        Fit tried = fit;
+        for (int other : movableOn(node, fit)) {
+            Fit owner = draft.fitOf(other);
+            if (owner != tried && freesEnough(owner, fit, node)) {
                 tried = owner;
                 int mark = ledger.mark();
                 lift(other);
-                if (takeOver(task, group, node, IntArrayList.of(other), length)) {
+                if (takeOver(task, fit, node, IntArrayList.of(other), length)) {
                     return true;
                 }
                 ledger.undoTo(mark);
@@ -155,20 +152,19 @@ final class Repair {
     }
 
     /** For a task that is larger than those in its way. They were placed largest first, so the smallest leave. */
-    private boolean displaceSeveral(int task, Group group, int node, int length) {
-        Fit fit = group.fit();
+    private boolean displaceSeveral(int task, Fit fit, int node, int length) {
         if (!fit.isLargeEnough(node)) {
             return false;
         }
         int mark = ledger.mark();
         IntArrayList lifted = new IntArrayList();
-        for (int other : movableOn(node, group)) {
-            if (relieves(ownerOf(other), group, node)) {
+        for (int other : movableOn(node, fit)) {
+            if (relieves(draft.fitOf(other), fit, node)) {
                 lift(other);
                 lifted.add(other);
             }
         }
-        if (lifted.size() > 1 && takeOver(task, group, node, lifted, length)) {
+        if (lifted.size() > 1 && takeOver(task, fit, node, lifted, length)) {
             return true;
         }
         ledger.undoTo(mark);
@@ -176,14 +172,14 @@ final class Repair {
     }
 
     /** Places the task where others have been lifted, and finds them new places. The caller undoes a failure. */
-    private boolean takeOver(int task, Group group, int node, IntArrayList lifted, int length) {
-        if (!group.fit().allows(node)) {
+    private boolean takeOver(int task, Fit fit, int node, IntArrayList lifted, int length) {
+        if (!fit.allows(node)) {
             return false;
         }
-        ledger.place(task, node, group.fit().chooseVolumes(node));
+        ledger.place(task, node, fit.chooseVolumes(node));
         int changedBefore = changed.size();
         changed.add(node);
-        while (!lifted.isEmpty() && insert(lifted.topInt(), ownerOf(lifted.topInt()), length - 1)) {
+        while (!lifted.isEmpty() && insert(lifted.topInt(), draft.fitOf(lifted.topInt()), length - 1)) {
             lifted.popInt();
         }
         if (!lifted.isEmpty()) {
@@ -197,37 +193,31 @@ final class Repair {
         ledger.lift(task);
     }
 
-    /** The other groups' tasks that may leave the node, latest first. */
-    private IntArrayList movableOn(int node, Group newcomer) {
+    /** The tasks of other fits that may leave the node, latest first. */
+    private IntArrayList movableOn(int node, Fit newcomer) {
         IntArrayList others = draft.othersOn(node, newcomer);
         steps -= others.size();
-        others.removeIf(task -> !ownerOf(task).fit().isMovable());
+        others.removeIf(task -> !draft.fitOf(task).isMovable());
         return others;
     }
 
-    private boolean freesEnough(Group leaver, Group newcomer, int node) {
-        Demand demand = newcomer.fit().demand();
+    private boolean freesEnough(Fit leaver, Fit newcomer, int node) {
+        Demand demand = newcomer.demand();
         for (int entry = 0; entry < demand.requested(); entry++) {
-            if (leaver.fit().demand().amountIn(demand.column(entry))
-                    < newcomer.fit().shortfall(entry, node)) {
+            if (leaver.demand().amountIn(demand.column(entry)) < newcomer.shortfall(entry, node)) {
                 return false;
             }
         }
         return true;
     }
 
-    private boolean relieves(Group leaver, Group newcomer, int node) {
-        Demand demand = newcomer.fit().demand();
+    private boolean relieves(Fit leaver, Fit newcomer, int node) {
+        Demand demand = newcomer.demand();
         for (int entry = 0; entry < demand.size(); entry++) {
-            if (newcomer.fit().shortfall(entry, node) > 0
-                    && leaver.fit().demand().amountIn(demand.column(entry)) > 0) {
+            if (newcomer.shortfall(entry, node) > 0 && leaver.demand().amountIn(demand.column(entry)) > 0) {
                 return true;
             }
         }
         return false;
-    }
-
-    private Group ownerOf(int task) {
-        return requireNonNull(draft.groupOf(task));
     }
 }

@@ -1,9 +1,13 @@
 package dev.dunlin.engine.reasons;
 
 import dev.dunlin.engine.cluster.Amounts;
+import dev.dunlin.engine.cluster.Placement;
+import dev.dunlin.engine.cluster.Reservation;
+import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.engine.constraints.Constraint.Blocked;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Why a task waits. */
 public sealed interface Reason {
@@ -53,7 +57,7 @@ public sealed interface Reason {
         }
     }
 
-    /** Selectors, volume topology, taints or cordons rule out every node that is large enough. */
+    /** Selectors, volume topology, taints, cordons or partitions rule out every node that is large enough. */
     record NoMatchingNode(List<Refusal> refusals) implements Reason {
         public NoMatchingNode {
             refusals = List.copyOf(refusals);
@@ -77,7 +81,7 @@ public sealed interface Reason {
         }
     }
 
-    /** Some node has room, but affinity, spread, a port or a volume claim rules it out. */
+    /** Some node has room, but affinity, spread, a port, a volume claim or a reservation rules it out. */
     record Conflict(List<Refusal> refusals) implements Reason {
         public Conflict {
             refusals = List.copyOf(refusals);
@@ -99,6 +103,133 @@ public sealed interface Reason {
                 case VOLUME_NOT_READY -> "VolumeNotReady";
                 case MISSING_DEPENDENCY -> "MissingDependency";
             };
+        }
+    }
+
+    /** The job has no queue that will take it. */
+    record Refused(Cause cause, @Override String message) implements Reason {
+        /** Why not. */
+        public enum Cause {
+            NO_QUEUE,
+            NOT_PERMITTED,
+            QUEUE_DRAINING
+        }
+
+        @Override
+        public String code() {
+            return switch (cause) {
+                case NO_QUEUE -> "NoQueue";
+                case NOT_PERMITTED -> "NotPermitted";
+                case QUEUE_DRAINING -> "QueueDraining";
+            };
+        }
+    }
+
+    /**
+     * Starting it, or the rest of its gang with it, would break a limit.
+     *
+     * @param queue the path of the queue that sets the limit; empty for the root
+     * @param user null unless it is a limit for each user
+     * @param partition null unless it is a limit for one partition
+     * @param held what counts against the limit already, with the room that is held for waiting tasks
+     */
+    record OverLimit(
+            Kind kind,
+            String queue,
+            @Nullable String user,
+            @Nullable String partition,
+            String resource,
+            long limit,
+            Resources held,
+            Resources needed)
+            implements Reason {
+        /** The resource of a limit on running jobs. */
+        public static final String JOBS = "jobs";
+
+        /** What is limited. */
+        public enum Kind {
+            AMOUNT,
+            DRIVERS,
+            RUNNING_JOBS
+        }
+
+        @Override
+        public String message() {
+            String place = queue.isEmpty() ? "the cluster" : "the queue " + queue;
+            String holder = (kind == Kind.DRIVERS ? "the drivers in " : user == null ? "" : user + " in ") + place;
+            if (kind == Kind.RUNNING_JOBS) {
+                return holder + " may run " + limit + (limit == 1 ? " job" : " jobs") + " at once and has "
+                        + held.get(resource);
+            }
+            String where = partition == null ? "" : " in the partition " + partition;
+            return holder + " may hold " + Amounts.format(resource, limit) + " of " + resource + where + "; "
+                    + held.format(resource) + " is held and this needs " + needed.format(resource);
+        }
+    }
+
+    /** Too few of its gang's tasks are known to make the minimum. */
+    record GangIncomplete(int known, int minimum) implements Reason {
+        @Override
+        public String message() {
+            return "its gang needs " + minimum + " tasks and has " + known;
+        }
+    }
+
+    /**
+     * The members that its gang needs cannot all start.
+     *
+     * @param fitting how many of them could
+     * @param topologyKey the label of which their nodes must have one value, or empty
+     * @param next why one more cannot
+     */
+    record GangBlocked(int fitting, int needed, String topologyKey, Reason next) implements Reason {
+        @Override
+        public String message() {
+            return "its gang needs " + needed + (needed == 1 ? " more task" : " tasks to start together")
+                    + (topologyKey.isEmpty() ? "" : " in one " + topologyKey) + " and " + fitting + " would fit: "
+                    + next.message();
+        }
+
+        @Override
+        public List<Refusal> refusals() {
+            return next.refusals();
+        }
+
+        @Override
+        public List<String> clauses() {
+            return List.of(message());
+        }
+    }
+
+    /** Room is held for it. */
+    record Reserved(Reservation reservation) implements Reason {
+        @Override
+        public String code() {
+            return reservation.cause() == Reservation.Cause.PREEMPTION ? "Preempting" : "Reserved";
+        }
+
+        @Override
+        public String message() {
+            List<String> nodes = reservation.placements().stream()
+                    .map(Placement::node)
+                    .distinct()
+                    .toList();
+            String where = nodes.size() == 1 ? nodes.get(0) : nodes.size() + " nodes";
+            if (reservation.cause() == Reservation.Cause.PREEMPTION) {
+                return "room is held on " + where + " while other tasks leave";
+            }
+            return "room is reserved on " + where
+                    + (reservation.start() == null
+                            ? ", where it waits for tasks whose ends are not known"
+                            : " from " + reservation.start());
+        }
+    }
+
+    /** It could start, but that would delay a blocked task that is ahead of it. */
+    record Behind(String task) implements Reason {
+        @Override
+        public String message() {
+            return "it may not pass " + task + ", which is ahead of it and cannot start yet";
         }
     }
 

@@ -1,6 +1,7 @@
 package dev.dunlin.engine.reasons;
 
 import dev.dunlin.engine.cluster.Amounts;
+import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.engine.constraints.Constraint;
 import dev.dunlin.engine.constraints.Constraint.Apart;
 import dev.dunlin.engine.constraints.Constraint.Blocked;
@@ -74,11 +75,52 @@ public sealed interface Refusal {
         }
     }
 
+    /** The nodes have stopped answering. */
+    record Silent(int nodes) implements Refusal {
+        @Override
+        public String message() {
+            return subject(nodes, "has", "have") + " stopped answering";
+        }
+    }
+
+    /** The nodes' partitions are kept for the tasks that name them. */
+    record OtherPartition(int nodes) implements Refusal {
+        @Override
+        public String message() {
+            return subject(nodes, "is", "are") + " in an exclusive partition that it does not select";
+        }
+    }
+
+    /** The nodes are outside the domain of the task's gang. */
+    record OutsideGang(String topologyKey, int nodes) implements Refusal {
+        @Override
+        public String message() {
+            return subject(nodes, "is", "are") + " not in its gang's " + topologyKey;
+        }
+    }
+
+    /** The task's queue is at its limit in the nodes' partitions. */
+    record PartitionLimit(int nodes) implements Refusal {
+        @Override
+        public String message() {
+            return subject(nodes, "is", "are") + " in a partition where its queue is at its limit";
+        }
+    }
+
+    /** The task would delay one for which room is held on the nodes. */
+    record RoomHeld(int nodes) implements Refusal {
+        @Override
+        public String message() {
+            return subject(nodes, "has", "have") + " room, but it is held for another job";
+        }
+    }
+
     /** The nodes have too little of a resource free. */
     record Full(String resource, long needed, long mostFree, int nodes) implements Refusal {
         @Override
         public String message() {
-            return subject(nodes, "has", "have") + " too little " + resource + " free (needs "
+            return subject(nodes, "has", "have") + " too little " + Resources.sharedBy(resource)
+                    + (Resources.isShare(resource) ? " free on one device (needs " : " free (needs ")
                     + Amounts.formatBeside(resource, needed, mostFree)
                     + (mostFree == 0 ? ", none" : ", at most " + Amounts.formatBeside(resource, mostFree, needed))
                     + " is free)";

@@ -3,8 +3,8 @@ package dev.dunlin.engine.reasons;
 import dev.dunlin.engine.cluster.Shape;
 
 /**
- * The tasks of one shape and priority that a round left waiting. They all wait for the same reason.
+ * Tasks that a round left waiting: those of one reservation, or those of one queue, user, shape and priority.
  *
- * @param firstTask the one that has waited longest
+ * @param firstTask the earliest, whose shape and reason these are
  */
 public record Waiting(String firstTask, int tasks, Shape shape, Reason reason) {}

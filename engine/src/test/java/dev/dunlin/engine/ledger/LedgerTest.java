@@ -24,11 +24,12 @@ class LedgerTest {
     @Test
     void undoReturnsToAMarkAndCommitReportsWhereTasksEndedUp() {
         Ledger ledger = new Ledger();
+        Intake intake = new Intake(ledger, job -> new Route("default", null));
         Stream.of("a", "b")
                 .forEach(name ->
-                        ledger.putNode(Node.of(name, Resources.of(4000, 0)).withAttachLimit("disk", 2)));
+                        intake.putNode(Node.of(name, Resources.of(4000, 0)).withAttachLimit("disk", 2)));
         Shape shape = Shape.of(Resources.of(1000, 0)).attaching(new Attachment("disk", "data"));
-        Stream.of("kept", "undone").forEach(id -> ledger.submit(Task.of(id, shape)));
+        Stream.of("kept", "undone").forEach(id -> intake.submit(Task.of(id, shape)));
         int kept = ledger.tasks().numberOf("kept");
         ledger.place(kept, 1, Map.of());
         ledger.lift(kept);

@@ -1,0 +1,160 @@
+package dev.dunlin.engine;
+
+import dev.dunlin.engine.access.Access;
+import dev.dunlin.engine.admission.Admission;
+import dev.dunlin.engine.admission.Contest;
+import dev.dunlin.engine.backfill.Barriers;
+import dev.dunlin.engine.backfill.Forecast;
+import dev.dunlin.engine.backfill.Patience;
+import dev.dunlin.engine.backfill.Reservations;
+import dev.dunlin.engine.cluster.Placement;
+import dev.dunlin.engine.explain.Reasons;
+import dev.dunlin.engine.fit.Fits;
+import dev.dunlin.engine.fit.NodeSet;
+import dev.dunlin.engine.gangs.Bid;
+import dev.dunlin.engine.gangs.Gangs;
+import dev.dunlin.engine.ledger.Demand;
+import dev.dunlin.engine.ledger.Hold;
+import dev.dunlin.engine.ledger.JobEntry;
+import dev.dunlin.engine.ledger.Ledger;
+import dev.dunlin.engine.ledger.Strand;
+import dev.dunlin.engine.ledger.Tasks;
+import dev.dunlin.engine.ledger.Times;
+import dev.dunlin.engine.placement.Draft;
+import dev.dunlin.engine.placement.Placer;
+import dev.dunlin.engine.policy.Policy;
+import dev.dunlin.engine.preemption.Leavers;
+import dev.dunlin.engine.preemption.Preemption;
+import dev.dunlin.engine.queues.Limits;
+import dev.dunlin.engine.queues.Queues;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The parts that serve one state of the ledger: a round, and the questions about it until the next event. */
+final class Round {
+    private final Ledger ledger;
+    private final Queues queues;
+    private final Limits limits;
+    private final Access access;
+    private final Draft draft;
+    private final Placer placer;
+    private final Gangs gangs;
+    private final Patience patience;
+    private final Forecast forecast;
+    private final Reservations reservations;
+    private final Barriers barriers;
+    private final Leavers leavers;
+    private @Nullable Reasons reasons;
+
+    Round(Ledger ledger, Fits fits, Queues queues, List<String> silentNodes) {
+        this.ledger = ledger;
+        this.queues = queues;
+        Policy policy = queues.tree().policy();
+        limits = new Limits(queues);
+        access = new Access(ledger, fits, queues, limits, silentNodes);
+        draft = new Draft(ledger);
+        placer = new Placer(draft, policy.placement());
+        gangs = new Gangs(ledger, access, draft, placer);
+        patience = new Patience(ledger, policy.timing());
+        forecast = new Forecast(ledger, access, gangs);
+        reservations = new Reservations(ledger, access, forecast, patience, policy.backfill());
+        barriers = new Barriers(ledger, queues.accounts(), access.timeline(), patience, policy.backfill());
+        leavers = new Leavers(ledger, policy.timing());
+    }
+
+    /** Whether a task that was requeued from a lost node can simply carry on there. A gang has moved on as a whole. */
+    boolean mayResume(Placement placement) {
+        int task = ledger.tasks().numberOf(placement.task());
+        if (task == Tasks.NONE || ledger.placementOf(task) != null) {
+            return false;
+        }
+        JobEntry job = ledger.jobOf(task);
+        Demand demand = ledger.demandOf(task);
+        return job.description().gang() == null
+                && job.route().refusal() == null
+                && demand.claims().isEmpty()
+                && demand.share() == 0
+                && Bid.of(ledger, IntArrayList.of(task)).obstacle(limits, Limits.Moment.NOW) == null
+                && access.now(task, access.base(task)).allows(ledger.nodes().numberOf(placement.node()));
+    }
+
+    /** Admits, plans, packs, preempts and reserves, each task in its turn. */
+    void serve() {
+        Preemption preemption = new Preemption(ledger, queues, limits, access, gangs, leavers, draft.isSmallCluster());
+        Contest contest = new Contest(
+                ledger,
+                limits,
+                gangs,
+                preemption,
+                forecast,
+                reservations,
+                queues.tree().policy().backfill());
+        Admission.serve(new Admission.Parts(
+                ledger, queues, limits, access, draft, placer, gangs, preemption, reservations, barriers, contest));
+    }
+
+    /**
+     * Stops the gangs that have lost a member and could not replace it. One that was found short, as when a host is
+     * still reporting its members, is given until the patience of those that wait runs out.
+     */
+    void disbandBrokenGangs() {
+        for (JobEntry gang : ledger.jobs().partialGangs()) {
+            Hold hold = ledger.holds().ofJob(gang.number());
+            if ((hold == null || !hold.isForPreemptor()) && (gang.isShaken() || hasWaitedLong(gang, hold))) {
+                leavers.disband(gang);
+                if (hold != null) {
+                    ledger.unhold(hold);
+                    ledger.commit();
+                }
+            }
+        }
+    }
+
+    Leavers leavers() {
+        return leavers;
+    }
+
+    /** Where the task, taken alone, could start now. Limits for the whole cluster are not considered. */
+    NodeSet candidates(int task) {
+        access.startLending();
+        access.bar(NodeSet.EMPTY);
+        return access.now(task, access.base(task)).allowed();
+    }
+
+    Reasons reasons() {
+        if (reasons == null) {
+            access.startLending();
+            access.bar(NodeSet.EMPTY);
+            reasons = new Reasons(ledger, queues, limits, access, gangs, reservations, barriers);
+        }
+        return reasons;
+    }
+
+    long nextDue() {
+        // A blocker that has overrun is expected at any moment, and its end will be an event.
+        long nextStart = ledger.holds().all().stream()
+                .mapToLong(Hold::start)
+                .filter(start -> start > ledger.now() + 1)
+                .findFirst()
+                .orElse(Times.NEVER);
+        return Math.min(nextStart, Math.min(patience.nextDue(), leavers.nextStop()));
+    }
+
+    private boolean hasWaitedLong(JobEntry gang, @Nullable Hold hold) {
+        List<Strand> strands = ledger.backlog().strandsOf(gang.number());
+        if (hold == null && strands.stream().mapToInt(Strand::open).sum() < gang.missing()) {
+            return false;
+        }
+        IntStream waiting = hold != null
+                ? hold.slots().stream().mapToInt(Hold.Slot::task)
+                : strands.stream().mapToInt(ledger.backlog()::firstOpen);
+        int latest = waiting.boxed()
+                .max(Comparator.comparingLong(ledger.tasks()::arrival))
+                .orElseThrow();
+        patience.watch(latest);
+        return patience.hasRunOut(latest);
+    }
+}

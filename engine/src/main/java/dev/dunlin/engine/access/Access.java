@@ -1,0 +1,227 @@
+package dev.dunlin.engine.access;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dunlin.engine.cluster.Shape;
+import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.constraints.NodeSelector;
+import dev.dunlin.engine.constraints.Requirement;
+import dev.dunlin.engine.constraints.Selector;
+import dev.dunlin.engine.fit.Fence;
+import dev.dunlin.engine.fit.Fit;
+import dev.dunlin.engine.fit.Fits;
+import dev.dunlin.engine.fit.Gate;
+import dev.dunlin.engine.fit.NodeSet;
+import dev.dunlin.engine.ledger.Charge;
+import dev.dunlin.engine.ledger.Hold;
+import dev.dunlin.engine.ledger.Ledger;
+import dev.dunlin.engine.ledger.Nodes;
+import dev.dunlin.engine.ledger.Times;
+import dev.dunlin.engine.policy.Partitions;
+import dev.dunlin.engine.queues.Account;
+import dev.dunlin.engine.queues.Limits;
+import dev.dunlin.engine.queues.PartitionNames;
+import dev.dunlin.engine.queues.Queues;
+import dev.dunlin.engine.reasons.Refusal;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Makes the fits of one round. Tasks that are treated alike get the same instance. */
+public final class Access {
+    /**
+     * When a task would run.
+     *
+     * @param moment how the limits count
+     * @param ahead null, or a reservation that is due and so need not respect those that come after it
+     */
+    public record Window(
+            long from, Limits.Moment moment, @Nullable Hold ahead) {}
+
+    private record BaseKey(
+            int shape,
+            boolean daemon,
+            boolean lending,
+            String topologyKey,
+            @Nullable String domain) {}
+
+    private record Key(Fit base, long duration, @Nullable Account queue, Limits.Moment moment) {}
+
+    private final Ledger ledger;
+    private final Fits fits;
+    private final Queues queues;
+    private final Limits limits;
+    private final Timeline timeline;
+    private final Partitions partitions;
+    private final List<Fence> common = new ArrayList<>();
+    private final Map<BaseKey, Fit> bases = new HashMap<>();
+    private final Map<Key, Fit> views = new HashMap<>();
+    private final Map<Fit, Optional<String>> homes = new HashMap<>();
+    private final BitSet barred = new BitSet();
+    private boolean lending;
+    private @Nullable TreeSet<Long> holdStarts;
+
+    public Access(Ledger ledger, Fits fits, Queues queues, Limits limits, Collection<String> silentNodes) {
+        this.ledger = ledger;
+        this.fits = fits;
+        this.queues = queues;
+        this.limits = limits;
+        timeline = new Timeline(ledger);
+        partitions = queues.tree().policy().partitions();
+        if (!silentNodes.isEmpty()) {
+            common.add(new Fence(excluding(NodeSelector.NAME, silentNodes), Refusal.Silent::new));
+        }
+    }
+
+    public Timeline timeline() {
+        return timeline;
+    }
+
+    public boolean hasLenders() {
+        return !partitions.label().isEmpty() && partitions.access().containsValue(Partitions.Access.LEND);
+    }
+
+    /** From now on, fits include the partitions that lend. */
+    public void startLending() {
+        lending = hasLenders();
+    }
+
+    /** Keeps all tasks off these nodes, in place of any that were barred before. */
+    public void bar(NodeSet nodes) {
+        barred.clear();
+        nodes.forEach(barred::set);
+    }
+
+    /** Promises that the holds will not change, so that durations which they cannot tell apart may share a fit. */
+    public void settle() {
+        TreeSet<Long> starts = new TreeSet<>();
+        ledger.holds().all().forEach(hold -> starts.add(hold.start()));
+        holdStarts = starts;
+    }
+
+    /** Where the task could run if nothing were held or limited. */
+    public Fit base(int task) {
+        return base(task, "", null);
+    }
+
+    /** The same within one domain of its gang's topology key, or anywhere if that is null. */
+    public Fit base(int task, @Nullable String domain) {
+        return base(task, domain == null ? "" : ledger.jobOf(task).topologyKey(), domain);
+    }
+
+    /** The whole test for a start now. */
+    public Fit now(int task, Fit base) {
+        return shared(task, base, Limits.Moment.NOW);
+    }
+
+    /** The same for a start as soon as others have left. */
+    public Fit soon(int task, Fit base) {
+        return shared(task, base, Limits.Moment.LATER);
+    }
+
+    public Fit during(Window window, int task, Fit base) {
+        return view(window, task, base, ledger.tasks().duration(task));
+    }
+
+    /**
+     * The partition in which the task competes for its turn: the only one that could hold it. Null if there are
+     * several, or if no queue has terms for any partition.
+     */
+    public @Nullable String home(int task) {
+        return queues.tree().hasPartitionTerms()
+                ? homes.computeIfAbsent(base(task), this::onlyPartition).orElse(null)
+                : null;
+    }
+
+    private Optional<String> onlyPartition(Fit base) {
+        int first = base.eligible().find(base::isLargeEnough);
+        String partition = first == Nodes.NONE ? null : queues.accounts().partitionOf(first);
+        if (partition == null) {
+            return Optional.empty();
+        }
+        NodeSelector inside = partition.isEmpty()
+                ? NodeSelector.of(Selector.of(Requirement.absent(partitions.label())))
+                : NodeSelector.labelled(partitions.label(), partition);
+        boolean only = base.eligible().without(fits.select(inside)).find(base::isLargeEnough) == Nodes.NONE;
+        return only ? Optional.of(partition) : Optional.empty();
+    }
+
+    private Fit base(int task, String topologyKey, @Nullable String domain) {
+        boolean daemon = ledger.tasks().is(task, Task.Mark.DAEMON);
+        return bases.computeIfAbsent(
+                new BaseKey(ledger.tasks().shape(task), daemon, lending, topologyKey, domain), this::fence);
+    }
+
+    private Fit fence(BaseKey key) {
+        List<Fence> fences = new ArrayList<>(common);
+        if (!key.daemon()
+                && !partitions.label().isEmpty()
+                && !partitions.access().isEmpty()) {
+            Shape shape = ledger.shapes().demand(key.shape()).shape();
+            Set<String> closed = new TreeSet<>();
+            partitions.access().forEach((partition, access) -> {
+                if (access == Partitions.Access.EXCLUSIVE || (access == Partitions.Access.LEND && !key.lending())) {
+                    closed.add(partition);
+                }
+            });
+            closed.removeAll(PartitionNames.namedBy(shape, partitions.label()));
+            fences.add(new Fence(excluding(partitions.label(), closed), Refusal.OtherPartition::new));
+        }
+        String domain = key.domain();
+        if (domain != null) {
+            fences.add(new Fence(
+                    NodeSelector.labelled(key.topologyKey(), domain),
+                    nodes -> new Refusal.OutsideGang(key.topologyKey(), nodes)));
+        }
+        return fits.of(key.shape(), fences);
+    }
+
+    private Fit shared(int task, Fit base, Limits.Moment moment) {
+        int job = ledger.tasks().job(task);
+        Account queue =
+                isLimitedInPartitions(job) ? queues.accounts().seatOf(job).queue() : null;
+        long duration = ledger.tasks().duration(task);
+        if (holdStarts != null) {
+            Long nextStart = holdStarts.ceiling(Times.after(ledger.now(), duration));
+            duration = nextStart == null ? Times.NEVER : nextStart - ledger.now();
+        }
+        return views.computeIfAbsent(
+                new Key(base, duration, queue, moment),
+                key -> view(new Window(ledger.now(), moment, null), task, base, key.duration()));
+    }
+
+    private Fit view(Window window, int task, Fit base, long duration) {
+        List<Gate> gates = new ArrayList<>(2);
+        int job = ledger.tasks().job(task);
+        if (isLimitedInPartitions(job)) {
+            Charge charge = base.demand().charge();
+            gates.add(new Gate(
+                    node -> limits.checkIn(
+                                    requireNonNull(queues.accounts().partitionOf(node)), job, charge, window.moment())
+                            == null,
+                    Refusal.PartitionLimit::new));
+        }
+        long until = Times.after(window.from(), duration);
+        gates.add(new Gate(
+                node -> !barred.get(node)
+                        && (ledger.holds().isEmpty()
+                                || timeline.allows(base, node, window.from(), until, window.ahead())),
+                Refusal.RoomHeld::new));
+        return base.behind(gates);
+    }
+
+    private boolean isLimitedInPartitions(int job) {
+        return queues.tree().hasPartitionTerms() && limits.applyInPartitionsTo(job);
+    }
+
+    private static NodeSelector excluding(String key, Collection<String> values) {
+        return NodeSelector.of(Selector.of(new Requirement(key, Requirement.Operator.NOT_IN, List.copyOf(values))));
+    }
+}

@@ -1,0 +1,186 @@
+package dev.dunlin.engine.access;
+
+import dev.dunlin.engine.cluster.Amounts;
+import dev.dunlin.engine.cluster.Resources;
+import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.fit.Fit;
+import dev.dunlin.engine.ledger.Demand;
+import dev.dunlin.engine.ledger.Hold;
+import dev.dunlin.engine.ledger.Ledger;
+import dev.dunlin.engine.ledger.Tasks;
+import dev.dunlin.engine.ledger.Times;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A node's future as far as it is known: its tasks end, and the tasks for which it holds room start and end.
+ *
+ * <p>It errs on the safe side with shared devices. A share takes a whole device, and gives one back only when the last
+ * task on that device ends.
+ */
+public final class Timeline {
+    /** From a time on, the node could take so many tasks of a shape. */
+    public record Step(long time, long slots) {}
+
+    /** @param held whether this is the start or end of a hold */
+    private record Change(long time, Demand demand, int sign, boolean held) {}
+
+    private final Ledger ledger;
+    private final Tasks tasks;
+
+    Timeline(Ledger ledger) {
+        this.ledger = ledger;
+        tasks = ledger.tasks();
+    }
+
+    /**
+     * When a placed task is taken to have gone.
+     *
+     * @param hopeful whether one with no known end might go at once; daemons and drivers wait for others, so never
+     */
+    public long endOf(int task, boolean hopeful) {
+        long end = ledger.endOf(task);
+        boolean stays = tasks.is(task, Task.Mark.DAEMON) || tasks.is(task, Task.Mark.DRIVER);
+        return end == Times.NEVER && hopeful && !stays ? ledger.now() : end;
+    }
+
+    /** When the room of a slot is expected to be free again. */
+    public long endOf(Hold.Slot slot) {
+        return slot.hold().isTimed() ? Times.after(startOf(slot), tasks.duration(slot.task())) : Times.NEVER;
+    }
+
+    /** Tentatively takes off the node the tasks that will have gone by a time. */
+    public void clear(int node, long time, boolean hopeful) {
+        for (int task = ledger.lastOn(node); task != Tasks.NONE; ) {
+            int before = ledger.placedBefore(task);
+            if (endOf(task, hopeful) <= time) {
+                ledger.lift(task);
+            }
+            task = before;
+        }
+    }
+
+    /** In order of time, from now on. */
+    public List<Step> steps(Fit fit, int node, boolean hopeful) {
+        return sweep(fit, node, changes(node, hopeful, null), false);
+    }
+
+    /** Whether a task could run on the node from one time until another and delay none for which room is held. */
+    boolean allows(Fit fit, int node, long from, long until, @Nullable Hold ahead) {
+        if (fit.hasRivals() && clashes(fit, node, from, until, ahead)) {
+            return false;
+        }
+        boolean overlaps = false;
+        for (Hold.Slot slot : ledger.holds().on(ledger.nodes().name(node))) {
+            overlaps |= overlaps(slot, from, until, ahead);
+        }
+        if (!overlaps) {
+            return true;
+        }
+        List<Step> steps = sweep(fit, node, changes(node, false, ahead), true);
+        for (int index = 0; index < steps.size() && steps.get(index).time() < until; index++) {
+            boolean over = index + 1 < steps.size() && steps.get(index + 1).time() <= from;
+            if (!over && steps.get(index).slots() == 0) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private boolean clashes(Fit fit, int node, long from, long until, @Nullable Hold ahead) {
+        for (Hold hold : ledger.holds().all()) {
+            for (Hold.Slot slot : hold.slots()) {
+                if (overlaps(slot, from, until, ahead)
+                        && fit.wouldClash(
+                                node, tasks.shape(slot.task()), ledger.nodes().numberOf(slot.node()))) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    private boolean overlaps(Hold.Slot slot, long from, long until, @Nullable Hold ahead) {
+        return binds(slot.hold(), ahead) && startOf(slot) < until && endOf(slot) > from;
+    }
+
+    /** Once overruns make reservations overlap, each would wait for the other unless the earlier could go. */
+    private static boolean binds(Hold hold, @Nullable Hold ahead) {
+        return ahead == null || hold.isForPreemptor() || hold.compareTo(ahead) < 0;
+    }
+
+    private long startOf(Hold.Slot slot) {
+        return Math.max(ledger.now(), slot.hold().start());
+    }
+
+    private List<Change> changes(int node, boolean hopeful, @Nullable Hold ahead) {
+        List<Change> changes = new ArrayList<>();
+        for (int task = ledger.lastOn(node); task != Tasks.NONE; task = ledger.placedBefore(task)) {
+            long end = endOf(task, hopeful);
+            if (end != Times.NEVER) {
+                Demand demand = ledger.demandOf(task);
+                boolean freesAll = demand.share() == 0 || isLastOnDevice(task, node, hopeful);
+                changes.add(new Change(end, freesAll ? demand : demand.withoutShare(), 1, false));
+            }
+        }
+        for (Hold.Slot slot : ledger.holds().on(ledger.nodes().name(node))) {
+            if (binds(slot.hold(), ahead)) {
+                changes.add(new Change(startOf(slot), ledger.demandOf(slot.task()), -1, true));
+                if (endOf(slot) != Times.NEVER) {
+                    changes.add(new Change(endOf(slot), ledger.demandOf(slot.task()), 1, true));
+                }
+            }
+        }
+        changes.sort((one, other) -> Long.compare(one.time(), other.time()));
+        return changes;
+    }
+
+    private boolean isLastOnDevice(int task, int node, boolean hopeful) {
+        Demand demand = ledger.demandOf(task);
+        long end = endOf(task, hopeful);
+        for (int other = ledger.lastOn(node); other != Tasks.NONE; other = ledger.placedBefore(other)) {
+            Demand its = ledger.demandOf(other);
+            if (its.share() > 0
+                    && tasks.device(other) == tasks.device(task)
+                    && its.column(its.requested()) == demand.column(demand.requested())
+                    && (endOf(other, hopeful) > end || (endOf(other, hopeful) == end && other > task))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** @param onlyHeld whether a resource counts only while some of it is held */
+    private List<Step> sweep(Fit fit, int node, List<Change> changes, boolean onlyHeld) {
+        Demand demand = fit.demand();
+        long[] free = new long[demand.charge().size()];
+        long[] held = new long[free.length];
+        Arrays.setAll(free, entry -> ledger.nodes().column(demand.column(entry)).free(node));
+        List<Step> steps = new ArrayList<>();
+        long time = ledger.now();
+        for (int next = 0; ; time = changes.get(next).time()) {
+            for (; next < changes.size() && changes.get(next).time() <= time; next++) {
+                Change change = changes.get(next);
+                for (int entry = 0; entry < free.length; entry++) {
+                    long amount = change.sign() * change.demand().amountIn(demand.column(entry));
+                    free[entry] += amount;
+                    held[entry] -= change.held() ? amount : 0;
+                }
+            }
+            long slots = fit.isOnePerNode() ? 1 : Integer.MAX_VALUE;
+            for (int entry = 0; entry < free.length; entry++) {
+                long perUnit = demand.isShare(entry) ? Resources.WHOLE_DEVICE / demand.share() : 1;
+                long most = Amounts.product(Math.max(0, free[entry]) / demand.amount(entry), perUnit);
+                slots = onlyHeld && held[entry] == 0 ? slots : Math.min(slots, most);
+            }
+            if (steps.isEmpty() || steps.get(steps.size() - 1).slots() != slots) {
+                steps.add(new Step(time, slots));
+            }
+            if (next == changes.size()) {
+                return steps;
+            }
+        }
+    }
+}

@@ -1,0 +1,102 @@
+package dev.dunlin.engine.admission;
+
+import dev.dunlin.engine.fit.Fit;
+import dev.dunlin.engine.ledger.JobEntry;
+import dev.dunlin.engine.ledger.Ledger;
+import dev.dunlin.engine.placement.Dimensions;
+import dev.dunlin.engine.placement.Group;
+import dev.dunlin.engine.queues.Accounts;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Tasks that have had their turns and that the packer may place in any order. They count as running meanwhile. */
+final class Batch {
+    /** A group of this batch, with one task's demand. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    record Lane(Batch batch, Group group, double[] demand) {}
+
+    /** So many of a job's tasks, from a position in their group on. */
+    record Grant(JobEntry job, @Nullable String scope, Group group, int position, int count) {}
+
+    private final Ledger ledger;
+    private final Accounts accounts;
+    private final Dimensions dimensions;
+    private final Map<Fit, Lane> lanes = new LinkedHashMap<>();
+    private final List<Grant> grants = new ArrayList<>();
+    private final double[] allowance;
+    private int size;
+    private long strength;
+    private boolean mixed;
+
+    /** @param reach how many times the free capacity the batch may ask for */
+    Batch(Ledger ledger, Accounts accounts, Dimensions dimensions, double reach) {
+        this.ledger = ledger;
+        this.accounts = accounts;
+        this.dimensions = dimensions;
+        allowance = new double[dimensions.count()];
+        Dimensions.add(allowance, dimensions.free(), reach);
+    }
+
+    int size() {
+        return size;
+    }
+
+    List<Grant> grants() {
+        return grants;
+    }
+
+    /** Whether a turn of this strength would be the batch's first or the equal of its last. */
+    boolean isOf(long turnStrength) {
+        return size == 0 || strength == turnStrength;
+    }
+
+    /** Whether some of its tasks are stronger than others. */
+    boolean isMixed() {
+        return mixed;
+    }
+
+    @Nullable
+    Lane find(Fit fit) {
+        return lanes.get(fit);
+    }
+
+    Lane open(Fit fit) {
+        return lanes.computeIfAbsent(fit, unused -> new Lane(this, new Group(fit), dimensions.of(fit.demand())));
+    }
+
+    /** Sums are only a guide, as a shared volume may need no slot. So the first task always gets to try. */
+    boolean affords(Lane lane) {
+        return size == 0 || Dimensions.covers(allowance, lane.demand());
+    }
+
+    /** Admits so many of a turn's tasks and returns the last. */
+    int admit(Turn turn, Lane lane, int count, long turnStrength) {
+        mixed |= !isOf(turnStrength);
+        strength = turnStrength;
+        grants.add(new Grant(turn.job, turn.scope, lane.group(), lane.group().wanted(), count));
+        int task = turn.task;
+        lane.group().admit(task);
+        for (int admitted = 1; admitted < count; admitted++) {
+            task = ledger.backlog().nextOpen(task);
+            lane.group().admit(task);
+        }
+        size += count;
+        Dimensions.add(allowance, lane.demand(), -count);
+        accounts.anticipate(task, turn.scope, count);
+        return task;
+    }
+
+    /** Takes the tasks out of the accounts, where the placer will put them for good, and returns their groups. */
+    List<Group> close() {
+        for (Grant grant : grants) {
+            accounts.anticipate(grant.group().task(grant.position()), grant.scope(), -grant.count());
+        }
+        return lanes.values().stream()
+                .map(Lane::group)
+                .filter(group -> group.wanted() > 0)
+                .toList();
+    }
+}

@@ -1,0 +1,122 @@
+package dev.dunlin.engine.admission;
+
+import dev.dunlin.engine.backfill.Forecast;
+import dev.dunlin.engine.backfill.Reservations;
+import dev.dunlin.engine.gangs.Bid;
+import dev.dunlin.engine.gangs.Gangs;
+import dev.dunlin.engine.ledger.Hold;
+import dev.dunlin.engine.ledger.Ledger;
+import dev.dunlin.engine.policy.Policy;
+import dev.dunlin.engine.preemption.Preemption;
+import dev.dunlin.engine.queues.Limits;
+
+/** What a bid does in its turn: start if it can, else preempt if it may, else have room held if it has earned that. */
+public final class Contest {
+    private final Ledger ledger;
+    private final Limits limits;
+    private final Gangs gangs;
+    private final Preemption preemption;
+    private final Forecast forecast;
+    private final Reservations reservations;
+    private final Policy.Backfill mode;
+
+    /** Whether some reservation might now do better. */
+    private boolean doubted;
+
+    private int roomGivenUp;
+
+    public Contest(
+            Ledger ledger,
+            Limits limits,
+            Gangs gangs,
+            Preemption preemption,
+            Forecast forecast,
+            Reservations reservations,
+            Policy.Backfill mode) {
+        this.ledger = ledger;
+        this.limits = limits;
+        this.gangs = gangs;
+        this.preemption = preemption;
+        this.forecast = forecast;
+        this.reservations = reservations;
+        this.mode = mode;
+        doubted = ledger.holds().doubtedUntil() > ledger.now();
+        ledger.holds().trust();
+    }
+
+    /** Grows whenever held room is given up, which may let in a task that has had its turn. */
+    int roomGivenUp() {
+        return roomGivenUp;
+    }
+
+    boolean start(Bid bid) {
+        return bid.obstacle(limits, Limits.Moment.NOW) == null && gangs.start(bid);
+    }
+
+    /** Returns whether the bid has started or has room held. */
+    boolean preempt(Bid bid, int tasksAhead) {
+        int holds = ledger.holds().all().size();
+        Hold hold = preemption.mayHelp(bid.first()) ? preemption.makeRoom(bid, tasksAhead) : null;
+        if (hold == null) {
+            return false;
+        }
+        if (ledger.holds().all().size() <= holds) {
+            giveUpRoom();
+        }
+        // Room that was only held for a weaker bid is free at once.
+        ledger.unhold(hold);
+        if (!startOn(bid, hold)) {
+            ledger.hold(hold);
+        }
+        return true;
+    }
+
+    /** A bid that a limit holds back gets no room on nodes. */
+    boolean reserve(Bid bid) {
+        return bid.obstacle(limits, Limits.Moment.LATER) == null && reservations.reserve(bid);
+    }
+
+    /** Serves a hold of an earlier round, and returns whether it has started. */
+    boolean serve(Hold hold, boolean wasSetAside) {
+        boolean due = hold.start() <= ledger.now();
+        if (mode == Policy.Backfill.CONSERVATIVE && !due && !doubted && !wasSetAside) {
+            return false;
+        }
+        if (!wasSetAside) {
+            ledger.unhold(hold);
+        }
+        Bid bid = Bid.of(ledger, hold);
+        // Its gang may have lost or gained members.
+        boolean whole = bid.size() == Math.max(1, bid.job().missing());
+        if (whole && startOn(bid, hold)) {
+            if (!due) {
+                giveUpRoom();
+            }
+            return true;
+        }
+        boolean started = whole && start(bid);
+        if (started || !whole || !holdAgain(bid, hold)) {
+            giveUpRoom();
+        }
+        return started || ledger.tasks().isDrafted(bid.first());
+    }
+
+    /** Returns whether the room is held just as it was. */
+    private boolean holdAgain(Bid bid, Hold hold) {
+        boolean allowed = bid.obstacle(limits, Limits.Moment.LATER) == null;
+        if (hold.isForPreemptor() && allowed && forecast.stillHolds(hold)) {
+            ledger.hold(hold);
+            return true;
+        }
+        return !preempt(bid, 1) && !hold.isForPreemptor() && allowed && reservations.renew(bid, hold);
+    }
+
+    private boolean startOn(Bid bid, Hold hold) {
+        return bid.obstacle(limits, Limits.Moment.NOW) == null && gangs.startOn(hold);
+    }
+
+    private void giveUpRoom() {
+        roomGivenUp++;
+        doubted = true;
+    }
+}

@@ -1,0 +1,99 @@
+package dev.dunlin.engine.admission;
+
+import dev.dunlin.engine.access.Access;
+import dev.dunlin.engine.gangs.Bid;
+import dev.dunlin.engine.ledger.Hold;
+import dev.dunlin.engine.ledger.Ledger;
+import dev.dunlin.engine.queues.Account;
+import dev.dunlin.engine.queues.Queues;
+import dev.dunlin.engine.queues.Strength;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The holds that earlier rounds made, each to be served once. A hold goes before all work of its own strength. A
+ * reservation binds no stronger work, so it is set aside while that is served.
+ */
+final class HeldBids {
+    private static final class Entry {
+        final Hold hold;
+        final long strength;
+        boolean setAside;
+
+        Entry(Hold hold, long strength) {
+            this.hold = hold;
+            this.strength = strength;
+        }
+    }
+
+    private final Ledger ledger;
+    private final Contest contest;
+    private final List<Entry> entries = new ArrayList<>();
+    private final Map<Account, Long> highestUnguaranteed = new HashMap<>();
+    private int served;
+    private long setAsideBelow = Long.MIN_VALUE;
+
+    HeldBids(Ledger ledger, Queues queues, Access access, Contest contest) {
+        this.ledger = ledger;
+        this.contest = contest;
+        for (Hold hold : ledger.holds().all()) {
+            int task = hold.firstTask();
+            boolean mayBe = queues.tree().hasGuarantees() && !hold.isForPreemptor();
+            boolean guaranteed = mayBe
+                    && queues.guaranteedDepth(
+                                    hold.job(),
+                                    access.home(task),
+                                    Bid.of(ledger, hold).charge())
+                            > 0;
+            entries.add(new Entry(hold, Strength.of(ledger.tasks(), task, guaranteed)));
+            Account queue =
+                    mayBe && !guaranteed ? queues.accounts().seatOf(hold.job()).queue() : null;
+            for (; queue != null; queue = queue.parent()) {
+                highestUnguaranteed.merge(queue, ledger.tasks().rank(task), Math::max);
+            }
+        }
+        entries.sort((one, other) -> Long.compare(other.strength, one.strength));
+    }
+
+    /**
+     * Whether the queue has a reservation beyond its guarantee that is ahead of a task. That task must not use the
+     * guarantee to pass it, or a stream of small tasks would starve a large one of their own queue.
+     */
+    boolean outranks(Account queue, int task) {
+        return highestUnguaranteed.getOrDefault(queue, Long.MIN_VALUE)
+                >= ledger.tasks().rank(task);
+    }
+
+    boolean hasAtLeast(long strength) {
+        return served < entries.size() && entries.get(served).strength >= strength;
+    }
+
+    /** Returns whether any of them has started. */
+    boolean serveDownTo(long strength) {
+        boolean started = false;
+        while (hasAtLeast(strength)) {
+            Entry entry = entries.get(served++);
+            setAsideBelow(entry.strength);
+            // A stronger preemptor may have taken its room.
+            if (entry.setAside || ledger.holds().of(entry.hold.firstTask()) == entry.hold) {
+                started |= contest.serve(entry.hold, entry.setAside);
+            }
+        }
+        return started;
+    }
+
+    void setAsideBelow(long strength) {
+        if (strength <= setAsideBelow) {
+            return;
+        }
+        setAsideBelow = strength;
+        for (Entry entry : entries.subList(served, entries.size())) {
+            if (entry.strength < strength && !entry.setAside && !entry.hold.isForPreemptor()) {
+                entry.setAside = true;
+                ledger.unhold(entry.hold);
+            }
+        }
+    }
+}

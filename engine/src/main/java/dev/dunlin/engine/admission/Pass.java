@@ -1,0 +1,367 @@
+package dev.dunlin.engine.admission;
+
+import dev.dunlin.engine.access.Access;
+import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.fit.Fit;
+import dev.dunlin.engine.gangs.Bid;
+import dev.dunlin.engine.gangs.Gangs;
+import dev.dunlin.engine.ledger.Charge;
+import dev.dunlin.engine.ledger.Demand;
+import dev.dunlin.engine.ledger.JobEntry;
+import dev.dunlin.engine.ledger.Ledger;
+import dev.dunlin.engine.ledger.Line;
+import dev.dunlin.engine.ledger.Nodes;
+import dev.dunlin.engine.ledger.Tasks;
+import dev.dunlin.engine.placement.Dimensions;
+import dev.dunlin.engine.placement.Group;
+import dev.dunlin.engine.queues.Limits;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One pass through the turns. Tasks that may start are gathered in batches about as large as the free capacity; packing
+ * may reorder a batch but nothing beyond it. A gang, or a blocked task that could preempt or have room held, is served
+ * alone once all before it are placed. A task that fits nowhere takes no turn from its queue.
+ */
+final class Pass {
+    /** Placing a batch again in smaller pieces may cost this much, in tasks and lines, beyond thrice the backlog. */
+    private static final int LEAST_REWORK = 200_000;
+
+    private final Admission.Parts parts;
+    private final Ledger ledger;
+    private final Access access;
+    private final Dimensions dimensions;
+    private final HeldBids held;
+
+    /** False while partitions lend: they give only what is idle. */
+    private final boolean contests;
+
+    private final List<Line> lines = new ArrayList<>();
+    private final Set<Fit> withProspects = new HashSet<>();
+    private final Set<Fit> refused = new HashSet<>();
+    private final Set<Fit> blocked = new LinkedHashSet<>();
+    private final BitSet skippedLines = new BitSet();
+    private final BitSet skippedStrands = new BitSet();
+    private final BitSet cannotPreempt = new BitSet();
+    private final BitSet triedJobs = new BitSet();
+    private Order order;
+    private Batch batch;
+
+    /** Whether a turn has been passed over for a reason that the present batch's outcome may change. */
+    private boolean deferred;
+
+    /**
+     * How many times the free capacity a batch may ask for. Capacity that the earliest tasks cannot use makes a batch
+     * fall short; doubling keeps the number of batches logarithmic.
+     */
+    private double reach = 1;
+
+    /** From this rank up everything seems to fit, so turns decide nothing and one batch packs better than several. */
+    private long ampleFrom = Long.MAX_VALUE;
+
+    private boolean batchIsInTurn = true;
+    private int largestBatch = Integer.MAX_VALUE;
+    private long reworkLeft = LEAST_REWORK;
+    private boolean gangAwaits;
+    private final int markAtStart;
+    private int roomGivenUpAtFirstBlock = -1;
+
+    Pass(Admission.Parts parts, HeldBids held, boolean contests) {
+        this.parts = parts;
+        this.held = held;
+        this.contests = contests;
+        ledger = parts.ledger();
+        access = parts.access();
+        markAtStart = ledger.mark();
+        dimensions = parts.draft().dimensions();
+        ledger.backlog().lines().stream().filter(line -> !line.isRefused()).forEach(lines::add);
+        survey();
+        order = newOrder();
+        batch = newBatch();
+    }
+
+    /** Returns whether another pass might place more. */
+    boolean run() {
+        while (true) {
+            Turn turn = parts.reservations().isClosed() ? null : order.next();
+            long strength = turn == null ? Long.MIN_VALUE : order.strength();
+            if (batch.size() > 0 && (turn == null || held.hasAtLeast(strength))) {
+                placeBatch();
+            } else if (held.hasAtLeast(strength)) {
+                order = held.serveDownTo(strength) ? newOrder() : order;
+            } else if (turn == null) {
+                return mayHaveLetMoreIn();
+            } else {
+                held.setAsideBelow(strength);
+                take(turn, strength);
+            }
+        }
+    }
+
+    /** Finds the lines that have any room, and the ranks for which there is enough. */
+    private void survey() {
+        double[] room = dimensions.free();
+        boolean ample = true;
+        for (int index = 0; index < lines.size(); index++) {
+            int task = ledger.backlog().earliest(lines.get(index));
+            long rank = ledger.tasks().rank(task);
+            Fit base = access.base(task);
+            reworkLeft += 3L * lines.get(index).open();
+            // A task may be waiting for another of this round, so prospects are enough to take part.
+            if (withProspects.contains(base) || base.hasProspects()) {
+                withProspects.add(base);
+                double[] demand = new double[room.length];
+                Dimensions.add(
+                        demand, dimensions.of(base.demand()), lines.get(index).open());
+                if (ample && !Dimensions.covers(room, demand)) {
+                    ample = false;
+                    // A guarantee may put any rank first.
+                    ampleFrom = parts.queues().tree().hasGuarantees() ? Long.MAX_VALUE : rank + 1;
+                }
+                Dimensions.add(room, demand, -1);
+            }
+        }
+        ampleFrom = ample ? Long.MIN_VALUE : ampleFrom;
+    }
+
+    private void take(Turn turn, long strength) {
+        boolean ample = ledger.tasks().rank(turn.task) >= ampleFrom;
+        if ((!ample && !batch.isOf(strength)) || batch.size() >= largestBatch) {
+            placeBatch();
+        } else if (parts.barriers().barring(turn.task) != Tasks.NONE) {
+            skip(turn, !ledger.tasks().anyHasDuration());
+        } else if (Gangs.isServedAlone(turn.job)) {
+            takeAlone(turn);
+        } else {
+            takeInBatch(turn, strength, ample);
+        }
+    }
+
+    private void takeInBatch(Turn turn, long strength, boolean ample) {
+        int task = turn.task;
+        boolean limited = parts.limits().applyTo(turn.job.number());
+        Charge charge = ledger.demandOf(task).charge();
+        Charge drivers = ledger.tasks().is(task, Task.Mark.DRIVER) ? charge : null;
+        Limits.Obstacle obstacle =
+                limited ? parts.limits().check(turn.job.number(), charge, drivers, Limits.Moment.NOW) : null;
+        Batch.Lane lane = obstacle == null ? laneOf(turn) : null;
+        if (lane == null) {
+            block(turn, obstacle);
+        } else if (batch.affords(lane)) {
+            int count = ample && !limited ? turn.left : 1;
+            batchIsInTurn &= count == 1;
+            order.advance(turn, batch.admit(turn, lane, count, strength), count);
+        } else if (mayContest(turn, null)) {
+            placeBatch();
+        } else {
+            deferred = true;
+            order.dropLine(turn);
+        }
+    }
+
+    /** Null if no node could take the turn's task. */
+    private Batch.@Nullable Lane laneOf(Turn turn) {
+        if (turn.lane != null && turn.lane.batch() == batch) {
+            return turn.lane;
+        }
+        Fit base = access.base(turn.task);
+        if (!withProspects.contains(base)) {
+            return null;
+        }
+        Fit fit = access.now(turn.task, base);
+        turn.lane = batch.find(fit);
+        if (turn.lane == null && !refused.contains(fit) && mayYetStart(fit)) {
+            turn.lane = batch.open(fit);
+        }
+        return turn.lane;
+    }
+
+    /** Where the fit's nodes have just been filled, those tasks may be able to move to room that it cannot use. */
+    private boolean mayYetStart(Fit fit) {
+        return fit.hasProspects()
+                || (Dimensions.covers(dimensions.free(), dimensions.of(fit.demand()))
+                        && parts.draft().isCrowdedOut(fit));
+    }
+
+    private void block(Turn turn, Limits.@Nullable Obstacle obstacle) {
+        Fit base = access.base(turn.task);
+        if (mayContest(turn, obstacle)) {
+            if (batch.size() > 0) {
+                placeBatch();
+                return;
+            }
+            if (contest(turn, parts.gangs().bidsFor(turn.task).get(0), obstacle)) {
+                order.catchUp(turn);
+                return;
+            }
+            cannotPreempt.set(turn.strand.line().number(), !turn.strand.line().isOfGangs());
+        } else if (obstacle != null && batch.size() > 0) {
+            // What holds it back may be a task of this batch that will not fit.
+            deferred = true;
+            order.drop(turn);
+            return;
+        } else {
+            passOver(turn.task, obstacle);
+        }
+        boolean roomless = !withProspects.contains(base);
+        noteBlocked(obstacle != null ? null : roomless ? base : access.now(turn.task, base));
+        // Other jobs of the line fare no better, unless they are shorter, are running already or are other gangs.
+        boolean alike = obstacle != null
+                ? obstacle.column() >= 0
+                : roomless || !ledger.tasks().anyHasDuration();
+        skip(turn, alike && !turn.strand.line().isOfGangs());
+    }
+
+    private void takeAlone(Turn turn) {
+        JobEntry job = turn.job;
+        boolean starting = job.missing() > 0;
+        boolean roomless = !withProspects.contains(access.base(turn.task));
+        if (starting && (triedJobs.get(job.number()) || ledger.holds().ofJob(job.number()) != null)) {
+            skip(turn, false);
+            return;
+        }
+        if (!parts.limits().applyTo(job.number()) && (roomless || isTooLarge(turn)) && !mayContest(turn, null)) {
+            passOver(turn.task, null);
+            noteBlocked(roomless ? access.base(turn.task) : null);
+            skip(turn, roomless);
+            return;
+        }
+        if (batch.size() > 0) {
+            placeBatch();
+            return;
+        }
+        List<Bid> bids = parts.gangs().bidsFor(turn.task);
+        if (bids.stream().anyMatch(parts.contest()::start)
+                || (!bids.isEmpty()
+                        && contest(turn, bids.get(0), bids.get(0).obstacle(parts.limits(), Limits.Moment.NOW)))) {
+            order.catchUp(turn);
+            return;
+        }
+        triedJobs.set(job.number(), starting);
+        noteBlocked(null);
+        gangAwaits |= !bids.isEmpty()
+                && !bids.get(0).all(task -> access.base(task).awaits().isEmpty());
+        skip(turn, false);
+    }
+
+    /** Whether a gang of one shape asks for more than is free in all. */
+    private boolean isTooLarge(Turn turn) {
+        double[] demand = new double[dimensions.count()];
+        Dimensions.add(demand, dimensions.of(ledger.demandOf(turn.task)), turn.job.missing());
+        Demand each = ledger.demandOf(turn.task);
+        return turn.left == turn.job.tasks() - turn.job.staying()
+                && each.size() == each.requested()
+                && !Dimensions.covers(dimensions.free(), demand);
+    }
+
+    private boolean mayContest(Turn turn, Limits.@Nullable Obstacle obstacle) {
+        if (!contests || (obstacle != null && obstacle.isHopeless())) {
+            return false;
+        }
+        boolean mayPreempt = !cannotPreempt.get(turn.strand.line().number())
+                && (obstacle == null || obstacle.yieldsToRoom())
+                && parts.preemption().mayHelp(turn.task);
+        return mayPreempt
+                || (obstacle == null
+                        ? parts.reservations().mayReserve(turn.task)
+                        : parts.barriers().mayRaise(turn.task, obstacle));
+    }
+
+    /** Returns whether the bid has started or has room held. */
+    private boolean contest(Turn turn, Bid bid, Limits.@Nullable Obstacle obstacle) {
+        Line line = turn.strand.line();
+        if (contests && !cannotPreempt.get(line.number()) && parts.contest().preempt(bid, line.open())) {
+            return true;
+        }
+        if (contests && obstacle == null && parts.reservations().mayReserve(turn.task)) {
+            return parts.contest().reserve(bid);
+        }
+        passOver(bid.first(), obstacle);
+        return false;
+    }
+
+    private void passOver(int task, Limits.@Nullable Obstacle obstacle) {
+        if (contests && obstacle == null) {
+            parts.reservations().passOver(task);
+        } else if (contests && obstacle != null) {
+            parts.barriers().raise(task, access.base(task), obstacle);
+        }
+    }
+
+    private void skip(Turn turn, boolean wholeLine) {
+        if (wholeLine) {
+            skippedLines.set(turn.strand.line().number());
+            order.dropLine(turn);
+        } else {
+            skippedStrands.set(turn.strand.number());
+            order.drop(turn);
+        }
+    }
+
+    private void placeBatch() {
+        List<Group> groups = batch.close();
+        int mark = ledger.mark();
+        parts.placer().place(groups);
+        boolean whole = groups.stream().allMatch(group -> group.wanted() == 0);
+        if (!whole && !isAcceptable()) {
+            parts.draft().withdraw(groups, mark);
+            reworkLeft -= batch.size() + lines.size();
+            largestBatch = batchIsInTurn && !batch.isMixed() ? Math.max(1, batch.size() / 4) : largestBatch;
+            ampleFrom = Long.MAX_VALUE;
+        } else {
+            groups.stream().filter(group -> group.wanted() > 0).forEach(group -> refused.add(group.fit()));
+            largestBatch = (int) Math.min(Integer.MAX_VALUE, 2L * largestBatch);
+            reach = deferred ? 2 * reach : 1;
+        }
+        order = whole && !deferred ? order : newOrder();
+        batch = newBatch();
+    }
+
+    /** Of a batch that has left tasks out. */
+    private boolean isAcceptable() {
+        // Within a strand that is admitted at once, a guarantee may cover some tasks and not the rest.
+        if (batch.isMixed() || (!batchIsInTurn && parts.queues().tree().hasGuarantees())) {
+            return false;
+        }
+        return reworkLeft <= 0 || new Fairness(ledger, parts.queues()).holds(batch, batchIsInTurn);
+    }
+
+    private void noteBlocked(@Nullable Fit fit) {
+        if (roomGivenUpAtFirstBlock < 0) {
+            roomGivenUpAtFirstBlock = parts.contest().roomGivenUp();
+        }
+        if (fit != null) {
+            blocked.add(fit);
+        }
+    }
+
+    private boolean mayHaveLetMoreIn() {
+        if (roomGivenUpAtFirstBlock < 0) {
+            return false;
+        }
+        if (parts.contest().roomGivenUp() > roomGivenUpAtFirstBlock) {
+            return true;
+        }
+        boolean[] placedSince = {false};
+        ledger.forEachDrafted(markAtStart, task -> placedSince[0] = true);
+        return placedSince[0] && (gangAwaits || blocked.stream().anyMatch(fit -> fit.firstAllowed() != Nodes.NONE));
+    }
+
+    private Order newOrder() {
+        List<Line> open = lines.stream()
+                .filter(line -> line.open() > 0 && !skippedLines.get(line.number()))
+                .toList();
+        return new Order(ledger, parts.queues(), access, held, open, strand -> skippedStrands.get(strand.number()));
+    }
+
+    private Batch newBatch() {
+        deferred = false;
+        batchIsInTurn = true;
+        return new Batch(ledger, parts.queues().accounts(), dimensions, reach);
+    }
+}

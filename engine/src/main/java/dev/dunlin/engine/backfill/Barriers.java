@@ -1,0 +1,110 @@
+package dev.dunlin.engine.backfill;
+
+import dev.dunlin.engine.access.Timeline;
+import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.fit.Fit;
+import dev.dunlin.engine.ledger.Ledger;
+import dev.dunlin.engine.ledger.Nodes;
+import dev.dunlin.engine.ledger.Tasks;
+import dev.dunlin.engine.ledger.Times;
+import dev.dunlin.engine.policy.Policy;
+import dev.dunlin.engine.queues.Account;
+import dev.dunlin.engine.queues.Accounts;
+import dev.dunlin.engine.queues.Limits;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * Does for a limit what a reservation does for nodes. Once a bid has waited long for room under a limit, later tasks
+ * under that limit start only if they will end before the room is expected.
+ */
+public final class Barriers {
+    private record Barrier(int task, int column, boolean forDrivers, long until) {}
+
+    private final Ledger ledger;
+    private final Accounts accounts;
+    private final Timeline timeline;
+    private final Patience patience;
+    private final boolean strict;
+    private final Map<Account, Barrier> barriers = new HashMap<>();
+
+    public Barriers(Ledger ledger, Accounts accounts, Timeline timeline, Patience patience, Policy.Backfill mode) {
+        this.ledger = ledger;
+        this.accounts = accounts;
+        this.timeline = timeline;
+        this.patience = patience;
+        strict = mode == Policy.Backfill.NONE;
+    }
+
+    public void restart() {
+        barriers.clear();
+    }
+
+    public boolean mayRaise(int task, Limits.Obstacle obstacle) {
+        return !obstacle.isHopeless()
+                && obstacle.column() >= 0
+                && !barriers.containsKey(obstacle.account())
+                && (strict || patience.hasRunOut(task));
+    }
+
+    /** Notes a task that a limit holds back. */
+    public void raise(int task, Fit base, Limits.Obstacle obstacle) {
+        if (!mayRaise(task, obstacle)) {
+            patience.watch(task);
+            return;
+        }
+        boolean forDrivers = !obstacle.yieldsToRoom();
+        long until = forDrivers ? ledger.now() : expectedRoom(obstacle);
+        if (until != Times.NEVER && base.eligible().find(base::isLargeEnough) != Nodes.NONE) {
+            barriers.put(
+                    obstacle.account(),
+                    new Barrier(task, obstacle.column(), forDrivers, strict ? ledger.now() : until));
+        }
+    }
+
+    /** The task that this one may not pass, or {@link Tasks#NONE}. */
+    public int barring(int task) {
+        if (barriers.isEmpty()) {
+            return Tasks.NONE;
+        }
+        for (Account user = accounts.seatOf(ledger.tasks().job(task)); user != null; user = user.parent()) {
+            for (Account account : List.of(user, user.queue())) {
+                Barrier barrier = barriers.get(account);
+                if (barrier != null && bars(barrier, task)) {
+                    return barrier.task();
+                }
+            }
+        }
+        return Tasks.NONE;
+    }
+
+    private boolean bars(Barrier barrier, int task) {
+        return ledger.tasks().rank(task) <= ledger.tasks().rank(barrier.task())
+                && ledger.demandOf(task).charge().takes(barrier.column())
+                && (!barrier.forDrivers() || ledger.tasks().is(task, Task.Mark.DRIVER))
+                && Times.after(ledger.now(), ledger.tasks().duration(task)) > barrier.until();
+    }
+
+    /** The earliest that enough of the account's tasks can have ended; never, if that takes its drivers or daemons. */
+    private long expectedRoom(Limits.Obstacle obstacle) {
+        String resource = obstacle.reason().resource();
+        TreeMap<Long, Double> freed = new TreeMap<>();
+        obstacle.account()
+                .runningJobs()
+                .forEach(job -> ledger.placedOf(job).forEach(task -> {
+                    double amount = Limits.fine(ledger.demandOf(task).shape().request(), resource);
+                    freed.merge(timeline.endOf(task, true), amount, Double::sum);
+                }));
+        double excess = obstacle.excess();
+        for (Map.Entry<Long, Double> ending : freed.entrySet()) {
+            excess -= ending.getValue();
+            if (excess <= 0) {
+                return ending.getKey();
+            }
+        }
+        // The rest is held for tasks that have yet to start.
+        return ledger.now();
+    }
+}

@@ -1,0 +1,44 @@
+package dev.dunlin.engine.backfill;
+
+import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.ledger.Ledger;
+import dev.dunlin.engine.ledger.Times;
+import dev.dunlin.engine.policy.Timing;
+import java.util.Objects;
+
+/** Knows which tasks have waited long enough for room to be held empty, and when the next one will have. */
+public final class Patience {
+    private final Ledger ledger;
+    private final boolean coversPatient;
+    private final long span;
+    private long nextDue = Times.NEVER;
+
+    public Patience(Ledger ledger, Timing timing) {
+        this.ledger = ledger;
+        coversPatient = timing.reserveAfter() != null;
+        span = Times.of(Objects.requireNonNullElse(timing.reserveAfter(), Timing.USUAL_RESERVE_AFTER));
+    }
+
+    public boolean isEndless(int task) {
+        return !coversPatient && ledger.tasks().is(task, Task.Mark.PATIENT);
+    }
+
+    public boolean hasRunOut(int task) {
+        return due(task) <= ledger.now();
+    }
+
+    /** Asks for a round when it runs out for a task. */
+    public void watch(int task) {
+        if (!hasRunOut(task)) {
+            nextDue = Math.min(nextDue, due(task));
+        }
+    }
+
+    public long nextDue() {
+        return nextDue;
+    }
+
+    private long due(int task) {
+        return isEndless(task) ? Times.NEVER : ledger.tasks().submitted(task) + span;
+    }
+}

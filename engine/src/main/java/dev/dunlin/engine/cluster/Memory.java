@@ -1,0 +1,79 @@
+package dev.dunlin.engine.cluster;
+
+import dev.dunlin.engine.policy.Queue;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What an engine knows that no host can tell it. A host stores it as it is and has no need to read it.
+ *
+ * @param time that of the latest round
+ * @param jobs in order of arrival
+ * @param doubtedUntil a round before this time plans the reservations again
+ * @param draining the queues that the policy has dropped and that still have jobs, by path
+ */
+public record Memory(
+        @Nullable Instant time,
+        List<JobState> jobs,
+        List<TaskTimes> times,
+        List<Leaver> leavers,
+        List<HeldRoom> heldRoom,
+        @Nullable Instant doubtedUntil,
+        List<Silence> silences,
+        List<PastUse> pastUse,
+        Map<String, Queue> draining) {
+    public static final Memory NONE =
+            new Memory(null, List.of(), List.of(), List.of(), List.of(), null, List.of(), List.of(), Map.of());
+
+    /**
+     * A job's place in the tree and its gang's progress.
+     *
+     * @param queue null while it is refused
+     */
+    public record JobState(Job job, @Nullable String queue, int finished, boolean shaken) {}
+
+    /** A time is null until a round has supplied it. */
+    public record TaskTimes(
+            String task,
+            @Nullable Instant submitted,
+            @Nullable Instant started) {}
+
+    /** A task that is leaving, with the next stop that it is due, if any. */
+    public record Leaver(
+            String task,
+            Stop.@Nullable Cause cause,
+            @Nullable Instant stopAt) {}
+
+    /** A reservation, and the earliest that its room can be free. */
+    public record HeldRoom(Reservation reservation, Instant from) {}
+
+    /**
+     * A node that has been silent.
+     *
+     * @param heard whether it has answered again since the latest round
+     * @param copies the tasks that were requeued from it and may still be running there
+     */
+    public record Silence(String node, @Nullable Instant since, boolean heard, List<Copy> copies) {
+        public Silence {
+            copies = List.copyOf(copies);
+        }
+    }
+
+    /** A task as it was on a lost node. */
+    public record Copy(Placement placement, Instant started) {}
+
+    /** A queue's dominant share, or that of a user in it: averaged over the past, and at the latest round. */
+    public record PastUse(String queue, @Nullable String user, double average, double latest) {}
+
+    public Memory {
+        jobs = List.copyOf(jobs);
+        times = List.copyOf(times);
+        leavers = List.copyOf(leavers);
+        heldRoom = List.copyOf(heldRoom);
+        silences = List.copyOf(silences);
+        pastUse = List.copyOf(pastUse);
+        draining = Map.copyOf(draining);
+    }
+}

@@ -1,0 +1,65 @@
+package dev.dunlin.engine.ledger;
+
+import dev.dunlin.engine.cluster.Placement;
+import dev.dunlin.engine.cluster.Reservation;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Room that is held for some waiting tasks of one job. Immutable, and equal only to itself. */
+public final class Hold implements Comparable<Hold> {
+    /** One task's room. It names its node, whose number may change. */
+    public record Slot(Hold hold, int task, String node) {}
+
+    private final Reservation reservation;
+    private final long start;
+    private final long arrival;
+    private final int job;
+    private final List<Slot> slots = new ArrayList<>();
+
+    /** @param start the earliest that the room can be free; work that ends by then cannot be in the way */
+    public Hold(Reservation reservation, long start, Tasks tasks) {
+        this.reservation = reservation;
+        this.start = start;
+        for (Placement placement : reservation.placements()) {
+            slots.add(new Slot(this, tasks.numberOf(placement.task()), placement.node()));
+        }
+        arrival = tasks.arrival(firstTask());
+        job = tasks.job(firstTask());
+    }
+
+    public Reservation reservation() {
+        return reservation;
+    }
+
+    public long start() {
+        return start;
+    }
+
+    /** In an order in which the tasks can be placed. */
+    public List<Slot> slots() {
+        return slots;
+    }
+
+    public int job() {
+        return job;
+    }
+
+    public int firstTask() {
+        return slots.get(0).task();
+    }
+
+    public boolean isForPreemptor() {
+        return reservation.cause() == Reservation.Cause.PREEMPTION;
+    }
+
+    /** Whether everything in its way is expected to have ended by {@link #start}. */
+    public boolean isTimed() {
+        return reservation.start() != null;
+    }
+
+    /** Earliest start first; no two holds tie. */
+    @Override
+    public int compareTo(Hold other) {
+        return start != other.start ? Long.compare(start, other.start) : Long.compare(arrival, other.arrival);
+    }
+}

@@ -1,0 +1,83 @@
+package dev.dunlin.engine.ledger;
+
+import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** The room that is held, by task and by node. */
+public final class Holds {
+    private final TreeSet<Hold> all = new TreeSet<>();
+    private final Int2ObjectOpenHashMap<Hold> byTask = new Int2ObjectOpenHashMap<>();
+    private final Map<String, List<Hold.Slot>> byNode = new HashMap<>();
+    private final Int2ObjectOpenHashMap<TreeSet<Hold>> byJob = new Int2ObjectOpenHashMap<>();
+    private long doubtedUntil = Times.UNSET;
+
+    Holds copy() {
+        Holds copy = new Holds();
+        all.forEach(copy::add);
+        copy.doubtedUntil = doubtedUntil;
+        return copy;
+    }
+
+    public boolean isEmpty() {
+        return byTask.isEmpty();
+    }
+
+    /** Earliest start first. */
+    public Collection<Hold> all() {
+        return all;
+    }
+
+    public @Nullable Hold of(int task) {
+        return byTask.isEmpty() ? null : byTask.get(task);
+    }
+
+    /** In no particular order. */
+    public List<Hold.Slot> on(String node) {
+        return byNode.getOrDefault(node, List.of());
+    }
+
+    /** The job's earliest. */
+    public @Nullable Hold ofJob(int job) {
+        TreeSet<Hold> holds = byJob.get(job);
+        return holds == null ? null : holds.first();
+    }
+
+    /** A round before this time finds that things have not gone as the reservations assumed. */
+    public long doubtedUntil() {
+        return doubtedUntil;
+    }
+
+    public void doubt(long until) {
+        doubtedUntil = Math.max(doubtedUntil, until);
+    }
+
+    public void trust() {
+        doubtedUntil = Times.UNSET;
+    }
+
+    void add(Hold hold) {
+        all.add(hold);
+        byJob.computeIfAbsent(hold.job(), job -> new TreeSet<>()).add(hold);
+        for (Hold.Slot slot : hold.slots()) {
+            byTask.put(slot.task(), hold);
+            byNode.computeIfAbsent(slot.node(), node -> new ArrayList<>()).add(slot);
+        }
+    }
+
+    void remove(Hold hold) {
+        all.remove(hold);
+        byJob.computeIfPresent(hold.job(), (job, holds) -> holds.remove(hold) && holds.isEmpty() ? null : holds);
+        for (Hold.Slot slot : hold.slots()) {
+            byTask.remove(slot.task());
+            byNode.computeIfPresent(
+                    slot.node(),
+                    (node, slots) -> slots.removeIf(other -> other.hold() == hold) && slots.isEmpty() ? null : slots);
+        }
+    }
+}

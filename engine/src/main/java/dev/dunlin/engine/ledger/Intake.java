@@ -1,0 +1,321 @@
+package dev.dunlin.engine.ledger;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dunlin.engine.cluster.Job;
+import dev.dunlin.engine.cluster.Node;
+import dev.dunlin.engine.cluster.Placement;
+import dev.dunlin.engine.cluster.Task;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Function;
+
+/** Writes into the ledger, between rounds, what a host has learnt. Anything may be repeated or come out of order. */
+public final class Intake {
+    private final Ledger ledger;
+    private final Function<Job, Route> router;
+    private final Nodes nodes;
+    private final Tasks tasks;
+    private final Holds holds;
+
+    public Intake(Ledger ledger, Function<Job, Route> router) {
+        this.ledger = ledger;
+        this.router = router;
+        nodes = ledger.nodes();
+        tasks = ledger.tasks();
+        holds = ledger.holds();
+    }
+
+    public void putNode(Node description) {
+        int node = nodes.numberOf(description.name());
+        if (node != Nodes.NONE && nodes.get(node).equals(description)) {
+            return;
+        }
+        // Its partition may change, so the accounts give up what is on it and take it back.
+        bookAllOn(node, -1);
+        nodes.put(description);
+        bookAllOn(node, 1);
+        adoptStrays(description.name());
+        holds.doubt(Times.NEVER);
+    }
+
+    /**
+     * The node's tasks stay placed, uncharged but holding their claims' volumes, until they end or a node of that name
+     * joins.
+     */
+    public void removeNode(String name) {
+        int node = nodes.numberOf(name);
+        if (node == Nodes.NONE) {
+            return;
+        }
+        List.copyOf(holds.on(name)).forEach(slot -> dropHoldOf(slot.task()));
+        // The last node takes over the number; its tasks step off meanwhile.
+        int last = nodes.count() - 1;
+        String renumbered = nodes.name(last);
+        setAside(node);
+        setAside(last);
+        nodes.remove(node);
+        if (node != last) {
+            adoptStrays(renumbered);
+        }
+    }
+
+    /** Adds a waiting task. A known task takes the new description and stays where it is. */
+    public void submit(Task description) {
+        int task = tasks.add(description.id());
+        if (task != Tasks.NONE) {
+            setDescription(task, description);
+            ledger.backlog().add(task);
+            return;
+        }
+        task = tasks.numberOf(description.id());
+        Placement placement = ledger.placementOf(task);
+        if (placement != null) {
+            report(description, placement, Times.UNSET);
+        } else if (!ledger.describe(task).equals(inKnownJob(description))) {
+            redescribe(task, description);
+            ledger.backlog().add(task);
+        }
+    }
+
+    /** Records that a task runs on a node, whether or not it fits and whether or not the node is known. */
+    public void report(Task description, Placement placement, long started) {
+        int task = tasks.add(description.id());
+        Placement before = null;
+        Departure departure = null;
+        if (task != Tasks.NONE) {
+            setDescription(task, description);
+        } else {
+            task = tasks.numberOf(description.id());
+            before = ledger.placementOf(task);
+            departure = ledger.departures().get(task);
+            if (before != null && started == Times.UNSET && isNoNews(task, description, before, placement)) {
+                return;
+            }
+            redescribe(task, description);
+        }
+        boolean stays = before != null && before.node().equals(placement.node());
+        tasks.setTimes(task, tasks.submitted(task), stays && started == Times.UNSET ? tasks.started(task) : started);
+        ledger.volumes().bind(ledger.demandOf(task), placement.node(), placement.volumes());
+        int device = before != null && stays && placement.device() < 0 ? before.device() : placement.device();
+        settle(task, new Placement(placement.task(), placement.node(), placement.volumes(), device));
+        if (stays && departure != null) {
+            ledger.setDeparture(task, departure);
+        }
+        holds.doubt(Times.NEVER);
+    }
+
+    /** Puts a waiting task back where it was running. */
+    public void resume(Placement placement, long started) {
+        int task = tasks.numberOf(placement.task());
+        withdraw(task);
+        tasks.setStarted(task, started);
+        settle(task, placement);
+        holds.doubt(Times.NEVER);
+    }
+
+    /** Returns a placed task to its old place in its line. */
+    public void requeue(String id) {
+        int task = placedTask(id);
+        if (task != Tasks.NONE) {
+            JobEntry job = ledger.jobOf(task);
+            withdraw(task);
+            job.shaken = job.staying > 0 && job.missing() > 0;
+            ledger.backlog().add(task);
+        }
+    }
+
+    public void end(String id) {
+        int task = tasks.numberOf(id);
+        if (task == Tasks.NONE) {
+            return;
+        }
+        JobEntry job = ledger.jobOf(task);
+        int stayingBefore = job.staying;
+        withdraw(task);
+        if (job.description.gang() != null) {
+            job.finished += stayingBefore - job.staying;
+        }
+        releaseDescription(tasks.shape(task), job);
+        tasks.remove(task);
+    }
+
+    /** Notes that a placed task is leaving of its own accord, or is not leaving after all. */
+    public void setLeaving(String id, boolean leaving) {
+        int task = placedTask(id);
+        if (task != Tasks.NONE && tasks.isLeaving(task) != leaving) {
+            ledger.setDeparture(task, leaving ? Departure.VOLUNTARY : null);
+            holds.doubt(Times.NEVER);
+        }
+    }
+
+    /** A job that is refused its new queue stays in the one that it has. */
+    public void updateJob(Job description) {
+        JobEntry job = ledger.jobs().find(description.id());
+        if (job == null || (job.description.equals(description) && job.route.refusal() == null)) {
+            return;
+        }
+        boolean moves = job.route.refusal() != null
+                || !job.description.queue().equals(description.queue())
+                || !job.description.owner().equals(description.owner());
+        Route route = moves ? router.apply(description) : job.route;
+        // The new queue may not allow what was held under the old one.
+        for (Hold hold = holds.ofJob(job.number()); hold != null; hold = holds.ofJob(job.number())) {
+            dropHoldOf(hold.firstTask());
+        }
+        boolean keepsQueue = route.refusal() != null && job.route.refusal() == null;
+        ledger.jobs().redescribe(job, description, keepsQueue ? job.route : route);
+        ledger.backlog().reline(job.number());
+        Ledger.Books books = ledger.books();
+        if (books != null) {
+            books.jobMoved(job.number());
+        }
+    }
+
+    /** Gives the jobs that were refused another chance. */
+    public void reroute() {
+        for (JobEntry job : ledger.jobs().all()) {
+            if (job.route.refusal() != null) {
+                updateJob(job.description);
+            }
+        }
+    }
+
+    /** Puts back a job from a snapshot, ahead of its tasks. */
+    public void restoreJob(Job description, Route route) {
+        ledger.jobs().add(description, route);
+    }
+
+    public void restoreTimes(String id, long submitted, long started) {
+        tasks.setTimes(tasks.numberOf(id), submitted, started);
+    }
+
+    private boolean isNoNews(int task, Task description, Placement known, Placement told) {
+        return told.agreesWith(known) && ledger.describe(task).equals(inKnownJob(description));
+    }
+
+    private Task inKnownJob(Task description) {
+        JobEntry job = ledger.jobs().find(description.job().id());
+        return job == null ? description : description.inJob(job.description);
+    }
+
+    private int placedTask(String id) {
+        int task = tasks.numberOf(id);
+        return task != Tasks.NONE && isPlaced(task) ? task : Tasks.NONE;
+    }
+
+    private boolean isPlaced(int task) {
+        return tasks.node(task) != Nodes.NONE || ledger.strays().get(task) != null;
+    }
+
+    private void setDescription(int task, Task description) {
+        JobEntry job = ledger.jobs().find(description.job().id());
+        if (job == null) {
+            job = ledger.jobs().add(description.job(), router.apply(description.job()));
+        }
+        job.tasks++;
+        // A newcomer replaces a member that has gone, or a gang could be restarted one task at a time.
+        job.finished = Math.max(0, job.finished - 1);
+        int shape = ledger.shapes().acquire(description.shape(), nodes);
+        tasks.describe(task, shape, job.number(), description);
+        Ledger.Observer observer = ledger.observer();
+        if (observer != null && ledger.shapes().users(shape) == 1) {
+            observer.shapeAdded(shape);
+        }
+    }
+
+    /** Leaves the task in no line and on no node. */
+    private void redescribe(int task, Task description) {
+        withdraw(task);
+        int oldShape = tasks.shape(task);
+        JobEntry oldJob = ledger.jobOf(task);
+        int finished = oldJob.finished;
+        setDescription(task, description);
+        oldJob.finished = finished;
+        releaseDescription(oldShape, oldJob);
+    }
+
+    private void releaseDescription(int shape, JobEntry job) {
+        Ledger.Observer observer = ledger.observer();
+        if (observer != null && ledger.shapes().users(shape) == 1) {
+            observer.shapeRemoved(shape);
+        }
+        ledger.shapes().release(shape);
+        job.tasks--;
+        if (job.tasks == 0) {
+            Ledger.Books books = ledger.books();
+            if (books != null) {
+                books.jobEnded(job.number());
+            }
+            ledger.jobs().remove(job);
+        }
+    }
+
+    private void withdraw(int task) {
+        if (!isPlaced(task)) {
+            dropHoldOf(task);
+            ledger.backlog().remove(task);
+            return;
+        }
+        holds.doubt(tasks.isLeaving(task) ? Times.NEVER : ledger.endOf(task));
+        if (tasks.isLeaving(task)) {
+            ledger.setDeparture(task, null);
+        }
+        if (tasks.node(task) != Nodes.NONE) {
+            ledger.release(task);
+        } else {
+            takeFromStrays(task);
+        }
+        ledger.volumes().unbind(ledger.demandOf(task));
+    }
+
+    private void dropHoldOf(int task) {
+        Hold hold = holds.of(task);
+        if (hold != null) {
+            ledger.setHeld(hold, false);
+            hold.slots().forEach(slot -> ledger.backlog().add(slot.task()));
+            holds.doubt(Times.NEVER);
+        }
+    }
+
+    private void settle(int task, Placement placement) {
+        int node = nodes.numberOf(placement.node());
+        if (node == Nodes.NONE) {
+            addToStrays(task, placement);
+        } else {
+            ledger.charge(task, node, placement.device());
+        }
+    }
+
+    /** In order of arrival, since the devices that they get depend on it. */
+    private void adoptStrays(String node) {
+        ledger.strays().on(node).stream()
+                .sorted(Comparator.comparingLong(tasks::arrival))
+                .forEach(task -> settle(task, takeFromStrays(task)));
+    }
+
+    private void setAside(int node) {
+        for (int task = ledger.lastOn(node); task != Tasks.NONE; task = ledger.lastOn(node)) {
+            Placement placement = requireNonNull(ledger.placementOf(task));
+            ledger.release(task);
+            addToStrays(task, placement);
+        }
+    }
+
+    private void addToStrays(int task, Placement placement) {
+        ledger.strays().put(task, placement);
+        ledger.countInJob(task, Nodes.NONE, 1);
+    }
+
+    private Placement takeFromStrays(int task) {
+        ledger.countInJob(task, Nodes.NONE, -1);
+        return requireNonNull(ledger.strays().remove(task));
+    }
+
+    private void bookAllOn(int node, int change) {
+        if (node != Nodes.NONE) {
+            ledger.tasksOn(node).forEach(task -> ledger.countInJob(task, node, change));
+            holds.on(nodes.name(node)).forEach(slot -> ledger.book(slot, change));
+        }
+    }
+}

@@ -1,0 +1,85 @@
+package dev.dunlin.engine.ledger;
+
+import dev.dunlin.engine.cluster.Job;
+
+/** What the ledger knows of one job. */
+public final class JobEntry {
+    private final int number;
+    private final long arrival;
+    Job description;
+    Route route;
+    int tasks;
+    int staying;
+    int finished;
+    boolean shaken;
+
+    JobEntry(int number, long arrival, Job description, Route route) {
+        this.number = number;
+        this.arrival = arrival;
+        this.description = description;
+        this.route = route;
+    }
+
+    JobEntry copy() {
+        JobEntry copy = new JobEntry(number, arrival, description, route);
+        copy.tasks = tasks;
+        copy.staying = staying;
+        copy.finished = finished;
+        copy.shaken = shaken;
+        return copy;
+    }
+
+    public int number() {
+        return number;
+    }
+
+    /** Lower for jobs that were known earlier. */
+    public long arrival() {
+        return arrival;
+    }
+
+    public Job description() {
+        return description;
+    }
+
+    public Route route() {
+        return route;
+    }
+
+    /** Waiting and placed. */
+    public int tasks() {
+        return tasks;
+    }
+
+    /** The placed tasks that are not leaving. */
+    public int staying() {
+        return staying;
+    }
+
+    /** A gang's members that ran to their end and have not been replaced. They still count towards its minimum. */
+    public int finished() {
+        return finished;
+    }
+
+    /** Whether a member of a gang has been requeued since the gang was last whole. */
+    public boolean isShaken() {
+        return shaken;
+    }
+
+    public void setGangState(int finishedMembers, boolean isShaken) {
+        finished = finishedMembers;
+        shaken = isShaken;
+    }
+
+    /** How many more tasks must start together before any may start alone; negative if some could leave. */
+    public int missing() {
+        Job.Gang gang = description.gang();
+        return (gang == null ? 0 : gang.minimum() - finished) - staying;
+    }
+
+    /** Empty unless the job is a gang that keeps to one domain. */
+    public String topologyKey() {
+        Job.Gang gang = description.gang();
+        return gang == null ? "" : gang.topologyKey();
+    }
+}

@@ -1,0 +1,100 @@
+package dev.dunlin.engine.ledger;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dunlin.engine.cluster.Job;
+import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The known jobs, each numbered for as long as it has tasks. */
+public final class Jobs {
+    private Numbers numbers = new Numbers();
+    private final List<@Nullable JobEntry> entries = new ArrayList<>();
+    private final Map<String, JobEntry> byId = new LinkedHashMap<>();
+    private IntOpenHashSet runningGangs = new IntOpenHashSet();
+    private long arrived;
+
+    Jobs copy() {
+        Jobs copy = new Jobs();
+        copy.numbers = numbers.copy();
+        copy.entries.addAll(entries);
+        byId.values().forEach(job -> copy.put(job.copy()));
+        copy.runningGangs = runningGangs.clone();
+        copy.arrived = arrived;
+        return copy;
+    }
+
+    public JobEntry get(int job) {
+        return requireNonNull(entries.get(job));
+    }
+
+    public @Nullable JobEntry find(String id) {
+        return byId.get(id);
+    }
+
+    /** In order of arrival. */
+    public Collection<JobEntry> all() {
+        return byId.values();
+    }
+
+    /** The gangs that have some members staying but fewer than they need, in order of arrival. */
+    public List<JobEntry> partialGangs() {
+        List<JobEntry> partial = new ArrayList<>();
+        runningGangs.forEach(job -> {
+            if (get(job).missing() > 0) {
+                partial.add(get(job));
+            } else {
+                get(job).shaken = false;
+            }
+        });
+        partial.sort(Comparator.comparingLong(JobEntry::arrival));
+        return partial;
+    }
+
+    JobEntry add(Job description, Route route) {
+        int number = numbers.take();
+        if (number == entries.size()) {
+            entries.add(null);
+        }
+        JobEntry job = new JobEntry(number, arrived++, description, route);
+        put(job);
+        return job;
+    }
+
+    void redescribe(JobEntry job, Job description, Route route) {
+        job.description = description;
+        job.route = route;
+        runningGangs.remove(job.number());
+        countStaying(job.number(), 0);
+    }
+
+    void countStaying(int number, int change) {
+        JobEntry job = get(number);
+        job.staying += change;
+        if (job.description.gang() == null) {
+            return;
+        }
+        if (job.staying == 0) {
+            runningGangs.remove(number);
+        } else {
+            runningGangs.add(number);
+        }
+    }
+
+    void remove(JobEntry job) {
+        byId.remove(job.description.id());
+        entries.set(job.number(), null);
+        numbers.giveBack(job.number());
+    }
+
+    private void put(JobEntry job) {
+        entries.set(job.number(), job);
+        byId.put(job.description.id(), job);
+    }
+}

@@ -1,0 +1,44 @@
+package dev.dunlin.engine.ledger;
+
+/** The waiting tasks that only their jobs and durations tell apart, as {@link Strand}s in order of their jobs. */
+public final class Line {
+    record Key(
+            Route route,
+            String user,
+            int queuePriority,
+            int ownerPriority,
+            boolean gang,
+            int shape,
+            int priority,
+            int marks) {}
+
+    final Key key;
+    final int number;
+    int open;
+
+    Line(Key key, int number) {
+        this.key = key;
+        this.number = number;
+    }
+
+    public int number() {
+        return number;
+    }
+
+    public int shape() {
+        return key.shape();
+    }
+
+    public boolean isOfGangs() {
+        return key.gang();
+    }
+
+    public boolean isRefused() {
+        return key.route().refusal() != null;
+    }
+
+    /** How many of its tasks are neither placed in this round nor held room. */
+    public int open() {
+        return open;
+    }
+}

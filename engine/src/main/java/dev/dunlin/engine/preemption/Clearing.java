@@ -1,0 +1,302 @@
+package dev.dunlin.engine.preemption;
+
+import dev.dunlin.engine.cluster.Amounts;
+import dev.dunlin.engine.fit.Fit;
+import dev.dunlin.engine.ledger.Demand;
+import dev.dunlin.engine.ledger.Hold;
+import dev.dunlin.engine.ledger.Ledger;
+import dev.dunlin.engine.ledger.Nodes;
+import dev.dunlin.engine.ledger.Tasks;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import it.unimi.dsi.fastutil.ints.IntList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The least harmful way to make one node take one task.
+ *
+ * <p>It keeps to the disruption budgets if any choice that it finds does, and to the lowest priorities that suffice.
+ * Among those it takes the most useful targets until the task fits, spares each that turns out to be needless, and
+ * then searches a bounded number of other choices for one with fewer victims.
+ */
+final class Clearing {
+    private static final int MOST_SEARCH_STEPS = 400;
+
+    /** @param slots how many of the tasks that want room could then start on the node */
+    record Option(int node, IntArrayList targets, Harm harm, long slots) {}
+
+    private final Ledger ledger;
+    private final Victims victims;
+    private final Fit fit;
+    private final Demand demand;
+    private final int node;
+    private final int tasksAhead;
+    private final int base;
+    private int steps;
+
+    private Clearing(Ledger ledger, Victims victims, Fit fit, int node, int tasksAhead) {
+        this.ledger = ledger;
+        this.victims = victims;
+        this.fit = fit;
+        this.node = node;
+        this.tasksAhead = tasksAhead;
+        demand = fit.demand();
+        base = victims.depth();
+    }
+
+    /**
+     * Leaves the ledger as it was.
+     *
+     * @param tasksAhead how many such tasks want room; of two equal choices, the one that serves more is better
+     */
+    static @Nullable Option of(Ledger ledger, Victims victims, Fit fit, int node, int tasksAhead) {
+        int mark = ledger.mark();
+        liftLeavers(ledger, node);
+        Clearing clearing = new Clearing(ledger, victims, fit, node, tasksAhead);
+        Option option = clearing.clear()
+                ? new Option(
+                        node,
+                        victims.targetsFrom(clearing.base),
+                        victims.harmFrom(clearing.base),
+                        Math.min(tasksAhead, fit.slots(node)))
+                : null;
+        victims.popTo(clearing.base);
+        ledger.undoTo(mark);
+        return option;
+    }
+
+    static void liftLeavers(Ledger ledger, int node) {
+        ledger.tasksOn(node).forEach(task -> {
+            if (ledger.tasks().isLeaving(task)) {
+                ledger.lift(task);
+            }
+        });
+    }
+
+    /** Holds first; then the lowest priority, the fewest tasks, the smallest and the youngest. */
+    static int compareTargets(Ledger ledger, Victims victims, int one, int other) {
+        Tasks tasks = ledger.tasks();
+        int order = Long.compare(level(ledger, one), level(ledger, other));
+        order = order != 0 ? order : Integer.compare(victims.weight(one), victims.weight(other));
+        boolean running = tasks.node(one) != Nodes.NONE;
+        order = order != 0 || !running ? order : Long.compare(tasks.started(other), tasks.started(one));
+        return order != 0 ? order : Long.compare(tasks.arrival(other), tasks.arrival(one));
+    }
+
+    private static long level(Ledger ledger, int target) {
+        return ledger.tasks().node(target) == Nodes.NONE
+                ? Long.MIN_VALUE
+                : ledger.tasks().priority(target);
+    }
+
+    private boolean clear() {
+        if (fit.allows(node)) {
+            return true;
+        }
+        IntArrayList candidates = candidates();
+        for (int end = 1; end <= candidates.size(); end++) {
+            boolean levelEnds = end == candidates.size()
+                    || level(ledger, candidates.getInt(end)) != level(ledger, candidates.getInt(end - 1));
+            if (levelEnds && clearWith(candidates.subList(0, end), false)) {
+                return true;
+            }
+        }
+        return !ledger.budgets().isEmpty() && clearWith(candidates, true);
+    }
+
+    private IntArrayList candidates() {
+        IntArrayList candidates = ledger.tasksOn(node);
+        for (Hold.Slot slot : ledger.holds().on(ledger.nodes().name(node))) {
+            if (slot.hold().isForPreemptor()) {
+                candidates.add(slot.task());
+            }
+        }
+        candidates.removeIf(task -> ledger.tasks().isDrafted(task) || !victims.mayTake(task, node));
+        candidates.sort((one, other) -> compareTargets(ledger, victims, one, other));
+        return candidates;
+    }
+
+    private boolean clearWith(IntList candidates, boolean mayViolate) {
+        if (!couldSuffice(candidates, candidates.size())) {
+            return false;
+        }
+        IntArrayList left = new IntArrayList(candidates);
+        while (!fit.allows(node)) {
+            if (left.isEmpty()) {
+                victims.popTo(base);
+                return false;
+            }
+            tryPush(left.removeInt(mostUseful(left)), mayViolate ? Integer.MAX_VALUE : 0);
+        }
+        spareNeedless();
+        seekFewer(candidates);
+        return true;
+    }
+
+    private boolean tryPush(int target, int mostViolations) {
+        int depth = victims.depth();
+        if (victims.push(target)
+                && !ledger.budgets().isEmpty()
+                && victims.harmFrom(base).violations() > mostViolations) {
+            victims.popTo(depth);
+        }
+        return victims.depth() > depth;
+    }
+
+    /** With no resource short, a rule or a hold is in the way, and the candidates are tried in their order. */
+    private int mostUseful(IntList candidates) {
+        int best = 0;
+        double[] bestKey = {};
+        for (int index = 0; index < candidates.size(); index++) {
+            int target = candidates.getInt(index);
+            double weight = Math.max(1, victims.weight(target));
+            double relief = relief(target, 1);
+            double[] key = {
+                relief > 0 ? 1 : 0,
+                victims.wouldViolate(target) ? 0 : 1,
+                relief / weight,
+                relief > 0 ? (double) -level(ledger, target) : 0,
+                relief > 0 ? relief(target, tasksAhead) / weight : 0,
+                relief > 0 ? -relief(target, Integer.MAX_VALUE) : 0
+            };
+            if (Arrays.compare(key, bestKey) > 0) {
+                best = index;
+                bestKey = key;
+            }
+        }
+        return best;
+    }
+
+    /** How much of what so many tasks lack the target would free, summed over the resources in tasks' worth. */
+    private double relief(int target, int tasks) {
+        double relief = 0;
+        for (int entry = 0; entry < demand.size() && ledger.tasks().node(target) == node; entry++) {
+            long shortfall = fit.shortfall(entry, node);
+            if (shortfall > 0) {
+                double amount = (double) demand.amount(entry);
+                double freed = (double) ledger.demandOf(target).amountIn(demand.column(entry));
+                relief += Math.min(freed, (double) shortfall + amount * (tasks - 1)) / amount;
+            }
+        }
+        return relief;
+    }
+
+    /** Those that break a budget are tried first, and then the most important. */
+    private void spareNeedless() {
+        IntArrayList kept = victims.targetsFrom(base);
+        if (kept.size() < 2) {
+            return;
+        }
+        long[] slack = slack();
+        Set<Integer> violators = new HashSet<>();
+        victims.all().stream().filter(Victims.Victim::violates).forEach(victim -> violators.add(victim.task()));
+        victims.popTo(base);
+        IntArrayList order = kept.clone();
+        order.sort((one, other) -> violators.contains(one) != violators.contains(other)
+                ? Boolean.compare(violators.contains(other), violators.contains(one))
+                : -compareTargets(ledger, victims, one, other));
+        for (int index = 0; index < order.size(); index++) {
+            int target = order.getInt(index);
+            IntArrayList without = kept.clone();
+            without.rem(target);
+            if (!isPlainlyNeeded(target, slack) && victims.pushAll(without) && fit.allows(node)) {
+                kept = without;
+                slack = slack();
+            }
+            victims.popTo(base);
+        }
+        victims.pushAll(kept);
+    }
+
+    private long[] slack() {
+        long[] slack = new long[demand.requested()];
+        Arrays.setAll(slack, entry -> -fit.shortfall(entry, node));
+        return slack;
+    }
+
+    private boolean isPlainlyNeeded(int target, long[] slack) {
+        boolean alone = ledger.tasks().node(target) == node
+                && ledger.jobOf(target).description().gang() == null;
+        for (int entry = 0; entry < slack.length && alone; entry++) {
+            if (ledger.demandOf(target).amountIn(demand.column(entry)) > slack[entry]) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private void seekFewer(IntList candidates) {
+        Harm harm = victims.harmFrom(base);
+        if (harm.victims() < 2) {
+            return;
+        }
+        IntArrayList found = victims.targetsFrom(base);
+        victims.popTo(base);
+        steps = MOST_SEARCH_STEPS;
+        for (int most = 1; most < harm.victims() && steps > 0; most++) {
+            if (search(candidates, most, harm.violations())) {
+                spareNeedless();
+                return;
+            }
+        }
+        victims.pushAll(found);
+    }
+
+    /** Leaves a choice of at most so many victims pushed, if it finds one. */
+    private boolean search(IntList candidates, int most, int mostViolations) {
+        if (fit.allows(node)) {
+            return true;
+        }
+        for (int index = 0; index < candidates.size() && steps > 0; index++) {
+            IntList rest = candidates.subList(index, candidates.size());
+            int target = rest.getInt(0);
+            int weight = victims.weight(target);
+            if (weight > most || (index > 0 && isAlike(target, candidates.getInt(index - 1)))) {
+                continue;
+            }
+            if (!couldSuffice(rest, most)) {
+                return false;
+            }
+            steps--;
+            int depth = victims.depth();
+            if (tryPush(target, mostViolations)
+                    && search(rest.subList(1, rest.size()), most - weight, mostViolations)) {
+                return true;
+            }
+            victims.popTo(depth);
+        }
+        return false;
+    }
+
+    private boolean isAlike(int one, int other) {
+        Tasks tasks = ledger.tasks();
+        return tasks.shape(one) == tasks.shape(other)
+                && tasks.node(one) == tasks.node(other)
+                && tasks.device(one) == tasks.device(other)
+                && ledger.jobOf(one).description().gang() == null
+                && ledger.jobOf(other).description().gang() == null
+                && ledger.jobOf(one).route().equals(ledger.jobOf(other).route())
+                && tasks.description(one)
+                        .budgets()
+                        .equals(tasks.description(other).budgets());
+    }
+
+    /** False if no choice of so many of the candidates could free enough of some resource. */
+    private boolean couldSuffice(IntList candidates, int most) {
+        for (int entry = 0; entry < demand.requested(); entry++) {
+            long sum = 0;
+            long largest = 0;
+            for (int index = 0; index < candidates.size(); index++) {
+                long amount = ledger.demandOf(candidates.getInt(index)).amountIn(demand.column(entry));
+                sum = Amounts.sum(sum, amount);
+                largest = Math.max(largest, amount);
+            }
+            if (Math.min(sum, Amounts.product(largest, most)) < fit.shortfall(entry, node)) {
+                return false;
+            }
+        }
+        return true;
+    }
+}

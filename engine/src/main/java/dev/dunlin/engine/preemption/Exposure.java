@@ -1,0 +1,95 @@
+package dev.dunlin.engine.preemption;
+
+import dev.dunlin.engine.cluster.Amounts;
+import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.fit.Fit;
+import dev.dunlin.engine.fit.NodeSet;
+import dev.dunlin.engine.ledger.Demand;
+import dev.dunlin.engine.ledger.Ledger;
+import dev.dunlin.engine.ledger.Tasks;
+import dev.dunlin.engine.queues.Account;
+import dev.dunlin.engine.queues.Queues;
+import java.util.Arrays;
+import java.util.BitSet;
+
+/**
+ * The most that each node could give up to bids of one strength. One pass over the tasks spares every such bid from
+ * looking at the nodes that cannot help it.
+ */
+final class Exposure {
+    /**
+     * @param ceiling only lower priorities are exposed
+     * @param respectsGuarantees whether tasks that their own queue's guarantee protects are left out
+     */
+    record Strength(long ceiling, boolean respectsGuarantees) {
+        static Strength of(Rights rights) {
+            return new Strength(rights.isGuaranteed() ? Long.MAX_VALUE : rights.priority(), !rights.critical());
+        }
+    }
+
+    private static final long NOTHING = Long.MAX_VALUE;
+
+    private final long[][] amounts;
+    private final long[] lowest;
+    private final NodeSet exposed;
+
+    Exposure(Ledger ledger, Queues queues, Strength strength) {
+        Tasks tasks = ledger.tasks();
+        amounts = new long[ledger.nodes().columnCount()][];
+        lowest = new long[ledger.nodes().count()];
+        Arrays.fill(lowest, NOTHING);
+        BitSet nodes = new BitSet();
+        boolean guarded = strength.respectsGuarantees() && queues.tree().hasGuarantees();
+        for (int node = 0; node < lowest.length; node++) {
+            for (int task = ledger.lastOn(node); task != Tasks.NONE; task = ledger.placedBefore(task)) {
+                if (tasks.priority(task) < strength.ceiling()
+                        && !tasks.is(task, Task.Mark.NEVER_PREEMPTED)
+                        && !tasks.isDrafted(task)
+                        && !(guarded && isProtected(ledger, queues, task, node))) {
+                    add(node, ledger.demandOf(task));
+                    lowest[node] = Math.min(lowest[node], tasks.priority(task));
+                    nodes.set(node);
+                }
+            }
+        }
+        exposed = NodeSet.of(nodes);
+    }
+
+    /** The eligible nodes that could free enough. */
+    NodeSet promising(Fit fit) {
+        return fit.eligible().and(exposed).filter(node -> {
+            for (int entry = 0; entry < fit.demand().requested(); entry++) {
+                long[] freed = amounts[fit.demand().column(entry)];
+                if (fit.shortfall(entry, node) > (freed == null ? 0 : freed[node])) {
+                    return false;
+                }
+            }
+            return true;
+        });
+    }
+
+    /** The lowest priority that is exposed on the node. */
+    long lowest(int node) {
+        return lowest[node];
+    }
+
+    private static boolean isProtected(Ledger ledger, Queues queues, int task, int node) {
+        Account queue = queues.accounts().seatOf(ledger.tasks().job(task)).queue();
+        // A queue's guarantee does not hold against those below it.
+        return !queue.hasChildren()
+                && queues.protects(
+                        queue,
+                        queues.accounts().partitionOf(node),
+                        ledger.demandOf(task).charge());
+    }
+
+    private void add(int node, Demand demand) {
+        for (int entry = 0; entry < demand.charge().size(); entry++) {
+            int column = demand.column(entry);
+            if (amounts[column] == null) {
+                amounts[column] = new long[lowest.length];
+            }
+            amounts[column][node] = Amounts.sum(amounts[column][node], demand.amount(entry));
+        }
+    }
+}

@@ -1,0 +1,98 @@
+package dev.dunlin.engine.preemption;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dunlin.engine.cluster.Eviction;
+import dev.dunlin.engine.cluster.Stop;
+import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.ledger.Departure;
+import dev.dunlin.engine.ledger.JobEntry;
+import dev.dunlin.engine.ledger.Ledger;
+import dev.dunlin.engine.ledger.Times;
+import dev.dunlin.engine.policy.Timing;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/** Tells tasks to leave in one round, and has those stopped that should have gone. */
+public final class Leavers {
+    /** A stop may be lost on its way, so it is repeated this often until the task has gone. */
+    private static final long REMINDER_MILLIS = 30_000;
+
+    private final Ledger ledger;
+    private final Duration usualGrace;
+    private final List<Eviction> evictions = new ArrayList<>();
+
+    public Leavers(Ledger ledger, Timing timing) {
+        this.ledger = ledger;
+        usualGrace = timing.gracePeriod();
+    }
+
+    public List<Eviction> evictions() {
+        return evictions;
+    }
+
+    /** Stops the rest of a gang that cannot be made whole. */
+    public void disband(JobEntry gang) {
+        ledger.membersOf(gang.number()).forEach(member -> {
+            if (!ledger.tasks().isLeaving(member)) {
+                ledger.setDeparture(member, new Departure(Stop.Cause.GANG_BROKEN, ledger.now()));
+            }
+        });
+    }
+
+    /** The stops that are due. */
+    public List<Stop> stops() {
+        List<Stop> stops = new ArrayList<>();
+        for (Map.Entry<Integer, Departure> leaver :
+                List.copyOf(ledger.departures().entrySet())) {
+            int task = leaver.getKey();
+            Stop.Cause cause = leaver.getValue().cause();
+            if (cause != null && leaver.getValue().stopAt() <= ledger.now()) {
+                stops.add(new Stop(
+                        ledger.tasks().id(task),
+                        requireNonNull(ledger.placementOf(task)).node(),
+                        cause));
+                ledger.setDeparture(task, new Departure(cause, ledger.now() + REMINDER_MILLIS));
+            }
+        }
+        return stops;
+    }
+
+    public long nextStop() {
+        return ledger.departures().values().stream()
+                .mapToLong(Departure::stopAt)
+                .min()
+                .orElse(Times.NEVER);
+    }
+
+    /** Returns the victim's deadline. */
+    long evict(int task, int preemptor, Eviction.Cause cause) {
+        Task victim = ledger.tasks().description(task);
+        long deadline = ledger.now() + Times.of(Objects.requireNonNullElse(victim.gracePeriod(), usualGrace));
+        evictions.add(new Eviction(
+                victim.id(),
+                ledger.nodes().name(ledger.tasks().node(task)),
+                ledger.tasks().id(preemptor),
+                cause,
+                Instant.ofEpochMilli(deadline)));
+        ledger.setDeparture(task, new Departure(Stop.Cause.GRACE_OVER, deadline));
+        victim.budgets()
+                .forEach(budget ->
+                        ledger.budgets().computeIfPresent(budget, (name, allowed) -> Math.max(0, allowed - 1)));
+        return deadline;
+    }
+
+    long lastDeadlineOn(int node) {
+        return ledger.tasksOn(node)
+                .intStream()
+                .mapToObj(ledger.departures()::get)
+                .filter(departure -> departure != null && departure.cause() != null)
+                .mapToLong(Departure::stopAt)
+                .max()
+                .orElse(Times.UNSET);
+    }
+}

@@ -1,0 +1,346 @@
+package dev.dunlin.engine.preemption;
+
+import dev.dunlin.engine.access.Access;
+import dev.dunlin.engine.cluster.Placement;
+import dev.dunlin.engine.cluster.Reservation;
+import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.fit.Fit;
+import dev.dunlin.engine.fit.NodeSet;
+import dev.dunlin.engine.gangs.Bid;
+import dev.dunlin.engine.gangs.Gangs;
+import dev.dunlin.engine.ledger.Hold;
+import dev.dunlin.engine.ledger.JobEntry;
+import dev.dunlin.engine.ledger.Ledger;
+import dev.dunlin.engine.ledger.Nodes;
+import dev.dunlin.engine.ledger.Tasks;
+import dev.dunlin.engine.ledger.Times;
+import dev.dunlin.engine.queues.Limits;
+import dev.dunlin.engine.queues.Queues;
+import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import it.unimi.dsi.fastutil.ints.IntList;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntConsumer;
+import java.util.function.IntToDoubleFunction;
+import java.util.function.IntToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes room for a blocked bid by eviction, all as one trial in the ledger: victims for its limits, then victims for
+ * each of its tasks, then a reprieve for every victim that it can do without. Only a trial in which the whole bid runs
+ * evicts anybody, and the room is then held for the bid.
+ */
+public final class Preemption {
+    /** Reprieves cost the square of the number of targets. */
+    private static final int MOST_TARGETS_REPRIEVED = 2_000;
+
+    private record Member(int task, Fit fit, int node) {}
+
+    private record Plan(IntArrayList targets, List<Member> members, Harm harm) {}
+
+    private record SearchKey(Fit fit, Rights rights) {}
+
+    private record Search(Victims victims, Options options) {}
+
+    private final Ledger ledger;
+    private final Queues queues;
+    private final Limits limits;
+    private final Access access;
+    private final Gangs gangs;
+    private final Leavers leavers;
+    private final boolean small;
+    private final int lowestPriority;
+    private final Map<Exposure.Strength, Exposure> exposures = new HashMap<>();
+    private final Map<SearchKey, Search> searches = new HashMap<>();
+    private final IntArrayList changes = new IntArrayList();
+
+    public Preemption(
+            Ledger ledger, Queues queues, Limits limits, Access access, Gangs gangs, Leavers leavers, boolean small) {
+        this.ledger = ledger;
+        this.queues = queues;
+        this.limits = limits;
+        this.access = access;
+        this.gangs = gangs;
+        this.leavers = leavers;
+        this.small = small;
+        lowestPriority = ledger.tasks().lowestPriority();
+    }
+
+    /** False if no bid that has this task could gain by {@link #makeRoom}. */
+    public boolean mayHelp(int task) {
+        Tasks tasks = ledger.tasks();
+        JobEntry job = ledger.jobOf(task);
+        if (job.staying() > 0 && job.missing() > 0 && !ledger.departures().isEmpty()) {
+            // The member that it replaces may still be shutting down.
+            return true;
+        }
+        if (!queues.tree().policy().preemption() || tasks.is(task, Task.Mark.NEVER_PREEMPTS)) {
+            return false;
+        }
+        return tasks.priority(task) > lowestPriority
+                || (queues.tree().hasGuarantees()
+                        && Rights.of(
+                                        0,
+                                        false,
+                                        job.number(),
+                                        ledger.demandOf(task).charge(),
+                                        queues)
+                                .isGuaranteed());
+    }
+
+    /**
+     * Returns the bid's new hold, or null with nothing changed.
+     *
+     * @param tasksAhead how many tasks like a lone one want room, itself included
+     */
+    public @Nullable Hold makeRoom(Bid bid, int tasksAhead) {
+        Rights rights = Rights.of(bid, ledger, queues);
+        boolean simple = bid.size() == 1 && bid.job().topologyKey().isEmpty() && obstacle(bid) == null;
+        Plan best = simple ? planOne(bid.first(), rights, tasksAhead) : null;
+        for (String domain : simple ? List.<String>of() : gangs.domainsOf(bid)) {
+            Plan plan = planAll(bid, domain, rights);
+            best = plan != null && (best == null || plan.harm().compareTo(best.harm()) < 0) ? plan : best;
+        }
+        return best == null ? null : carryOut(best, rights);
+    }
+
+    /** Many preemptors of one kind share a search. */
+    private @Nullable Plan planOne(int task, Rights rights, int tasksAhead) {
+        Fit fit = access.soon(task, access.base(task));
+        Search search = searches.computeIfAbsent(new SearchKey(fit, rights), key -> {
+            Victims victims = new Victims(ledger, queues, rights);
+            return new Search(victims, options(fit, rights, victims, changes.size()));
+        });
+        Clearing.Option option = search.options().best(changes, tasksAhead);
+        return option == null
+                ? null
+                : new Plan(option.targets(), List.of(new Member(task, fit, option.node())), option.harm());
+    }
+
+    private @Nullable Plan planAll(Bid bid, @Nullable String domain, Rights rights) {
+        // An exposure must describe the ledger as it is outside any trial.
+        exposure(rights);
+        int mark = ledger.mark();
+        Victims victims = new Victims(ledger, queues, rights);
+        List<Member> members = new ArrayList<>();
+        boolean runs = clearLimits(bid, victims) && placeAll(bid, domain, rights, victims, members);
+        IntArrayList targets = victims.targetsFrom(0);
+        victims.popTo(0);
+        ledger.undoTo(mark);
+        Harm harm = runs ? harmIfRuns(bid, targets, members, victims) : null;
+        return harm == null ? null : reprieve(bid, new Plan(targets, members, harm), victims);
+    }
+
+    private Limits.@Nullable Obstacle obstacle(Bid bid) {
+        Limits.Obstacle obstacle = bid.obstacle(limits, Limits.Moment.LATER);
+        String home = access.home(bid.first());
+        boolean atHome = home != null && bid.all(task -> home.equals(access.home(task)));
+        return obstacle == null && home != null && atHome
+                ? limits.checkIn(home, bid.job().number(), bid.charge(), Limits.Moment.LATER)
+                : obstacle;
+    }
+
+    /** A bid that a limit holds back may evict under that limit, wherever those tasks run. */
+    private boolean clearLimits(Bid bid, Victims victims) {
+        Limits.Obstacle previous = null;
+        IntArrayList candidates = new IntArrayList();
+        for (Limits.Obstacle obstacle = obstacle(bid); obstacle != null; obstacle = obstacle(bid)) {
+            if (!obstacle.yieldsToRoom()) {
+                return false;
+            }
+            if (previous == null
+                    || previous.account() != obstacle.account()
+                    || previous.column() != obstacle.column()) {
+                candidates = holdersUnder(obstacle, victims);
+            }
+            previous = obstacle;
+            if (candidates.isEmpty()) {
+                return false;
+            }
+            victims.push(candidates.removeInt(leastHarmful(candidates, obstacle, victims)));
+        }
+        return true;
+    }
+
+    private IntArrayList holdersUnder(Limits.Obstacle obstacle, Victims victims) {
+        IntArrayList holders = new IntArrayList();
+        obstacle.account().runningJobs().forEach(job -> holders.addAll(ledger.placedOf(job)));
+        String partition = obstacle.reason().partition();
+        holders.removeIf(task -> ledger.tasks().isLeaving(task)
+                || !ledger.demandOf(task).charge().takes(obstacle.column())
+                || (partition != null
+                        && !partition.equals(
+                                queues.accounts().partitionOf(ledger.tasks().node(task))))
+                || !victims.mayTake(task, ledger.tasks().node(task)));
+        return holders;
+    }
+
+    private int leastHarmful(IntList candidates, Limits.Obstacle obstacle, Victims victims) {
+        IntToDoubleFunction relief = task -> Math.min(
+                obstacle.excess(),
+                Limits.fine(
+                        ledger.demandOf(task).shape().request(),
+                        obstacle.reason().resource()));
+        int best = 0;
+        for (int index = 1; index < candidates.size(); index++) {
+            int task = candidates.getInt(index);
+            int rival = candidates.getInt(best);
+            int order = Boolean.compare(victims.wouldViolate(task), victims.wouldViolate(rival));
+            order = order != 0
+                    ? order
+                    : Integer.compare(
+                            ledger.tasks().priority(task), ledger.tasks().priority(rival));
+            order = order != 0 ? order : Double.compare(relief.applyAsDouble(rival), relief.applyAsDouble(task));
+            order = order != 0 ? order : Clearing.compareTargets(ledger, victims, task, rival);
+            best = order < 0 ? index : best;
+        }
+        return best;
+    }
+
+    /** The parts with the fewest nodes go first, and among those the largest. One that is stuck waits for the rest. */
+    private boolean placeAll(Bid bid, @Nullable String domain, Rights rights, Victims victims, List<Member> members) {
+        List<IntArrayList> parts = new ArrayList<>(bid.parts());
+        parts.sort(Comparator.comparingDouble(part -> gangs.ease(access.base(part.getInt(0), domain))));
+        int[] placed = new int[parts.size()];
+        for (int before = -1; members.size() > before && members.size() < bid.size(); ) {
+            before = members.size();
+            for (int index = 0; index < parts.size(); index++) {
+                IntList rest =
+                        parts.get(index).subList(placed[index], parts.get(index).size());
+                placed[index] += rest.isEmpty() ? 0 : placeSome(rest, domain, rights, victims, members);
+            }
+        }
+        return members.size() == bid.size();
+    }
+
+    private int placeSome(
+            IntList tasks, @Nullable String domain, Rights rights, Victims victims, List<Member> members) {
+        Fit fit = access.soon(tasks.getInt(0), access.base(tasks.getInt(0), domain));
+        IntArrayList changed = new IntArrayList();
+        Options options = options(fit, rights, victims, 0);
+        for (int placed = 0; placed < tasks.size(); placed++) {
+            Clearing.Option option = options.best(changed, tasks.size() - placed);
+            if (option == null) {
+                return placed;
+            }
+            int known = victims.all().size();
+            Clearing.liftLeavers(ledger, option.node());
+            victims.pushAll(option.targets());
+            ledger.place(tasks.getInt(placed), option.node(), fit.chooseVolumes(option.node()));
+            members.add(new Member(tasks.getInt(placed), fit, option.node()));
+            changed.add(option.node());
+            victims.all().subList(known, victims.all().size()).forEach(victim -> changed.add(victim.node()));
+        }
+        return tasks.size();
+    }
+
+    private Plan reprieve(Bid bid, Plan first, Victims victims) {
+        Plan plan = first;
+        IntArrayList order = first.targets().clone();
+        order.sort((one, other) -> -Clearing.compareTargets(ledger, victims, one, other));
+        for (int index = 0; index < order.size() && order.size() <= MOST_TARGETS_REPRIEVED; index++) {
+            IntArrayList without = plan.targets().clone();
+            without.rem(order.getInt(index));
+            Harm harm = harmIfRuns(bid, without, plan.members(), victims);
+            plan = harm == null ? plan : new Plan(without, plan.members(), harm);
+        }
+        return plan;
+    }
+
+    private @Nullable Harm harmIfRuns(Bid bid, IntList targets, List<Member> members, Victims victims) {
+        int mark = ledger.mark();
+        boolean runs = victims.pushAll(targets) && obstacle(bid) == null;
+        members.forEach(member -> Clearing.liftLeavers(ledger, member.node()));
+        for (int index = 0; index < members.size() && runs; index++) {
+            Member member = members.get(index);
+            runs = member.fit().allows(member.node());
+            if (runs) {
+                ledger.place(member.task(), member.node(), member.fit().chooseVolumes(member.node()));
+            }
+        }
+        Harm harm = runs ? victims.harmFrom(0) : null;
+        victims.popTo(0);
+        ledger.undoTo(mark);
+        return harm;
+    }
+
+    private Hold carryOut(Plan plan, Rights rights) {
+        Victims victims = new Victims(ledger, queues, rights);
+        victims.pushAll(plan.targets());
+        List<Victims.Victim> chosen = List.copyOf(victims.all());
+        List<Hold> displaced = List.copyOf(victims.displaced());
+        victims.popTo(0);
+        for (Hold hold : displaced) {
+            ledger.unhold(hold);
+            hold.slots().forEach(slot -> changes.add(ledger.nodes().numberOf(slot.node())));
+        }
+        Int2IntOpenHashMap memberOn = new Int2IntOpenHashMap();
+        memberOn.defaultReturnValue(plan.members().get(0).task());
+        List<Placement> placements = new ArrayList<>();
+        for (Member member : plan.members()) {
+            memberOn.putIfAbsent(member.node(), member.task());
+            changes.add(member.node());
+            placements.add(Placement.of(
+                    ledger.tasks().id(member.task()), ledger.nodes().name(member.node())));
+        }
+        long start = ledger.now();
+        for (Victims.Victim victim : chosen) {
+            start = Math.max(start, leavers.evict(victim.task(), memberOn.get(victim.node()), victim.cause()));
+            changes.add(victim.node());
+        }
+        for (Member member : plan.members()) {
+            start = Math.max(start, leavers.lastDeadlineOn(member.node()));
+        }
+        // Victims may leave early, so nothing may backfill their grace period.
+        Hold hold = new Hold(
+                new Reservation(placements, Reservation.Cause.PREEMPTION, Times.instant(start)),
+                ledger.now(),
+                ledger.tasks());
+        ledger.hold(hold);
+        return hold;
+    }
+
+    private Exposure exposure(Rights rights) {
+        return exposures.computeIfAbsent(
+                Exposure.Strength.of(rights), strength -> new Exposure(ledger, queues, strength));
+    }
+
+    /** Nodes that may need no victim come first, as do those with victims that the exposure leaves out. */
+    private Options options(Fit fit, Rights rights, Victims victims, int changesRead) {
+        Exposure exposure = exposure(rights);
+        BitSet first = new BitSet();
+        IntConsumer addNodeOf = task -> {
+            if (ledger.tasks().node(task) != Nodes.NONE) {
+                first.set(ledger.tasks().node(task));
+            }
+        };
+        ledger.departures().keySet().forEach(addNodeOf::accept);
+        for (Hold hold : ledger.holds().all()) {
+            if (hold.isForPreemptor()) {
+                hold.slots().forEach(slot -> first.set(ledger.nodes().numberOf(slot.node())));
+            }
+        }
+        fit.promising().forEach(first::set);
+        if (queues.tree().hasGuarantees()
+                && rights.priority() > lowestPriority
+                && !rights.queue().hasChildren()) {
+            // Its own queue's guarantee protects nothing from it.
+            rights.queue()
+                    .runningJobs()
+                    .forEach(job -> ledger.placedOf(job).forEach(task -> {
+                        if (ledger.tasks().priority(task) < rights.priority()) {
+                            addNodeOf.accept(task);
+                        }
+                    }));
+        }
+        BitSet all = (BitSet) first.clone();
+        exposure.promising(fit).forEach(all::set);
+        IntToLongFunction lowest = node -> first.get(node) ? Long.MIN_VALUE : exposure.lowest(node);
+        return new Options(ledger, victims, fit, NodeSet.of(all).and(fit.eligible()), lowest, small, changesRead);
+    }
+}

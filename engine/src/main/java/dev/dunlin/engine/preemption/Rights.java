@@ -1,0 +1,95 @@
+package dev.dunlin.engine.preemption;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dunlin.engine.cluster.Eviction;
+import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.gangs.Bid;
+import dev.dunlin.engine.ledger.Charge;
+import dev.dunlin.engine.ledger.Ledger;
+import dev.dunlin.engine.ledger.Tasks;
+import dev.dunlin.engine.queues.Account;
+import dev.dunlin.engine.queues.Queues;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one bid may take from others. Work that is never preempted is safe from all; otherwise critical work beats a
+ * guarantee, and a guarantee beats priority.
+ *
+ * <p>No eviction takes a queue below its guarantee in favour of another, and none for a guarantee takes the preemptor's
+ * queue above its own. So a victim never has the right to take its room back, and preemption cannot loop.
+ *
+ * @param priority the lowest in the bid
+ * @param depth that of the lowest queue whose guarantee for the whole cluster covers the bid, or zero
+ * @param depthIn the same for the partitions in which it is greater
+ */
+record Rights(int priority, boolean critical, Account queue, int depth, Map<String, Integer> depthIn) {
+    static Rights of(Bid bid, Ledger ledger, Queues queues) {
+        Tasks tasks = ledger.tasks();
+        int job = bid.job().number();
+        Account queue = queues.accounts().seatOf(job).queue();
+        if (!queues.tree().policy().preemption() || !bid.all(task -> !tasks.is(task, Task.Mark.NEVER_PREEMPTS))) {
+            return new Rights(Integer.MIN_VALUE, false, queue, 0, Map.of());
+        }
+        int lowest = tasks.priority(bid.parts().get(bid.parts().size() - 1).getInt(0));
+        return of(lowest, bid.all(task -> tasks.is(task, Task.Mark.CRITICAL)), job, bid.charge(), queues);
+    }
+
+    static Rights of(int priority, boolean critical, int job, Charge charge, Queues queues) {
+        int depth = queues.guaranteedDepth(job, null, charge);
+        Map<String, Integer> depthIn = new HashMap<>();
+        if (queues.tree().hasPartitionTerms()) {
+            for (String partition : queues.partitionsWithTerms(job)) {
+                int there = queues.guaranteedDepth(job, partition, charge);
+                if (there > depth) {
+                    depthIn.put(partition, there);
+                }
+            }
+        }
+        return new Rights(priority, critical, queues.accounts().seatOf(job).queue(), depth, depthIn);
+    }
+
+    boolean isGuaranteed() {
+        return depth > 0 || !depthIn.isEmpty();
+    }
+
+    /**
+     * The right to evict a task as the accounts now stand, or null.
+     *
+     * @param where the task's partition
+     * @param wanted the partition in which the bid wants room
+     */
+    Eviction.@Nullable Cause over(
+            int task, @Nullable String where, @Nullable String wanted, Ledger ledger, Queues queues) {
+        Tasks tasks = ledger.tasks();
+        boolean lower = tasks.priority(task) < priority;
+        if (tasks.is(task, Task.Mark.NEVER_PREEMPTED) || (!lower && !isGuaranteed())) {
+            return null;
+        }
+        if (lower && critical) {
+            return Eviction.Cause.PRIORITY;
+        }
+        if (tasks.is(task, Task.Mark.CRITICAL) || (!lower && tasks.is(task, Task.Mark.DAEMON))) {
+            return null;
+        }
+        if (!queues.tree().hasGuarantees()) {
+            return Eviction.Cause.PRIORITY;
+        }
+        // Only the queues below the one that both share can have a claim against each other.
+        Account theirs = queues.accounts().seatOf(tasks.job(task)).queue();
+        Account ours = queue;
+        while (theirs != ours) {
+            if (theirs.depth() < ours.depth()) {
+                ours = requireNonNull(ours.parent());
+            } else if (queues.protects(theirs, where, ledger.demandOf(task).charge())) {
+                return null;
+            } else {
+                theirs = requireNonNull(theirs.parent());
+            }
+        }
+        int guaranteed = wanted == null ? depth : depthIn.getOrDefault(wanted, depth);
+        return lower ? Eviction.Cause.PRIORITY : guaranteed > ours.depth() ? Eviction.Cause.GUARANTEE : null;
+    }
+}

@@ -1,0 +1,180 @@
+package dev.dunlin.engine.preemption;
+
+import dev.dunlin.engine.cluster.Eviction;
+import dev.dunlin.engine.ledger.Hold;
+import dev.dunlin.engine.ledger.JobEntry;
+import dev.dunlin.engine.ledger.Ledger;
+import dev.dunlin.engine.ledger.Nodes;
+import dev.dunlin.engine.ledger.Tasks;
+import dev.dunlin.engine.queues.Accounts;
+import dev.dunlin.engine.queues.Queues;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import it.unimi.dsi.fastutil.ints.IntList;
+import it.unimi.dsi.fastutil.objects.Object2IntOpenHashMap;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A stack of tentative evictions in the ledger. Each is pushed by naming one <em>target</em>: a running task, which
+ * takes its gang along unless the gang can spare it, or a weaker preemptor, which loses its hold.
+ */
+final class Victims {
+    record Victim(int task, int node, Eviction.Cause cause, boolean violates) {}
+
+    private record Frame(int target, int mark, int victims, int displaced) {}
+
+    private final Ledger ledger;
+    private final Queues queues;
+    private final Rights rights;
+    private final List<Frame> frames = new ArrayList<>();
+    private final List<Victim> victims = new ArrayList<>();
+    private final List<Hold> displaced = new ArrayList<>();
+    private final Object2IntOpenHashMap<String> spent = new Object2IntOpenHashMap<>();
+
+    Victims(Ledger ledger, Queues queues, Rights rights) {
+        this.ledger = ledger;
+        this.queues = queues;
+        this.rights = rights;
+    }
+
+    int depth() {
+        return frames.size();
+    }
+
+    List<Victim> all() {
+        return victims;
+    }
+
+    List<Hold> displaced() {
+        return displaced;
+    }
+
+    /** The targets pushed since the stack had a depth. */
+    IntArrayList targetsFrom(int depth) {
+        IntArrayList targets = new IntArrayList();
+        frames.subList(depth, frames.size()).forEach(frame -> targets.add(frame.target()));
+        return targets;
+    }
+
+    /** Whether the bid has the right to a task's room on a node, leaving the task's gang aside. */
+    boolean mayTake(int task, int node) {
+        return cause(task, node, node) != null;
+    }
+
+    /** How many tasks a push of the target would evict. */
+    int weight(int target) {
+        JobEntry job = ledger.jobOf(target);
+        return ledger.holds().of(target) != null ? 0 : job.missing() < 0 ? 1 : Math.max(1, job.staying());
+    }
+
+    boolean wouldViolate(int task) {
+        for (String budget : ledger.tasks().description(task).budgets()) {
+            if (spent.getInt(budget) >= ledger.budgets().getOrDefault(budget, Integer.MAX_VALUE)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Returns false, with nothing changed, if the target is gone already or the bid has no right to all of it. */
+    boolean push(int target) {
+        frames.add(new Frame(target, ledger.mark(), victims.size(), displaced.size()));
+        Hold hold = ledger.holds().of(target);
+        int node = ledger.tasks().node(target);
+        boolean taken = hold != null ? displace(hold) : node != Nodes.NONE && evictWithGang(target, node);
+        if (!taken) {
+            popTo(depth() - 1);
+        }
+        return taken;
+    }
+
+    boolean pushAll(IntList targets) {
+        for (int index = 0; index < targets.size(); index++) {
+            int target = targets.getInt(index);
+            boolean gone =
+                    ledger.tasks().node(target) == Nodes.NONE && ledger.holds().of(target) == null;
+            if (!gone && !push(target)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Also undoes whatever else the ledger has done since. */
+    void popTo(int depth) {
+        if (depth < depth()) {
+            Frame frame = frames.get(depth);
+            ledger.undoTo(frame.mark());
+            List<Victim> spared = victims.subList(frame.victims(), victims.size());
+            spared.forEach(victim -> spend(victim.task(), -1));
+            spared.clear();
+            displaced.subList(frame.displaced(), displaced.size()).clear();
+            frames.subList(depth, depth()).clear();
+        }
+    }
+
+    /** Of what has been pushed since the stack had a depth. */
+    Harm harmFrom(int depth) {
+        Frame frame = depth < depth() ? frames.get(depth) : new Frame(Tasks.NONE, 0, victims.size(), displaced.size());
+        int violations = 0;
+        long highest = Long.MIN_VALUE;
+        long sum = 0;
+        for (Victim victim : victims.subList(frame.victims(), victims.size())) {
+            violations += victim.violates() ? 1 : 0;
+            highest = Math.max(highest, ledger.tasks().priority(victim.task()));
+            sum += ledger.tasks().priority(victim.task());
+        }
+        return new Harm(
+                violations, highest, victims.size() - frame.victims(), sum, displaced.size() - frame.displaced());
+    }
+
+    private boolean displace(Hold hold) {
+        for (Hold.Slot slot : hold.slots()) {
+            if (!mayTake(slot.task(), ledger.nodes().numberOf(slot.node()))) {
+                return false;
+            }
+        }
+        ledger.unhold(hold);
+        displaced.add(hold);
+        return true;
+    }
+
+    private boolean evictWithGang(int target, int node) {
+        JobEntry job = ledger.jobOf(target);
+        if (job.missing() < 0) {
+            return evict(target, node);
+        }
+        IntArrayList members = ledger.placedOf(job.number());
+        members.removeIf(ledger.tasks()::isLeaving);
+        members.sort(ledger.backlog()::compare);
+        for (int index = 0; index < members.size(); index++) {
+            if (!evict(members.getInt(index), node)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** A task of this round has not started, so it has had a turn ahead of this bid and keeps it. */
+    private boolean evict(int task, int wantedNode) {
+        int node = ledger.tasks().node(task);
+        Eviction.Cause cause = ledger.tasks().isDrafted(task) ? null : cause(task, node, wantedNode);
+        if (cause == null) {
+            return false;
+        }
+        victims.add(new Victim(task, node, cause, wouldViolate(task)));
+        spend(task, 1);
+        ledger.lift(task);
+        return true;
+    }
+
+    private Eviction.@Nullable Cause cause(int task, int node, int wantedNode) {
+        Accounts accounts = queues.accounts();
+        return rights.over(task, accounts.partitionOf(node), accounts.partitionOf(wantedNode), ledger, queues);
+    }
+
+    private void spend(int task, int change) {
+        ledger.tasks().description(task).budgets().forEach(budget -> spent.addTo(budget, change));
+    }
+}

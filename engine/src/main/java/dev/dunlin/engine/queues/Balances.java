@@ -1,0 +1,168 @@
+package dev.dunlin.engine.queues;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dunlin.engine.cluster.Amounts;
+import dev.dunlin.engine.cluster.Balance;
+import dev.dunlin.engine.cluster.Resources;
+import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.ledger.Hold;
+import dev.dunlin.engine.ledger.JobEntry;
+import dev.dunlin.engine.ledger.Ledger;
+import dev.dunlin.engine.ledger.Nodes;
+import dev.dunlin.engine.ledger.Strand;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+
+/** Lists what every job, user and queue uses, wants and is held, from the running totals or afresh. */
+public final class Balances {
+    private record Row(String queue, Balance.Holder holder, String name, String partition) {}
+
+    private static final Comparator<Row> ORDER = Comparator.comparing(Row::queue)
+            .thenComparing(Row::holder)
+            .thenComparing(Row::name)
+            .thenComparing(Row::partition);
+
+    private enum Figure {
+        USED,
+        PENDING,
+        RESERVED,
+        DRIVERS
+    }
+
+    private final Ledger ledger;
+    private final String label;
+    private final Map<Row, Map<Figure, Map<String, Long>>> rows = new HashMap<>();
+
+    private Balances(Ledger ledger, String label) {
+        this.ledger = ledger;
+        this.label = label;
+    }
+
+    /** From the running totals. */
+    public static List<Balance> of(Ledger ledger, Accounts accounts) {
+        Balances balances = new Balances(ledger, accounts.partitionLabel());
+        accounts.forEach(account -> {
+            String user = account.user();
+            Balance.Holder holder = user == null ? Balance.Holder.QUEUE : Balance.Holder.USER;
+            balances.copy(account.holdings, account.path, holder, Objects.requireNonNullElse(user, ""));
+        });
+        for (JobEntry job : ledger.jobs().all()) {
+            Holdings holdings = accounts.holdingsOf(job.number());
+            balances.copy(
+                    holdings,
+                    job.route().queue(),
+                    Balance.Holder.JOB,
+                    job.description().id());
+            for (Strand strand : ledger.backlog().strandsOf(job.number())) {
+                balances.addPending(ledger.backlog().firstOpen(strand), strand.open());
+            }
+        }
+        ledger.holds().all().forEach(hold -> hold.slots().forEach(slot -> balances.addPending(slot.task(), 1)));
+        return balances.list();
+    }
+
+    /** From each task's own description, trusting no running figure. */
+    public static List<Balance> recount(Ledger ledger, String partitionLabel) {
+        Balances balances = new Balances(ledger, partitionLabel);
+        for (int task : ledger.tasks().all()) {
+            if (ledger.placementOf(task) == null) {
+                balances.addPending(task, 1);
+            } else if (ledger.tasks().node(task) != Nodes.NONE) {
+                balances.addOnNode(task, ledger.tasks().node(task), Figure.USED);
+            }
+        }
+        for (Hold hold : ledger.holds().all()) {
+            hold.slots()
+                    .forEach(slot ->
+                            balances.addOnNode(slot.task(), ledger.nodes().numberOf(slot.node()), Figure.RESERVED));
+        }
+        return balances.list();
+    }
+
+    private void copy(Holdings holdings, String queue, Balance.Holder holder, String name) {
+        for (String partition : label.isEmpty() ? Set.of("") : holdings.partitions()) {
+            Figures figures = holdings.in(label.isEmpty() ? null : partition);
+            Row row = new Row(queue, holder, name, partition);
+            copy(figures, Figures.View.USED, row, Figure.USED);
+            copy(figures, Figures.View.RESERVED, row, Figure.RESERVED);
+            copy(figures, Figures.View.DRIVERS, row, Figure.DRIVERS);
+        }
+    }
+
+    private void copy(Figures figures, Figures.View view, Row row, Figure figure) {
+        for (int column = 0; column < figures.columns(); column++) {
+            String resource = ledger.nodes().column(column).resource();
+            add(row, figure, resource, figures.units(view, column));
+            add(row, figure, Resources.shareOf(resource), figures.thousandths(view, column));
+        }
+    }
+
+    private void addPending(int task, int times) {
+        Set<String> named = PartitionNames.namedBy(ledger.demandOf(task).shape(), label);
+        addUpTheTree(task, named.size() == 1 ? named.iterator().next() : "", Figure.PENDING, times);
+    }
+
+    private void addOnNode(int task, int node, Figure figure) {
+        String partition =
+                label.isEmpty() ? "" : ledger.nodes().get(node).labels().getOrDefault(label, "");
+        addUpTheTree(task, partition, figure, 1);
+        if (ledger.tasks().is(task, Task.Mark.DRIVER)) {
+            addUpTheTree(task, partition, Figure.DRIVERS, 1);
+        }
+    }
+
+    private void addUpTheTree(int task, String partition, Figure figure, int times) {
+        JobEntry job = ledger.jobOf(task);
+        String queue = job.route().queue();
+        List<Row> holders = new ArrayList<>(
+                List.of(new Row(queue, Balance.Holder.JOB, job.description().id(), partition)));
+        for (String path = queue; ; path = QueueTree.parentOf(path)) {
+            holders.add(new Row(path, Balance.Holder.QUEUE, "", partition));
+            holders.add(
+                    new Row(path, Balance.Holder.USER, job.description().owner().user(), partition));
+            if (path.equals(QueueTree.ROOT)) {
+                break;
+            }
+        }
+        ledger.demandOf(task)
+                .shape()
+                .request()
+                .amounts()
+                .forEach((resource, amount) ->
+                        holders.forEach(row -> add(row, figure, resource, Amounts.product(amount, times))));
+    }
+
+    private void add(Row row, Figure figure, String resource, long amount) {
+        if (amount != 0) {
+            rows.computeIfAbsent(row, unused -> new EnumMap<>(Figure.class))
+                    .computeIfAbsent(figure, unused -> new HashMap<>())
+                    .merge(resource, amount, Amounts::sum);
+        }
+    }
+
+    private List<Balance> list() {
+        return rows.keySet().stream()
+                .sorted(ORDER)
+                .map(row -> new Balance(
+                        row.holder(),
+                        row.queue(),
+                        row.name(),
+                        row.partition(),
+                        amounts(row, Figure.USED),
+                        amounts(row, Figure.PENDING),
+                        amounts(row, Figure.RESERVED),
+                        amounts(row, Figure.DRIVERS)))
+                .toList();
+    }
+
+    private Resources amounts(Row row, Figure figure) {
+        return new Resources(requireNonNull(rows.get(row)).getOrDefault(figure, Map.of()));
+    }
+}

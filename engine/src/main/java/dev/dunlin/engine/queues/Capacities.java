@@ -1,0 +1,46 @@
+package dev.dunlin.engine.queues;
+
+import dev.dunlin.engine.cluster.Amounts;
+import dev.dunlin.engine.ledger.Nodes;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** What the nodes have, by column, in the whole cluster and in each partition. It serves one version of the nodes. */
+final class Capacities {
+    private final Nodes nodes;
+    private final int version;
+    private final long[] whole;
+    private final Map<String, long[]> byPartition = new HashMap<>();
+
+    Capacities(Nodes nodes, Accounts accounts) {
+        this.nodes = nodes;
+        version = nodes.version();
+        whole = new long[nodes.columnCount()];
+        for (int node = 0; node < nodes.count(); node++) {
+            String partition = accounts.partitionOf(node);
+            add(node, whole);
+            if (partition != null) {
+                add(node, byPartition.computeIfAbsent(partition, unused -> new long[whole.length]));
+            }
+        }
+    }
+
+    boolean isStale() {
+        return version != nodes.version();
+    }
+
+    long[] in(@Nullable String scope) {
+        return scope == null ? whole : byPartition.computeIfAbsent(scope, unused -> new long[whole.length]);
+    }
+
+    String resource(int column) {
+        return nodes.column(column).resource();
+    }
+
+    private void add(int node, long[] sums) {
+        for (int column = 0; column < sums.length; column++) {
+            sums[column] = Amounts.sum(sums[column], nodes.column(column).capacity(node));
+        }
+    }
+}

@@ -1,0 +1,45 @@
+package dev.dunlin.engine.queues;
+
+import dev.dunlin.engine.ledger.Booking;
+import dev.dunlin.engine.ledger.Charge;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** An account's figures. A <em>scope</em> is a partition's name, or null for the whole cluster. */
+final class Holdings {
+    private static final Figures EMPTY = new Figures();
+
+    private final Figures whole = new Figures();
+    private Map<String, Figures> byPartition = Map.of();
+
+    /** Not to be changed. */
+    Figures in(@Nullable String scope) {
+        return scope == null ? whole : byPartition.getOrDefault(scope, EMPTY);
+    }
+
+    Set<String> partitions() {
+        return byPartition.keySet();
+    }
+
+    /** With no partition, only the whole cluster's figures change. */
+    void add(@Nullable String partition, Charge charge, Booking booking, boolean driver, int times) {
+        whole.add(charge, booking, driver, times);
+        if (partition != null) {
+            figuresOf(partition).add(charge, booking, driver, times);
+        }
+    }
+
+    void add(Holdings other, int times) {
+        whole.add(other.whole, times);
+        other.byPartition.forEach((partition, figures) -> figuresOf(partition).add(figures, times));
+    }
+
+    private Figures figuresOf(String partition) {
+        if (byPartition.isEmpty()) {
+            byPartition = new HashMap<>();
+        }
+        return byPartition.computeIfAbsent(partition, unused -> new Figures());
+    }
+}

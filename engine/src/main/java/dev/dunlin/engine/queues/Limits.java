@@ -1,0 +1,187 @@
+package dev.dunlin.engine.queues;
+
+import dev.dunlin.engine.cluster.Resources;
+import dev.dunlin.engine.ledger.Charge;
+import dev.dunlin.engine.policy.Caps;
+import dev.dunlin.engine.reasons.Reason;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Whether a job may take more, by the limits and caps of its queue and of those above. */
+public final class Limits {
+    /** What a test of a limit counts. */
+    public enum Moment {
+        /** A start now: all that is on nodes, and apart from that all that will be once the leavers have gone. */
+        NOW,
+        /** A later start: only the second. */
+        LATER,
+        /** As now, and with the limits that the cluster is too small to reach, since more nodes would not help. */
+        FOR_A_REASON
+    }
+
+    /**
+     * The limit in the way.
+     *
+     * @param column that of the resource, or -1 for a number of jobs
+     * @param isHopeless whether it would refuse even if the account held nothing
+     */
+    public record Obstacle(Account account, int column, boolean isHopeless, Reason.OverLimit reason) {
+        /** Whether it would go away if enough of the account's tasks did. */
+        public boolean yieldsToRoom() {
+            return !isHopeless && reason.kind() == Reason.OverLimit.Kind.AMOUNT;
+        }
+
+        /** How much more than its limit the account would hold, in thousandths of a unit. */
+        public double excess() {
+            return fine(reason.held(), reason.resource())
+                    + fine(reason.needed(), reason.resource())
+                    - (double) reason.limit() * Resources.WHOLE_DEVICE;
+        }
+    }
+
+    private final Queues queues;
+
+    public Limits(Queues queues) {
+        this.queues = queues;
+    }
+
+    public boolean applyTo(int job) {
+        return queues.bounds(queues.accounts().seatOf(job)).isLimited;
+    }
+
+    public boolean applyInPartitionsTo(int job) {
+        return queues.bounds(queues.accounts().seatOf(job)).isLimitedInPartitions;
+    }
+
+    /**
+     * Tests the limits for the whole cluster, the nearest queue's first.
+     *
+     * @param drivers the drivers' part of the charge, if there are any
+     */
+    public @Nullable Obstacle check(int job, Charge charge, @Nullable Charge drivers, Moment moment) {
+        Obstacle found = null;
+        for (Account user = queues.accounts().seatOf(job); user != null; user = user.parent()) {
+            Account queue = user.queue();
+            Bounds bounds = queues.bounds(queue);
+            if (!bounds.isLimited) {
+                break;
+            }
+            Caps caps = bounds.settings.caps();
+            found = worse(found, checkJobs(queue, job, caps.runningJobs()));
+            found = worse(found, checkJobs(user, job, caps.runningJobsPerUser()));
+            found = worse(found, checkAmounts(queue, null, bounds.in(null).limit(), charge, moment));
+            found = worse(found, checkAmounts(user, null, bounds.userLimit, charge, moment));
+            found = worse(found, drivers == null ? null : checkDrivers(queue, bounds.driverLimit, drivers));
+        }
+        return found;
+    }
+
+    /** Tests the limits for one partition. */
+    public @Nullable Obstacle checkIn(String partition, int job, Charge charge, Moment moment) {
+        Obstacle found = null;
+        for (Account queue = queues.accounts().seatOf(job).queue(); queue != null; queue = queue.parent()) {
+            long[] limit = queues.bounds(queue).in(partition).limit();
+            found = worse(found, checkAmounts(queue, partition, limit, charge, moment));
+        }
+        return found;
+    }
+
+    /** A request's amount of a resource, in thousandths of a unit. */
+    public static double fine(Resources request, String resource) {
+        return (double) request.get(resource) * Resources.WHOLE_DEVICE
+                + (double) request.get(Resources.shareOf(resource));
+    }
+
+    /** The first found stands, unless the other can never be met. */
+    private static @Nullable Obstacle worse(@Nullable Obstacle found, @Nullable Obstacle other) {
+        return found == null || (other != null && other.isHopeless() && !found.isHopeless()) ? other : found;
+    }
+
+    private static @Nullable Obstacle checkJobs(Account account, int job, int most) {
+        int running = account.runningJobs().size();
+        if (running < most || account.runningJobs().contains(job)) {
+            return null;
+        }
+        String jobs = Reason.OverLimit.JOBS;
+        Reason.OverLimit reason = new Reason.OverLimit(
+                Reason.OverLimit.Kind.RUNNING_JOBS,
+                account.path,
+                account.user(),
+                null,
+                jobs,
+                most,
+                Resources.NONE.with(jobs, running),
+                Resources.NONE.with(jobs, 1));
+        return new Obstacle(account, -1, most == 0, reason);
+    }
+
+    private @Nullable Obstacle checkAmounts(
+            Account account, @Nullable String scope, long[] limits, Charge charge, Moment moment) {
+        Obstacle found = null;
+        Figures figures = account.holdings.in(scope);
+        for (int entry = 0; entry < charge.size() && limits.length > 0; entry++) {
+            int column = charge.column(entry);
+            long limit = limits[column];
+            boolean binds = limit != Bounds.UNNAMED
+                    && (moment == Moment.FOR_A_REASON
+                            || limit < queues.bounds(account).capacities.in(scope)[column]);
+            Figures.View view = !binds
+                    ? null
+                    : figures.exceeds(Figures.View.COMMITTED, charge, entry, limit)
+                            ? Figures.View.COMMITTED
+                            : moment != Moment.LATER && figures.exceeds(Figures.View.USED, charge, entry, limit)
+                                    ? Figures.View.USED
+                                    : null;
+            if (view != null) {
+                Obstacle obstacle = obstacle(Reason.OverLimit.Kind.AMOUNT, account, scope, view, charge, entry, limit);
+                found = worse(found, obstacle);
+            }
+        }
+        return found;
+    }
+
+    /** The first driver always runs, or a small queue could start no job at all. */
+    private @Nullable Obstacle checkDrivers(Account queue, long[] limits, Charge drivers) {
+        Figures figures = queue.holdings.in(null);
+        boolean first = IntStream.range(0, figures.columns())
+                .allMatch(column -> figures.units(Figures.View.DRIVERS, column) == 0
+                        && figures.thousandths(Figures.View.DRIVERS, column) == 0);
+        for (int entry = 0; entry < drivers.size() && !first; entry++) {
+            long limit = Bounds.amount(limits, drivers.column(entry));
+            if (limit != Bounds.UNNAMED && figures.exceeds(Figures.View.DRIVERS, drivers, entry, limit)) {
+                return obstacle(
+                        Reason.OverLimit.Kind.DRIVERS, queue, null, Figures.View.DRIVERS, drivers, entry, limit);
+            }
+        }
+        return null;
+    }
+
+    private Obstacle obstacle(
+            Reason.OverLimit.Kind kind,
+            Account account,
+            @Nullable String scope,
+            Figures.View view,
+            Charge charge,
+            int entry,
+            long limit) {
+        int column = charge.column(entry);
+        String resource = queues.bounds(account).capacities.resource(column);
+        Figures figures = account.holdings.in(scope);
+        Reason.OverLimit reason = new Reason.OverLimit(
+                kind,
+                account.path,
+                account.user(),
+                scope,
+                resource,
+                limit,
+                amountOf(resource, figures.units(view, column), figures.thousandths(view, column)),
+                amountOf(resource, charge.units(entry), charge.thousandths(entry)));
+        boolean hopeless = kind == Reason.OverLimit.Kind.AMOUNT && new Figures().exceeds(view, charge, entry, limit);
+        return new Obstacle(account, column, hopeless, reason);
+    }
+
+    private static Resources amountOf(String resource, long units, long thousandths) {
+        return new Resources(Map.of(resource, units, Resources.shareOf(resource), thousandths));
+    }
+}

@@ -1,0 +1,209 @@
+package dev.dunlin.engine.queues;
+
+import dev.dunlin.engine.cluster.Job;
+import dev.dunlin.engine.cluster.Owner;
+import dev.dunlin.engine.ledger.JobEntry;
+import dev.dunlin.engine.ledger.Jobs;
+import dev.dunlin.engine.ledger.Route;
+import dev.dunlin.engine.policy.Allotment;
+import dev.dunlin.engine.policy.Owners;
+import dev.dunlin.engine.policy.Policy;
+import dev.dunlin.engine.policy.Queue;
+import dev.dunlin.engine.policy.Routing;
+import dev.dunlin.engine.policy.Terms;
+import dev.dunlin.engine.reasons.Reason;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** The settings of every queue, whether the policy lists it, makes it on demand or has dropped it. Immutable. */
+public final class QueueTree {
+    static final String ROOT = "";
+
+    private static final String DEFAULT_QUEUE = "default";
+    private static final int LONGEST_PATH = 1_000;
+    private static final int DEEPEST = 64;
+
+    private final Policy policy;
+    private final Map<String, Queue> listed = new HashMap<>();
+    private final Map<String, List<String>> pathsByName = new HashMap<>();
+    private final Map<String, Queue> draining;
+    private boolean hasGuarantees;
+    private boolean hasPartitionTerms;
+
+    public QueueTree(Policy policy, Map<String, Queue> draining) {
+        this.policy = policy;
+        this.draining = Collections.unmodifiableSortedMap(new TreeMap<>(draining));
+        list(ROOT, policy.root());
+        draining.values().forEach(this::noteTerms);
+    }
+
+    public Policy policy() {
+        return policy;
+    }
+
+    /** The dropped queues that still have jobs, by path. They keep their weights and limits and take no new job. */
+    public Map<String, Queue> draining() {
+        return draining;
+    }
+
+    public boolean hasGuarantees() {
+        return hasGuarantees;
+    }
+
+    public boolean hasPartitionTerms() {
+        return hasPartitionTerms && !policy.partitions().label().isEmpty();
+    }
+
+    /** The tree under another policy. With the same one, it lets go of the queues that have drained. */
+    public QueueTree under(Policy next, Jobs jobs) {
+        QueueTree fresh = next.equals(policy) ? this : new QueueTree(next, Map.of());
+        Map<String, Queue> dropped = new TreeMap<>();
+        for (JobEntry job : jobs.all()) {
+            String queue = job.route().queue();
+            for (String path = queue; !fresh.listed.containsKey(path); path = parentOf(path)) {
+                Queue old = listed.getOrDefault(path, draining.get(path));
+                // A queue that the new policy would make for this very job has only lost its settings.
+                if (old != null
+                        && !dropped.containsKey(path)
+                        && !queue.equals(fresh.unnamedQueue(job.description().owner()))) {
+                    dropped.put(path, withoutGuarantees(old));
+                }
+            }
+        }
+        return dropped.keySet().equals(fresh.draining.keySet()) ? fresh : new QueueTree(next, dropped);
+    }
+
+    public Route route(Job job) {
+        String usual = unnamedQueue(job.owner());
+        String path = job.queue().isEmpty() ? usual : fullPath(job.queue());
+        if (path == null) {
+            return refuse(Reason.Refused.Cause.NO_QUEUE, "it names no queue, and no rule gives it one");
+        }
+        List<String> names = List.of(path.split("\\.", -1));
+        if (path.length() > LONGEST_PATH || names.size() > DEEPEST || names.contains("")) {
+            return refuse(
+                    Reason.Refused.Cause.NO_QUEUE,
+                    "a queue's path must be at most " + DEEPEST + " names joined by dots, and " + LONGEST_PATH
+                            + " characters");
+        }
+        for (String level = path; ; level = parentOf(level)) {
+            if (draining.containsKey(level) && !path.equals(usual)) {
+                return refuse(Reason.Refused.Cause.QUEUE_DRAINING, "the queue " + level + " is being drained");
+            }
+            if (!admits(settings(level).submitters(), job.owner())) {
+                String who = job.owner().namespace().isEmpty()
+                        ? "the user " + job.owner().user()
+                        : "the namespace " + job.owner().namespace();
+                return refuse(Reason.Refused.Cause.NOT_PERMITTED, who + " may not use the queue " + path);
+            }
+            if (level.equals(ROOT)) {
+                break;
+            }
+        }
+        if (!listed.containsKey(path) && !policy.routing().createsQueues() && !path.equals(usual)) {
+            return refuse(Reason.Refused.Cause.NO_QUEUE, "there is no queue " + path);
+        }
+        return new Route(path, null);
+    }
+
+    Queue settings(String path) {
+        Queue own = listed.getOrDefault(path, draining.get(path));
+        if (own != null) {
+            return own;
+        }
+        Queue parent = settings(parentOf(path));
+        return Objects.requireNonNullElseGet(
+                parent.template(), () -> Queue.named("").withOrder(parent.order()));
+    }
+
+    static String parentOf(String path) {
+        return path.substring(0, Math.max(0, path.lastIndexOf('.')));
+    }
+
+    /** Where an owner's jobs go when they name no queue. */
+    private @Nullable String unnamedQueue(Owner owner) {
+        for (Routing.Rule rule : policy.routing().rules()) {
+            String path = admits(rule.owners(), owner) ? expand(rule, owner) : null;
+            if (path != null) {
+                return path;
+            }
+        }
+        String name = owner.namespace().isEmpty() ? owner.user() : owner.namespace();
+        String own = fullPath(name.isEmpty() ? DEFAULT_QUEUE : withoutDots(name));
+        if (listed.containsKey(own) || policy.routing().createsQueues()) {
+            return own;
+        }
+        return listed.containsKey(DEFAULT_QUEUE) ? DEFAULT_QUEUE : null;
+    }
+
+    private @Nullable String expand(Routing.Rule rule, Owner owner) {
+        String group = owner.groups().stream()
+                .filter(name -> rule.owners().groups().contains(name))
+                .findFirst()
+                .orElse(owner.groups().isEmpty() ? "" : owner.groups().get(0));
+        Map<String, String> parts = Map.of("{user}", owner.user(), "{group}", group, "{namespace}", owner.namespace());
+        // One pass, so that a name which looks like a placeholder stays a name.
+        StringBuilder path = new StringBuilder();
+        for (String piece : rule.queue().split("(?=\\{)|(?<=})", -1)) {
+            String part = parts.get(piece);
+            if (part != null && part.isEmpty()) {
+                return null;
+            }
+            path.append(part == null ? piece : withoutDots(part));
+        }
+        return fullPath(path.toString());
+    }
+
+    /** A listed queue may go by its last name alone where no other has that name. */
+    private String fullPath(String name) {
+        List<String> paths = pathsByName.getOrDefault(name, List.of());
+        return paths.size() == 1 ? paths.get(0) : name;
+    }
+
+    private static String withoutDots(String name) {
+        return name.replace(".", "_dot_");
+    }
+
+    private static boolean admits(Owners owners, Owner owner) {
+        return owners.equals(Owners.EVERYONE)
+                || owners.users().contains(owner.user())
+                || owners.namespaces().contains(owner.namespace())
+                || owner.groups().stream().anyMatch(owners.groups()::contains);
+    }
+
+    private static Route refuse(Reason.Refused.Cause cause, String message) {
+        return new Route(ROOT, new Reason.Refused(cause, message));
+    }
+
+    private static Queue withoutGuarantees(Queue queue) {
+        Queue bare = queue.withQueues().withTerms(queue.terms().withGuarantee(Allotment.NONE));
+        for (Map.Entry<String, Terms> there : queue.partitions().entrySet()) {
+            bare = bare.withPartition(there.getKey(), there.getValue().withGuarantee(Allotment.NONE));
+        }
+        return bare;
+    }
+
+    private void list(String path, Queue queue) {
+        listed.put(path, queue);
+        pathsByName.computeIfAbsent(queue.name(), name -> new ArrayList<>()).add(path);
+        noteTerms(queue);
+        queue.queues().forEach(child -> list(path.equals(ROOT) ? child.name() : path + "." + child.name(), child));
+    }
+
+    private void noteTerms(Queue queue) {
+        hasPartitionTerms |= !queue.partitions().isEmpty();
+        hasGuarantees |= !queue.terms().guarantee().isEmpty()
+                || queue.partitions().values().stream()
+                        .anyMatch(terms -> !terms.guarantee().isEmpty());
+        Queue template = queue.template();
+        if (template != null) {
+            noteTerms(template);
+        }
+    }
+}

@@ -1,0 +1,147 @@
+package dev.dunlin.engine.queues;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dunlin.engine.cluster.Resources;
+import dev.dunlin.engine.ledger.Charge;
+import dev.dunlin.engine.ledger.Ledger;
+import dev.dunlin.engine.policy.Queue;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** The queue tree of one policy over one ledger's accounts: shares and guarantees. {@link Limits} has the rest. */
+public final class Queues {
+    /** Stands for the share of a queue without weight, yet keeps such queues in order among themselves. */
+    private static final double WEIGHTLESS = 1e30;
+
+    private final Ledger ledger;
+    private final Accounts accounts;
+    private final PastUse pastUse;
+    private QueueTree tree;
+    private Capacities capacities;
+
+    public Queues(Ledger ledger, QueueTree tree, PastUse pastUse) {
+        this.ledger = ledger;
+        this.tree = tree;
+        this.pastUse = pastUse;
+        accounts = new Accounts(ledger, tree.policy().partitions().label());
+        ledger.bookEverything();
+        capacities = new Capacities(ledger.nodes(), accounts);
+    }
+
+    /** Catches up with the nodes and the tree. Returns false if it cannot, since the partitions have changed. */
+    public boolean refresh(QueueTree current) {
+        if (current != tree || capacities.isStale()) {
+            tree = current;
+            capacities = new Capacities(ledger.nodes(), accounts);
+        }
+        return accounts.partitionLabel().equals(current.policy().partitions().label());
+    }
+
+    public QueueTree tree() {
+        return tree;
+    }
+
+    public Accounts accounts() {
+        return accounts;
+    }
+
+    public boolean isFifo(Account account) {
+        return bounds(account).settings.order() == Queue.Order.FIFO;
+    }
+
+    /** The account's dominant share, present and past, for its weight. Users weigh the same. */
+    public double share(Account account, @Nullable String scope) {
+        double share = dominantShare(account.holdings, scope) + pastUse.of(account);
+        double weight = account.user() == null ? bounds(account).in(scope).weight() : 1;
+        return weight == 0 ? WEIGHTLESS * (1 + share) : share / weight;
+    }
+
+    public double shareOfJob(int job, @Nullable String scope) {
+        return dominantShare(accounts.holdingsOf(job), scope);
+    }
+
+    /** Whether the queue would be within its guarantee, for the cluster or for the partition, with the charge added. */
+    public boolean guarantees(Account queue, @Nullable String partition, Charge charge) {
+        return isWithin(queue, null, charge, true) || (partition != null && isWithin(queue, partition, charge, true));
+    }
+
+    /** Whether the queue would be short of such a guarantee with the charge taken away. */
+    public boolean protects(Account queue, @Nullable String partition, Charge charge) {
+        return isWithin(queue, null, charge, false) || (partition != null && isWithin(queue, partition, charge, false));
+    }
+
+    /** The depth of the lowest queue that {@link #guarantees} a job the charge, or zero if there is none. */
+    public int guaranteedDepth(int job, @Nullable String partition, Charge charge) {
+        if (!tree.hasGuarantees()) {
+            return 0;
+        }
+        Account queue = accounts.seatOf(job).queue();
+        while (queue.depth() > 0 && !guarantees(queue, partition, charge)) {
+            queue = requireNonNull(queue.parent());
+        }
+        return queue.depth();
+    }
+
+    /** The partitions for which the job's queue or one above has terms. */
+    public Set<String> partitionsWithTerms(int job) {
+        Set<String> partitions = new TreeSet<>();
+        for (Account queue = accounts.seatOf(job).queue(); queue != null; queue = queue.parent()) {
+            partitions.addAll(bounds(queue).settings.partitions().keySet());
+        }
+        return partitions;
+    }
+
+    /** Notes the shares as they are now, for {@link PastUse} to count until the next round. */
+    public void recordUse() {
+        if (tree.policy().timing().halfLife() != null) {
+            accounts.forEach(account -> pastUse.record(account, dominantShare(account.holdings, null)));
+        }
+    }
+
+    Bounds bounds(Account account) {
+        Account queue = account.queue();
+        Bounds bounds = queue.bounds;
+        if (bounds == null || bounds.capacities != capacities) {
+            Account parent = queue.parent();
+            bounds = new Bounds(tree.settings(queue.path), parent == null ? null : bounds(parent), capacities);
+            queue.bounds = bounds;
+        }
+        return bounds;
+    }
+
+    /** A guarantee bears on a charge through the resources that both name, and must hold in all of those. */
+    private boolean isWithin(Account queue, @Nullable String scope, Charge charge, boolean adding) {
+        long[] guarantee = bounds(queue).in(scope).guarantee();
+        Figures figures = queue.holdings.in(scope);
+        boolean named = false;
+        for (int entry = 0; entry < charge.size() && guarantee.length > 0; entry++) {
+            long amount = guarantee[charge.column(entry)];
+            if (amount == Bounds.UNNAMED) {
+                continue;
+            }
+            named = true;
+            if (adding
+                    ? figures.exceeds(Figures.View.SETTLED, charge, entry, amount)
+                    : !figures.fallsBelow(Figures.View.SETTLED, charge, entry, amount)) {
+                return false;
+            }
+        }
+        return named;
+    }
+
+    private double dominantShare(Holdings holdings, @Nullable String scope) {
+        Figures figures = holdings.in(scope);
+        long[] capacity = capacities.in(scope);
+        double share = 0;
+        for (int column = 0; column < figures.columns(); column++) {
+            if (capacity[column] > 0) {
+                double held = (double) figures.units(Figures.View.SETTLED, column)
+                        + (double) figures.thousandths(Figures.View.SETTLED, column) / Resources.WHOLE_DEVICE;
+                share = Math.max(share, held / (double) capacity[column]);
+            }
+        }
+        return share;
+    }
+}
