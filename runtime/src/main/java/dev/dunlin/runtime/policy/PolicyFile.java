@@ -1,32 +1,106 @@
 package dev.dunlin.runtime.policy;
 
+import dev.dunlin.engine.policy.Partitions;
 import dev.dunlin.engine.policy.Policy;
+import dev.dunlin.engine.policy.Queue;
+import dev.dunlin.engine.policy.Routing;
+import dev.dunlin.engine.policy.Timing;
 import dev.dunlin.runtime.input.Documents;
+import dev.dunlin.runtime.input.Durations;
 import dev.dunlin.runtime.input.Field;
+import dev.dunlin.runtime.input.InputException;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
 
 /** Reads a policy from YAML or JSON. A key that Dunlin would not act on is refused. */
 public final class PolicyFile {
-    private static final List<String> KEYS = List.of("version", "placement");
-
     private PolicyFile() {}
 
+    /**
+     * The file's policy, or the default one if the file is empty.
+     *
+     * @throws InputException with the file, line and cause
+     */
     public static Policy read(Path file) {
+        return readUnlessEmpty(file).orElse(Policy.DEFAULT);
+    }
+
+    static Optional<Policy> readUnlessEmpty(Path file) {
         List<Field> documents = Documents.read(file);
-        if (documents.isEmpty()) {
-            return Policy.DEFAULT;
-        }
         if (documents.size() > 1) {
             throw documents.get(1).error("a policy file holds one document, and this is a second");
         }
-        Field policy = documents.get(0);
+        return documents.stream().findFirst().map(PolicyFile::policy);
+    }
+
+    private static Policy policy(Field policy) {
         Field version = policy.get("version");
-        if (!version.textOr("1").equals("1")) {
+        if (!version.textOr("1").strip().equals("1")) {
             throw version.error("this Dunlin reads version 1, not " + Field.quote(version.text()));
         }
-        policy.allowOnly(KEYS);
-        boolean spreads = policy.get("placement").oneOf("pack", "spread").equals("spread");
-        return Policy.DEFAULT.withPlacement(spreads ? Policy.Style.SPREAD : Policy.Style.PACK);
+        policy.allowOnly(Keys.POLICY);
+        String partitionLabel = policy.get("partitionLabel").text().strip();
+        QueueReader queues = new QueueReader(!partitionLabel.isEmpty());
+        Queue root = queues.root(policy);
+        Guarantees.check(policy, root);
+        return new Policy(
+                policy.get("placement").oneOf("pack", "spread").equals("spread")
+                        ? Policy.Style.SPREAD
+                        : Policy.Style.PACK,
+                new Partitions(partitionLabel, access(queues.partitionsOf(policy))),
+                isOnUnlessFalse(policy.get("preemption")),
+                backfill(policy.get("backfill")),
+                timing(policy),
+                new Routing(Rules.read(policy.get("rules")), isOnUnlessFalse(policy.get("createQueues"))),
+                root);
+    }
+
+    private static Map<String, Partitions.Access> access(Field partitions) {
+        Map<String, Partitions.Access> access = new HashMap<>();
+        for (String name : partitions.keys()) {
+            partitions.get(name).allowOnly(Keys.PARTITION);
+            access.put(
+                    name,
+                    switch (partitions.get(name).get("access").oneOf("open", "lend", "exclusive")) {
+                        case "lend" -> Partitions.Access.LEND;
+                        case "exclusive" -> Partitions.Access.EXCLUSIVE;
+                        default -> Partitions.Access.OPEN;
+                    });
+        }
+        return access;
+    }
+
+    private static Policy.Backfill backfill(Field field) {
+        return switch (field.text().strip().toLowerCase(Locale.ROOT)) {
+            case "none", "false", "no", "off" -> Policy.Backfill.NONE;
+            case "head", "easy", "true", "yes", "on", "" -> Policy.Backfill.HEAD;
+            case "conservative" -> Policy.Backfill.CONSERVATIVE;
+            default -> throw field.error(Field.quote(field.text()) + " is not one of none, head, conservative");
+        };
+    }
+
+    private static Timing timing(Field policy) {
+        Optional<Duration> halfLife = span(policy.get("halfLife"));
+        if (halfLife.filter(Duration::isZero).isPresent()) {
+            throw policy.get("halfLife").error("must be above 0; leave it out to count only present use");
+        }
+        return new Timing(
+                span(policy.get("gracePeriod")).orElse(Timing.DEFAULT.gracePeriod()),
+                span(policy.get("reserveAfter")).orElse(null),
+                span(policy.get("lostAfter")).orElse(Timing.DEFAULT.lostAfter()),
+                halfLife.orElse(null));
+    }
+
+    private static Optional<Duration> span(Field field) {
+        return field.isPresent() ? Optional.of(Durations.read(field)) : Optional.empty();
+    }
+
+    private static boolean isOnUnlessFalse(Field field) {
+        return !field.isPresent() || field.isTrue();
     }
 }

@@ -1,0 +1,3 @@
+# First come, first served. Queues that are made on demand take this order too.
+order: fifo
+backfill: none   # or head, to let later work use the gaps before a blocked job

@@ -1,0 +1,47 @@
+package dev.dunlin.runtime.policy;
+
+import java.util.List;
+import java.util.stream.Stream;
+
+/** The keys that each part of a policy file may have. */
+final class Keys {
+    private static final List<String> OWNERS = List.of("users", "groups", "namespaces");
+
+    /** What the root, a listed queue and a template all take. */
+    private static final List<String> ANY_QUEUE = plus(
+            OWNERS,
+            "order",
+            "limit",
+            "userLimit",
+            "driverLimit",
+            "maxRunningJobs",
+            "maxRunningJobsPerUser",
+            "template");
+
+    static final List<String> POLICY = plus(
+            ANY_QUEUE,
+            "version",
+            "placement",
+            "partitionLabel",
+            "partitions",
+            "preemption",
+            "gracePeriod",
+            "backfill",
+            "reserveAfter",
+            "lostAfter",
+            "halfLife",
+            "createQueues",
+            "rules",
+            "queues");
+    static final List<String> TEMPLATE = plus(ANY_QUEUE, "weight", "guarantee", "partitions");
+    static final List<String> QUEUE = plus(TEMPLATE, "name", "queues");
+    static final List<String> TERMS = List.of("weight", "guarantee", "limit");
+    static final List<String> PARTITION = List.of("access");
+    static final List<String> RULE = plus(OWNERS, "queue");
+
+    private Keys() {}
+
+    private static List<String> plus(List<String> keys, String... more) {
+        return Stream.concat(keys.stream(), Stream.of(more)).toList();
+    }
+}

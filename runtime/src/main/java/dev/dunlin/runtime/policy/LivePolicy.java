@@ -1,0 +1,56 @@
+package dev.dunlin.runtime.policy;
+
+import dev.dunlin.engine.policy.Policy;
+import dev.dunlin.runtime.input.InputException;
+import java.nio.file.Path;
+import java.util.Optional;
+
+/** The policy in force at a host that keeps running while its file is edited. Any thread may use it. */
+public final class LivePolicy {
+    /** What came of reading the file again. */
+    public sealed interface Reload {
+        /** A new policy is in force, which the host passes on to its engine. */
+        record Changed(Policy policy) implements Reload {}
+
+        /** The file means what it meant before. */
+        record Unchanged() implements Reload {}
+
+        /** The old policy stays in force. The error has the file, line and cause. */
+        record Failed(String error) implements Reload {}
+    }
+
+    private final Path file;
+    private Policy inForce;
+
+    /**
+     * Reads the first policy.
+     *
+     * @throws InputException if it is bad, as there is no older one to keep
+     */
+    public LivePolicy(Path file) {
+        this.file = file;
+        inForce = PolicyFile.read(file);
+    }
+
+    public synchronized Policy inForce() {
+        return inForce;
+    }
+
+    public synchronized Reload reload() {
+        Optional<Policy> read;
+        try {
+            read = PolicyFile.readUnlessEmpty(file);
+        } catch (InputException bad) {
+            return new Reload.Failed(String.valueOf(bad.getMessage()));
+        }
+        if (read.orElse(Policy.DEFAULT).equals(inForce)) {
+            return new Reload.Unchanged();
+        }
+        if (read.isEmpty()) {
+            // A file is empty for a moment while it is rewritten, which must not lift every limit.
+            return new Reload.Failed(file + ": the file is empty; to go back to the default policy, write version: 1");
+        }
+        inForce = read.get();
+        return new Reload.Changed(inForce);
+    }
+}

@@ -1,0 +1,142 @@
+package dev.dunlin.runtime.policy;
+
+import dev.dunlin.engine.policy.Caps;
+import dev.dunlin.engine.policy.Queue;
+import dev.dunlin.engine.policy.Terms;
+import dev.dunlin.runtime.input.Field;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the tree of queues of one policy file. */
+final class QueueReader {
+    static final int DEEPEST = 32;
+    private static final int MOST_QUEUES = 100_000;
+    private static final Pattern WEIGHT = Pattern.compile("\\+?(\\d{1,9}(\\.\\d{0,20})?|\\.\\d{1,20})");
+
+    private final boolean hasPartitions;
+    private final AllotmentReader allotments = new AllotmentReader();
+    private int queues;
+
+    QueueReader(boolean hasPartitions) {
+        this.hasPartitions = hasPartitions;
+    }
+
+    /** The root's keys stand among the policy's own, where {@code partitions} means something else. */
+    Queue root(Field policy) {
+        return queue(policy, "", Queue.Order.FAIR, Place.ROOT);
+    }
+
+    Field partitionsOf(Field owner) {
+        Field partitions = owner.get("partitions");
+        if (!hasPartitions && !partitions.keys().isEmpty()) {
+            throw partitions.error("needs partitionLabel, the node label whose values name the partitions");
+        }
+        return partitions;
+    }
+
+    private Queue queue(Field field, String name, Queue.Order usualOrder, Place place) {
+        if (place.depth() > DEEPEST) {
+            throw field.error("queues are nested deeper than the limit of " + DEEPEST);
+        }
+        Queue.Order order = switch (field.get("order").oneOf("fair", "fifo")) {
+            case "fair" -> Queue.Order.FAIR;
+            case "fifo" -> Queue.Order.FIFO;
+            default -> usualOrder;
+        };
+        Terms terms = terms(field, Terms.NONE.weight());
+        return new Queue(
+                name,
+                order,
+                terms,
+                place.depth() == 0 ? Map.of() : termsByPartition(field, terms.weight()),
+                new Caps(
+                        allotments.read(field.get("userLimit")),
+                        allotments.read(field.get("driverLimit")),
+                        jobs(field.get("maxRunningJobs")),
+                        jobs(field.get("maxRunningJobsPerUser"))),
+                Rules.owners(field),
+                children(field.get("queues"), place),
+                template(field.get("template"), order, place));
+    }
+
+    private List<Queue> children(Field list, Place parent) {
+        List<Queue> children = new ArrayList<>();
+        Map<String, Field> byName = new HashMap<>();
+        for (Field item : list.items()) {
+            if (++queues > MOST_QUEUES) {
+                throw item.error("there are more queues than the limit of " + MOST_QUEUES);
+            }
+            String name = name(item);
+            Place place = parent.child(name);
+            Field child = place.describe(item);
+            child.allowOnly(Keys.QUEUE);
+            Field earlier = byName.put(name, item);
+            if (earlier != null) {
+                throw child.error("duplicate name; the first is at " + earlier.location());
+            }
+            children.add(queue(child, name, Queue.Order.FAIR, place));
+        }
+        return children;
+    }
+
+    private @Nullable Queue template(Field field, Queue.Order order, Place owner) {
+        if (!field.isPresent()) {
+            return null;
+        }
+        field.allowOnly(Keys.TEMPLATE);
+        return queue(field, "", order, owner.template());
+    }
+
+    private static String name(Field queue) {
+        Field field = queue.get("name");
+        String name = field.text().strip();
+        if (name.isEmpty()) {
+            // A misspelt key is the likelier cause.
+            queue.allowOnly(Keys.QUEUE);
+            throw field.error("is missing");
+        }
+        if (name.contains(".")) {
+            throw field.error(Field.quote(name)
+                    + " has a dot, which joins the names in a path; list a queue in its parent's queues");
+        }
+        return name;
+    }
+
+    private Map<String, Terms> termsByPartition(Field queue, double weight) {
+        Field partitions = partitionsOf(queue);
+        Map<String, Terms> terms = new HashMap<>();
+        for (String name : partitions.keys()) {
+            partitions.get(name).allowOnly(Keys.TERMS);
+            terms.put(name, terms(partitions.get(name), weight));
+        }
+        return terms;
+    }
+
+    private Terms terms(Field field, double usualWeight) {
+        Field weight = field.get("weight");
+        return new Terms(
+                weight.isPresent() ? weight(weight) : usualWeight,
+                allotments.read(field.get("guarantee")),
+                allotments.read(field.get("limit")));
+    }
+
+    private static double weight(Field field) {
+        String text = field.text().strip();
+        if (!WEIGHT.matcher(text).matches()) {
+            throw field.error(Field.quote(text)
+                    + (text.startsWith("-")
+                            ? " is negative"
+                            : " is not a weight; write a number below a billion, like 2 or 0.5"));
+        }
+        return new BigDecimal(text).doubleValue();
+    }
+
+    private static int jobs(Field field) {
+        return field.integerOr(Caps.ANY_NUMBER, 0, Caps.ANY_NUMBER);
+    }
+}
