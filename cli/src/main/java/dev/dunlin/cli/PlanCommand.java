@@ -3,6 +3,7 @@ package dev.dunlin.cli;
 import dev.dunlin.engine.policy.Policy;
 import dev.dunlin.kubernetes.manifests.Manifests;
 import dev.dunlin.kubernetes.plan.Plan;
+import dev.dunlin.kubernetes.plan.PolicyWarnings;
 import dev.dunlin.kubernetes.translation.Translation;
 import dev.dunlin.runtime.policy.PolicyFile;
 import java.nio.file.Path;
@@ -21,12 +22,12 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "plan",
         description =
-                "Shows where the unbound pods in Kubernetes manifests would run, and why the rest would wait. Changes nothing.",
+                "Shows where the unbound pods in Kubernetes manifests would run, which pods would be evicted for them, and why the rest would wait. Changes nothing.",
         footerHeading = "%nExamples:%n",
         footer = {
             "  dunlin plan examples/cluster.yaml examples/shop.yaml",
             "  kubectl get nodes,pods -A -o json | dunlin plan - new-job.yaml",
-            "  dunlin plan manifests/ --policy examples/spread.yaml -o json"
+            "  dunlin plan manifests/ --policy examples/policies/capacity.yaml -o json"
         })
 final class PlanCommand implements Callable<Integer> {
     private final Terminal terminal;
@@ -57,7 +58,8 @@ final class PlanCommand implements Callable<Integer> {
         Policy policy = policyFile == null ? Policy.DEFAULT : PolicyFile.read(policyFile);
         Manifests manifests = new Manifests(inputs, terminal.in());
         Translation cluster = new Translation(manifests.cluster());
-        Stream.concat(manifests.warnings().stream(), cluster.warnings().stream())
+        Stream.of(manifests.warnings(), cluster.warnings(), PolicyWarnings.of(policy, cluster.nodes()))
+                .flatMap(List::stream)
                 .forEach(warning -> terminal.note("warning: " + warning));
         if (candidates) {
             PlanJson.printCandidates(Plan.candidates(cluster), terminal.out());

@@ -1,6 +1,7 @@
 package dev.dunlin.cli;
 
 import com.fasterxml.jackson.core.JsonGenerator;
+import dev.dunlin.engine.cluster.Eviction;
 import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.reasons.Reason;
 import dev.dunlin.kubernetes.plan.Plan;
@@ -8,6 +9,7 @@ import java.io.IOException;
 import java.io.PrintStream;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -18,7 +20,7 @@ final class PlanJson {
     static void print(Plan plan, PrintStream out) {
         Json.print(out, json -> {
             Json.objects(json, "placements", plan.started(), started -> placement(started.placement(), json));
-            Json.objects(json, "evictions", List.of(), eviction -> {});
+            Json.objects(json, "evictions", plan.evicted(), evicted -> eviction(evicted.eviction(), json));
             IdentityHashMap<Reason, String> messages = new IdentityHashMap<>();
             Json.objects(json, "pending", plan.pending(), pending -> {
                 json.writeStringField("task", pending.task().id());
@@ -46,6 +48,17 @@ final class PlanJson {
             }
             json.writeEndObject();
         });
+    }
+
+    private static void eviction(Eviction eviction, JsonGenerator json) throws IOException {
+        json.writeStringField("task", eviction.task());
+        json.writeStringField("node", eviction.node());
+        json.writeStringField("for", eviction.preemptor());
+        json.writeStringField("cause", cause(eviction));
+    }
+
+    static String cause(Eviction eviction) {
+        return eviction.cause().name().toLowerCase(Locale.ROOT);
     }
 
     private static void placement(Placement placement, JsonGenerator json) throws IOException {

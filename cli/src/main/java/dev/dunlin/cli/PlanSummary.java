@@ -1,6 +1,7 @@
 package dev.dunlin.cli;
 
 import dev.dunlin.engine.cluster.Amounts;
+import dev.dunlin.engine.cluster.Job;
 import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.reasons.Reason;
@@ -12,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** A plan for people: one screen, with like pods on one line and the largest groups first. */
 final class PlanSummary {
@@ -21,7 +23,7 @@ final class PlanSummary {
     /**
      * A DaemonSet's or a StatefulSet's pods differ in shape, by their nodes or volumes, but a reader takes them as one.
      */
-    private record Likeness(String owner, Object shape, String reason) {}
+    private record Likeness(String owner, String queue, String gang, int priority, Object shape, String reason) {}
 
     private final Plan plan;
     private final PrintStream out;
@@ -35,12 +37,16 @@ final class PlanSummary {
         int unbound = plan.started().size() + plan.pending().size();
         out.println(Words.count(plan.nodes(), "node") + ", " + Words.count(plan.running(), "pod") + " bound, " + unbound
                 + " to place: " + plan.started().size() + " would start, "
-                + plan.pending().size() + " would wait.");
+                + plan.pending().size() + " would wait"
+                + (plan.evicted().isEmpty() ? "" : ", " + plan.evicted().size() + " would be evicted") + ".");
         if (!plan.resources().isEmpty()) {
             printResources();
         }
         if (!plan.started().isEmpty()) {
             printStarted();
+        }
+        if (!plan.evicted().isEmpty()) {
+            printEvicted();
         }
         if (!plan.pending().isEmpty()) {
             printPending();
@@ -74,16 +80,35 @@ final class PlanSummary {
                 grouped(plan.started(), started -> likeness(started.task(), started.owner(), ""));
         Table table = new Table("STARTS", "PODS", "EACH ASKS", "ON");
         for (List<Plan.Started> group : shown(groups)) {
-            List<String> nodes = group.stream()
-                    .map(started -> started.placement().node())
-                    .distinct()
-                    .sorted()
-                    .toList();
             table.add(
-                    name(group.get(0).task(), group.size()),
+                    name(group.get(0).task().id(), group.size()),
                     group.size(),
                     asks(group.get(0).task()),
-                    nodes.size() <= MOST_NODE_NAMES ? String.join(", ", nodes) : Words.count(nodes.size(), "node"));
+                    nodes(group.stream().map(started -> started.placement().node())));
+        }
+        out.println();
+        table.print(out);
+        printRest(groups);
+    }
+
+    private void printEvicted() {
+        List<List<Plan.Evicted>> groups = grouped(
+                plan.evicted(),
+                evicted -> likeness(evicted.task(), evicted.owner(), PlanJson.cause(evicted.eviction())));
+        Table table = new Table("EVICTED", "PODS", "EACH FREES", "FROM", "FOR", "BY");
+        for (List<Plan.Evicted> group : shown(groups)) {
+            Plan.Evicted first = group.get(0);
+            long preemptors = group.stream()
+                    .map(evicted -> evicted.eviction().preemptor())
+                    .distinct()
+                    .count();
+            table.add(
+                    name(first.task().id(), group.size()),
+                    group.size(),
+                    asks(first.task()),
+                    nodes(group.stream().map(evicted -> evicted.eviction().node())),
+                    name(first.eviction().preemptor(), preemptors),
+                    PlanJson.cause(first.eviction()));
         }
         out.println();
         table.print(out);
@@ -100,8 +125,8 @@ final class PlanSummary {
         for (List<Plan.Pending> group : shown(groups)) {
             Task task = group.get(0).task();
             Reason reason = group.get(0).reason();
-            out.println(Terminal.printable(name(task, group.size()) + " (" + Words.count(group.size(), "pod") + "; "
-                    + asks(task) + "): " + reason.code()));
+            out.println(Terminal.printable(name(task.id(), group.size()) + " (" + Words.count(group.size(), "pod")
+                    + "; " + asks(task) + "): " + reason.code()));
             reason.clauses().forEach(clause -> out.println("  " + Terminal.printable(clause)));
         }
         printRest(groups);
@@ -117,7 +142,15 @@ final class PlanSummary {
 
     private static Likeness likeness(Task task, String owner, String reason) {
         boolean varies = owner.contains("/DaemonSet/") || owner.contains("/StatefulSet/");
-        return new Likeness(owner, varies ? task.shape().request() : task.shape(), reason);
+        Job job = task.job();
+        String queue = job.owner().namespace() + "/" + job.queue();
+        return new Likeness(
+                owner,
+                queue,
+                job.gang() == null ? "" : job.id(),
+                task.priority(),
+                varies ? task.shape().request() : task.shape(),
+                reason);
     }
 
     private static <T> List<List<T>> grouped(List<T> pods, Function<T, Likeness> likeness) {
@@ -133,8 +166,13 @@ final class PlanSummary {
         return groups.subList(0, Math.min(MOST_GROUPS, groups.size()));
     }
 
-    private static String name(Task first, int pods) {
-        return pods == 1 ? first.id() : first.id() + ", ...";
+    private static String name(String first, long pods) {
+        return pods == 1 ? first : first + ", ...";
+    }
+
+    private static String nodes(Stream<String> names) {
+        List<String> nodes = names.distinct().sorted().toList();
+        return nodes.size() <= MOST_NODE_NAMES ? String.join(", ", nodes) : Words.count(nodes.size(), "node");
     }
 
     /** Every pod takes one pod slot, which goes without saying. */

@@ -108,8 +108,9 @@ class ManifestsTest {
 
     @ParameterizedTest
     @ValueSource(
-            strings = {"labels: {scheduling.x-k8s.io/pod-group: g}", "annotations: {scheduling.k8s.io/group-name: g}"})
-    void aGangsMemberDoesNotStartAlone(String mark) {
+            strings = {"labels: {pod-group.scheduling.sigs.k8s.io: g}", "annotations: {scheduling.k8s.io/group-name: g}"
+            })
+    void aMemberOfAnotherSchedulersGangDoesNotStartAlone(String mark) {
         assertThat(plan(node("n"), object("Pod", "name: p, " + mark, "spec: {}"))
                         .get("default/p"))
                 .startsWith("Unsupported: gang scheduling");

@@ -10,7 +10,9 @@ import dev.dunlin.kubernetes.objects.Metadata;
 import dev.dunlin.kubernetes.objects.NodeObject;
 import dev.dunlin.kubernetes.objects.Pod;
 import dev.dunlin.kubernetes.objects.PodSpec;
+import dev.dunlin.kubernetes.objects.PodStatus;
 import dev.dunlin.kubernetes.objects.PodVolume;
+import dev.dunlin.kubernetes.objects.Sharing;
 import dev.dunlin.kubernetes.objects.Storage;
 import dev.dunlin.kubernetes.objects.Workload;
 import dev.dunlin.runtime.input.InputException;
@@ -45,7 +47,7 @@ final class Expansion {
         cluster.pods.values().forEach(pod -> noteOwner(pod.metadata()));
     }
 
-    /** For the workloads that have some pods in the input, and so get no more, but want more. */
+    /** For the workloads that have some pods in the input, and so get no more, but want more; and for misplaced labels. */
     List<String> warnings() {
         List<String> warnings = new ArrayList<>();
         for (Workload workload : cluster.workloads) {
@@ -53,6 +55,13 @@ final class Expansion {
             if (pods > 0 && pods < workload.replicas()) {
                 warnings.add(workload.kind() + " " + workload.metadata().id() + " wants " + workload.replicas()
                         + " pods and has " + pods + " in the input; the rest are not planned");
+            }
+            for (String label : Sharing.LABELS) {
+                if (workload.metadata().labels().containsKey(label)
+                        && !workload.podLabels().containsKey(label)) {
+                    warnings.add(workload.kind() + " " + workload.metadata().id() + " has the label " + label
+                            + ", which counts only in its pod template");
+                }
             }
         }
         return warnings;
@@ -96,12 +105,8 @@ final class Expansion {
         Workload owner = workloads.get(key(pod, controller));
         if (owner != null) {
             ownedPods.merge(key(pod, owner.metadata().controller()), 1, Integer::sum);
-        } else if (controller.startsWith("ReplicaSet/") && controller.contains("-")) {
-            // A Deployment names its ReplicaSets after itself, with a hash at the end.
-            ownedPods.merge(
-                    key(pod, "Deployment/" + controller.substring("ReplicaSet/".length(), controller.lastIndexOf('-'))),
-                    1,
-                    Integer::sum);
+        } else {
+            ownedPods.merge(key(pod, pod.likelyDeployment()), 1, Integer::sum);
         }
     }
 
@@ -214,8 +219,15 @@ final class Expansion {
             stem += "-" + workload.kind().toLowerCase(Locale.ROOT);
         }
         Metadata metadata = new Metadata(
-                owner.namespace(), stem + "-" + suffix, labels, false, false, workload.reference(), owner.origin());
-        cluster.pods.put(metadata.id(), new Pod(metadata, spec, false));
+                owner.namespace(),
+                stem + "-" + suffix,
+                labels,
+                false,
+                false,
+                workload.reference(),
+                null,
+                owner.origin());
+        cluster.pods.put(metadata.id(), new Pod(metadata, spec, PodStatus.UNSTATED));
     }
 
     private static String key(Metadata inNamespaceOf, String name) {

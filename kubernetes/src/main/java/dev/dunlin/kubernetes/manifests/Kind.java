@@ -20,6 +20,8 @@ enum Kind {
     DAEMON_SET("DaemonSet", "apps", true),
     JOB("Job", "batch", true),
     PRIORITY_CLASS("PriorityClass", "scheduling.k8s.io", false),
+    DISRUPTION_BUDGET("PodDisruptionBudget", "policy", true),
+    POD_GROUP("PodGroup", "scheduling.x-k8s.io", true),
     RUNTIME_CLASS("RuntimeClass", "node.k8s.io", false),
     STORAGE_CLASS("StorageClass", "storage.k8s.io", false),
     CSI_DRIVER("CSIDriver", "storage.k8s.io", false),

@@ -1,10 +1,13 @@
 package dev.dunlin.kubernetes.manifests;
 
 import dev.dunlin.kubernetes.objects.Cluster;
+import dev.dunlin.kubernetes.objects.DisruptionBudget;
 import dev.dunlin.kubernetes.objects.LimitRange;
 import dev.dunlin.kubernetes.objects.Metadata;
 import dev.dunlin.kubernetes.objects.NodeObject;
 import dev.dunlin.kubernetes.objects.Pod;
+import dev.dunlin.kubernetes.objects.PodGroup;
+import dev.dunlin.kubernetes.objects.PriorityClass;
 import dev.dunlin.kubernetes.objects.ResourceList;
 import dev.dunlin.kubernetes.objects.RuntimeClass;
 import dev.dunlin.kubernetes.objects.Storage;
@@ -42,7 +45,7 @@ public final class Manifests {
     private final Map<String, Integer> skipped = new TreeMap<>();
     private final Map<String, String> unknownFields = new LinkedHashMap<>();
     private final Map<String, Integer> generatedNames = new HashMap<>();
-    private final List<String> shortWorkloads;
+    private final List<String> workloadWarnings;
     private int documents;
 
     /**
@@ -66,7 +69,7 @@ public final class Manifests {
                     + ": there are no manifests");
         }
         Expansion expansion = new Expansion(cluster);
-        shortWorkloads = expansion.warnings();
+        workloadWarnings = expansion.warnings();
         expansion.addPods();
     }
 
@@ -80,7 +83,7 @@ public final class Manifests {
     }
 
     public List<String> warnings() {
-        return Stream.concat(unknownFields.values().stream(), shortWorkloads.stream())
+        return Stream.concat(unknownFields.values().stream(), workloadWarnings.stream())
                 .toList();
     }
 
@@ -176,13 +179,9 @@ public final class Manifests {
             case LIMIT_RANGE ->
                 cluster.defaultRequests.merge(
                         metadata.namespace(), LimitRange.read(object).containerRequests(), ResourceList::orElse);
-            case PRIORITY_CLASS -> {
-                int value = object.get("value").integerOr(0, Integer.MIN_VALUE, Integer.MAX_VALUE);
-                cluster.priorities.put(name, value);
-                if (object.get("globalDefault").isTrue()) {
-                    cluster.defaultPriorities.add(value);
-                }
-            }
+            case PRIORITY_CLASS -> cluster.priorityClasses.put(name, PriorityClass.read(object));
+            case DISRUPTION_BUDGET -> cluster.budgets.add(DisruptionBudget.read(object, metadata, unknownField));
+            case POD_GROUP -> cluster.podGroups.put(metadata.id(), PodGroup.read(object, unknownField));
             case RUNTIME_CLASS -> cluster.runtimeClasses.put(name, RuntimeClass.read(object));
             case CLAIM -> cluster.claims.put(metadata.id(), Storage.Claim.read(object, metadata));
             case VOLUME -> cluster.volumes.put(name, Storage.Volume.read(object, metadata));

@@ -16,8 +16,9 @@ public final class Cluster {
     public final List<Workload> workloads = new ArrayList<>();
     public final Map<String, Map<String, String>> namespaceLabels = new HashMap<>();
     public final Map<String, ResourceList> defaultRequests = new HashMap<>();
-    public final Map<String, Integer> priorities = new HashMap<>();
-    public final List<Integer> defaultPriorities = new ArrayList<>();
+    public final Map<String, PriorityClass> priorityClasses = new TreeMap<>();
+    public final List<DisruptionBudget> budgets = new ArrayList<>();
+    public final Map<String, PodGroup> podGroups = new HashMap<>();
     public final Map<String, RuntimeClass> runtimeClasses = new HashMap<>();
     public final Map<String, Storage.Claim> claims = new HashMap<>();
     public final Map<String, Storage.Volume> volumes = new LinkedHashMap<>();

@@ -27,6 +27,8 @@ enum KnownFields {
             podFailurePolicy podManagementPolicy podReplacementPolicy progressDeadlineSeconds replicas revisionHistoryLimit
             selector serviceName strategy successPolicy suspend template ttlSecondsAfterFinished updateStrategy
             volumeClaimTemplates"""),
+    BUDGET_SPEC("maxUnavailable minAvailable selector unhealthyPodEvictionPolicy"),
+    POD_GROUP_SPEC("minMember minResources scheduleTimeoutSeconds"),
     NODE_SPEC("configSource externalID podCIDR podCIDRs providerID taints unschedulable"),
     NODE_STATUS("""
             addresses allocatable capacity conditions config daemonEndpoints features images nodeInfo phase runtimeHandlers

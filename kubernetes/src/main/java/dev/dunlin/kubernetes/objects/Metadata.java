@@ -1,7 +1,9 @@
 package dev.dunlin.kubernetes.objects;
 
 import dev.dunlin.runtime.input.Field;
+import java.time.Instant;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What every object has.
@@ -17,6 +19,7 @@ public record Metadata(
         boolean stored,
         boolean terminating,
         String controller,
+        @Nullable Instant created,
         String origin) {
 
     public static Metadata read(Field object, String name) {
@@ -27,6 +30,11 @@ public record Metadata(
                 controller = owner.get("kind").text() + "/" + owner.get("name").text();
             }
         }
+        // The kubelet's annotation is what makes a mirror pod; the owner reference came later.
+        if (controller.isEmpty()
+                && annotation(object, "kubernetes.io/config.mirror").isPresent()) {
+            controller = "Node/" + object.get("spec").get("nodeName").text();
+        }
         return new Metadata(
                 metadata.get("namespace").textOr("default"),
                 name,
@@ -34,12 +42,21 @@ public record Metadata(
                 metadata.get("uid").isPresent(),
                 metadata.get("deletionTimestamp").isPresent(),
                 controller,
+                Times.read(metadata.get("creationTimestamp")),
                 object.location());
     }
 
     /** {@code namespace/name}. */
     public String id() {
         return namespace + "/" + name;
+    }
+
+    /** The Deployment that its controller would belong to, going by the names that those give their ReplicaSets. */
+    public String likelyDeployment() {
+        String prefix = "ReplicaSet/";
+        return controller.startsWith(prefix) && controller.contains("-")
+                ? "Deployment/" + controller.substring(prefix.length(), controller.lastIndexOf('-'))
+                : "";
     }
 
     static Field annotation(Field object, String key) {

@@ -4,10 +4,9 @@ import dev.dunlin.runtime.input.Field;
 import java.util.function.Consumer;
 
 /** A pod that is in the input or that a workload would make. */
-public record Pod(Metadata metadata, PodSpec spec, boolean finished) {
+public record Pod(Metadata metadata, PodSpec spec, PodStatus status) {
     public static Pod read(Field pod, Metadata metadata, Consumer<String> unknownField) {
-        String phase = pod.get("status").get("phase").oneOf("Pending", "Running", "Succeeded", "Failed", "Unknown");
-        return new Pod(metadata, PodSpec.read(pod, unknownField), phase.equals("Succeeded") || phase.equals("Failed"));
+        return new Pod(metadata, PodSpec.read(pod, unknownField), PodStatus.read(pod.get("status")));
     }
 
     public boolean isBound() {
@@ -16,12 +15,16 @@ public record Pod(Metadata metadata, PodSpec spec, boolean finished) {
 
     /** Whether it holds a node's resources or wants to. */
     public boolean isLive() {
-        return !finished && (isBound() || !metadata.terminating());
+        return !status.finished() && (isBound() || !metadata.terminating());
     }
 
     /** A DaemonSet's pod, or the mirror of a static one. */
     public boolean isDaemon() {
-        return metadata.controller().startsWith("DaemonSet/")
-                || metadata.controller().startsWith("Node/");
+        return metadata.controller().startsWith("DaemonSet/") || isMirror();
+    }
+
+    /** The API server's copy of a static pod. Deleting it frees nothing, as the kubelet keeps the pod running. */
+    public boolean isMirror() {
+        return metadata.controller().startsWith("Node/");
     }
 }

@@ -5,6 +5,7 @@ import dev.dunlin.engine.constraints.Constraint.HostPort;
 import dev.dunlin.engine.constraints.NodeSelector;
 import dev.dunlin.engine.constraints.Toleration;
 import dev.dunlin.runtime.input.Field;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -27,16 +28,17 @@ public record PodSpec(
         List<Attachment> inlineDisks,
         @Nullable Integer priority,
         String priorityClass,
+        boolean neverPreempts,
+        @Nullable Duration gracePeriod,
+        Sharing sharing,
         String runtimeClass,
         List<String> gates,
         List<String> unsupported) {
 
     private static final List<String> UNSUPPORTED_KEYS = List.of("resourceClaims", "workloadRef", "schedulingGroup");
 
-    /** The labels and annotations by which Dunlin, scheduler-plugins, Volcano and YuniKorn name a pod's gang. */
+    /** The labels and annotations by which older scheduler-plugins, Volcano and YuniKorn name a pod's gang. */
     private static final List<String> GANG_MARKS = List.of(
-            "dunlin.dev/gang",
-            "scheduling.x-k8s.io/pod-group",
             "pod-group.scheduling.sigs.k8s.io",
             "pod-group.scheduling.sigs.k8s.io/name",
             "scheduling.k8s.io/group-name",
@@ -79,6 +81,9 @@ public record PodSpec(
                         .toList(),
                 priority.isPresent() ? priority.integerOr(0, Integer.MIN_VALUE, Integer.MAX_VALUE) : null,
                 spec.get("priorityClassName").text(),
+                PriorityClass.neverPreempts(spec),
+                Times.seconds(spec.get("terminationGracePeriodSeconds")),
+                Sharing.read(pod),
                 spec.get("runtimeClassName").text(),
                 spec.get("schedulingGates").list(gate -> gate.get("name").text()),
                 List.copyOf(unsupported));
@@ -102,6 +107,9 @@ public record PodSpec(
                 inlineDisks,
                 priority,
                 priorityClass,
+                neverPreempts,
+                gracePeriod,
+                sharing,
                 runtimeClass,
                 gates,
                 unsupported);

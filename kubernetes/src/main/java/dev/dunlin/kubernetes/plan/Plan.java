@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.dunlin.engine.Engine;
 import dev.dunlin.engine.cluster.Amounts;
 import dev.dunlin.engine.cluster.Attachment;
+import dev.dunlin.engine.cluster.Eviction;
 import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.cluster.Shape;
 import dev.dunlin.engine.cluster.Task;
@@ -25,11 +26,21 @@ import java.util.stream.Collectors;
  * The outcome of scheduling a cluster's unbound pods, with nothing changed.
  *
  * @param started in the order of the input
+ * @param evicted in the order of the decisions
  * @param pending in the order of the input
  */
-public record Plan(int nodes, int running, List<Started> started, List<Pending> pending, List<Resource> resources) {
+public record Plan(
+        int nodes,
+        int running,
+        List<Started> started,
+        List<Evicted> evicted,
+        List<Pending> pending,
+        List<Resource> resources) {
     /** A pod that gets a node. Its owner is {@code namespace/Kind/name}, or empty. */
     public record Started(Task task, String owner, Placement placement) {}
+
+    /** A bound pod that leaves for another. */
+    public record Evicted(Task task, String owner, Eviction eviction) {}
 
     /** A pod that is left waiting. */
     public record Pending(Task task, String owner, Reason reason) {}
@@ -37,6 +48,7 @@ public record Plan(int nodes, int running, List<Started> started, List<Pending> 
     /**
      * One resource across the cluster.
      *
+     * @param usedAfter once the victims have left and the placed pods have started
      * @param asked by the unbound pods
      * @param placed the part of that which starts
      */
@@ -45,13 +57,13 @@ public record Plan(int nodes, int running, List<Started> started, List<Pending> 
     public static Plan of(Translation cluster, Policy policy, Instant now) {
         Engine engine = cluster.load(policy);
         List<Usage> before = engine.usage();
-        Map<String, Placement> placements = new HashMap<>();
-        engine.round(now).placements().forEach(placement -> placements.put(placement.task(), placement));
+        Settlement settlement = new Settlement(
+                engine, cluster.running().size() + cluster.waiting().size(), now);
         Map<String, Reason> reasons = engine.reasons();
         List<Started> started = new ArrayList<>();
         List<Pending> pending = new ArrayList<>();
         for (Task task : cluster.waiting()) {
-            Placement placement = placements.get(task.id());
+            Placement placement = settlement.placementOf(task.id());
             if (placement != null) {
                 started.add(new Started(task, cluster.ownerOf(task), placement));
             } else {
@@ -62,6 +74,7 @@ public record Plan(int nodes, int running, List<Started> started, List<Pending> 
                 cluster.nodes().size(),
                 cluster.running().size(),
                 started,
+                evicted(cluster, settlement.evictions()),
                 pending,
                 resources(
                         before,
@@ -85,6 +98,17 @@ public record Plan(int nodes, int running, List<Started> started, List<Pending> 
                                     .toList()));
         }
         return candidates;
+    }
+
+    private static List<Evicted> evicted(Translation cluster, List<Eviction> evictions) {
+        Map<String, Task> bound = new HashMap<>();
+        cluster.running().forEach(pod -> bound.put(pod.task().id(), pod.task()));
+        List<Evicted> evicted = new ArrayList<>();
+        for (Eviction eviction : evictions) {
+            Task victim = requireNonNull(bound.get(eviction.task()));
+            evicted.add(new Evicted(victim, cluster.ownerOf(victim), eviction));
+        }
+        return evicted;
     }
 
     private static List<Resource> resources(

@@ -26,44 +26,30 @@ import dev.dunlin.kubernetes.objects.RuntimeClass;
 import dev.dunlin.kubernetes.objects.SpreadTerm;
 import dev.dunlin.kubernetes.objects.Taints;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
-/** Makes a pod's task, applying what the API server's admission would if the pod has not been through it. */
+/** Makes a pod's shape, applying what the API server's admission would if the pod has not been through it. */
 final class PodShapes {
     static final String PODS = "pods";
 
     /** Each pod too many in a domain costs as much as a middling preference gains. */
     private static final int SPREAD_WEIGHT = 50;
 
-    private static final Map<String, Integer> SYSTEM_PRIORITIES =
-            Map.of("system-cluster-critical", 2_000_000_000, "system-node-critical", 2_000_001_000);
-
     private final Cluster cluster;
     private final PodSelectors selectors;
     private final VolumeRules volumes;
     private final boolean countsPods;
-    private final int defaultPriority;
+    private final Priorities priorities;
 
-    PodShapes(Cluster cluster, List<Pod> pods, VolumeRules volumes, boolean countsPods) {
+    PodShapes(Cluster cluster, List<Pod> pods, VolumeRules volumes, Priorities priorities, boolean countsPods) {
         this.cluster = cluster;
         this.volumes = volumes;
         this.countsPods = countsPods;
         selectors = new PodSelectors(cluster, pods);
-        defaultPriority = cluster.defaultPriorities.stream()
-                .min(Comparator.naturalOrder())
-                .orElse(0);
-    }
-
-    int priority(PodSpec spec) {
-        return spec.priority() != null
-                ? spec.priority()
-                : Objects.requireNonNullElse(classPriority(spec), defaultPriority);
+        this.priorities = priorities;
     }
 
     /** A bound pod's shape holds only what bears on other pods. */
@@ -133,7 +119,7 @@ final class PodShapes {
             constraints.add(new Blocked(
                     Blocked.Cause.GATED, "held by the scheduling gates " + String.join(", ", spec.gates())));
         }
-        if (spec.priority() == null && !spec.priorityClass().isEmpty() && classPriority(spec) == null) {
+        if (!priorities.isKnown(spec)) {
             constraints.add(missing("PriorityClass " + spec.priorityClass()));
         }
         // Admission sets the priority and the overhead, so a pod that has either has had its runtime class applied.
@@ -145,13 +131,8 @@ final class PodShapes {
         }
     }
 
-    private static Blocked missing(String object) {
+    static Blocked missing(String object) {
         return new Blocked(Blocked.Cause.MISSING_DEPENDENCY, "the " + object + " is not in the input");
-    }
-
-    private @Nullable Integer classPriority(PodSpec spec) {
-        Integer stated = cluster.priorities.get(spec.priorityClass());
-        return stated != null ? stated : SYSTEM_PRIORITIES.get(spec.priorityClass());
     }
 
     private void addPodTerms(Pod pod, List<Constraint> constraints, List<Preference> preferences) {

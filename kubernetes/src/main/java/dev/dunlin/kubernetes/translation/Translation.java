@@ -1,6 +1,7 @@
 package dev.dunlin.kubernetes.translation;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.dunlin.engine.Engine;
 import dev.dunlin.engine.Event.NodeUpdated;
@@ -10,7 +11,6 @@ import dev.dunlin.engine.cluster.Attachment;
 import dev.dunlin.engine.cluster.Node;
 import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.cluster.Resources;
-import dev.dunlin.engine.cluster.Shape;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.policy.Policy;
 import dev.dunlin.kubernetes.objects.Cluster;
@@ -20,14 +20,15 @@ import dev.dunlin.kubernetes.objects.Pod;
 import dev.dunlin.kubernetes.objects.Storage;
 import dev.dunlin.runtime.input.InputException;
 import dev.dunlin.runtime.input.Quantities;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.Function;
 
 /** A cluster's objects as the engine's events. */
 public final class Translation {
@@ -42,6 +43,8 @@ public final class Translation {
     private final Cluster cluster;
     private final List<Pod> pods;
     private final boolean countsPods;
+    private final Budgets budgets;
+    private final PodTasks tasks;
     private final List<Node> nodes = new ArrayList<>();
     private final List<Task> waiting = new ArrayList<>();
     private final List<TaskRunning> running = new ArrayList<>();
@@ -57,7 +60,12 @@ public final class Translation {
         cluster.nodes
                 .values()
                 .forEach(node -> limitedDrivers.addAll(attachLimits(node).keySet()));
-        addTasks(new PodShapes(cluster, pods, new VolumeRules(cluster, pods, limitedDrivers), countsPods));
+        budgets = new Budgets(cluster);
+        Priorities priorities = new Priorities(cluster);
+        VolumeRules volumes = new VolumeRules(cluster, pods, limitedDrivers);
+        tasks = new PodTasks(
+                new PodShapes(cluster, pods, volumes, priorities, countsPods), priorities, new Jobs(cluster), budgets);
+        addTasks();
         addNodes();
     }
 
@@ -69,13 +77,14 @@ public final class Translation {
         return running;
     }
 
+    /** In the order of the input. */
     public List<Task> waiting() {
         return waiting;
     }
 
     /** The controller of a task's pod as {@code namespace/Kind/name}, or empty. */
     public String ownerOf(Task task) {
-        Metadata pod = requireNonNull(cluster.pods.get(task.id())).metadata();
+        Metadata pod = metadataOf(task);
         return pod.controller().isEmpty() ? "" : pod.namespace() + "/" + pod.controller();
     }
 
@@ -83,7 +92,12 @@ public final class Translation {
         Engine engine = new Engine(policy);
         nodes.forEach(node -> engine.apply(new NodeUpdated(node)));
         running.forEach(engine::apply);
-        waiting.forEach(task -> engine.apply(new TaskSubmitted(task)));
+        budgets.events().forEach(engine::apply);
+        // A pod that has not been created yet comes after those that have.
+        waiting.stream()
+                .sorted(Comparator.comparing(
+                        task -> requireNonNullElse(metadataOf(task).created(), Instant.MAX)))
+                .forEachOrdered(task -> engine.apply(new TaskSubmitted(task)));
         return engine;
     }
 
@@ -98,6 +112,7 @@ public final class Translation {
             warnings.add("pods bound to nodes that are not in the input take no room: " + strays.size() + ", such as "
                     + strays.get(0).task() + " on " + strays.get(0).node());
         }
+        warnings.addAll(tasks.warnings(pods));
         Set<String> unusedKeys = new TreeSet<>();
         for (Pod pod : pods) {
             if (!pod.isBound()) {
@@ -112,19 +127,23 @@ public final class Translation {
         return warnings;
     }
 
-    private void addTasks(PodShapes shapes) {
-        Map<Shape, Shape> interned = new HashMap<>();
+    private Metadata metadataOf(Task task) {
+        return requireNonNull(cluster.pods.get(task.id())).metadata();
+    }
+
+    private void addTasks() {
         for (Pod pod : pods) {
-            Shape shape = interned.computeIfAbsent(shapes.shape(pod), Function.identity());
-            noteResources(shape.request(), "Pod " + pod.metadata().id(), pod.metadata());
-            Task task = Task.of(pod.metadata().id(), shape).withPriority(shapes.priority(pod.spec()));
-            task = pod.isDaemon() ? task.marked(Task.Mark.DAEMON) : task;
+            Task task = tasks.of(pod);
+            noteResources(task.shape().request(), "Pod " + task.id(), pod.metadata());
             if (!pod.isBound()) {
                 waiting.add(task);
                 continue;
             }
             try {
-                running.add(new TaskRunning(task, pod.spec().nodeName()));
+                running.add(new TaskRunning(
+                        task,
+                        Placement.of(task.id(), pod.spec().nodeName()),
+                        pod.status().started()));
             } catch (IllegalArgumentException tooLarge) {
                 throw new InputException(pod.metadata().origin() + ": Pod " + task.id() + ": " + tooLarge.getMessage());
             }

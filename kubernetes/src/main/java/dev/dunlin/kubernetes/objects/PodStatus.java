@@ -1,0 +1,34 @@
+package dev.dunlin.kubernetes.objects;
+
+import dev.dunlin.runtime.input.Field;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How far a pod has come.
+ *
+ * @param ready whether it serves once it is bound; a pod that people write has no conditions and is taken to
+ */
+public record PodStatus(
+        boolean finished,
+        boolean succeeded,
+        boolean ready,
+        @Nullable Instant started) {
+    public static final PodStatus UNSTATED = new PodStatus(false, false, true, null);
+
+    static PodStatus read(Field status) {
+        String phase = status.get("phase").oneOf("Pending", "Running", "Succeeded", "Failed", "Unknown");
+        List<Field> conditions = status.get("conditions").items();
+        boolean ready = conditions.isEmpty()
+                ? phase.isEmpty() || phase.equals("Running")
+                : conditions.stream()
+                        .anyMatch(condition -> condition.get("type").text().equals("Ready")
+                                && condition.get("status").text().equalsIgnoreCase("True"));
+        return new PodStatus(
+                phase.equals("Succeeded") || phase.equals("Failed"),
+                phase.equals("Succeeded"),
+                ready,
+                Times.read(status.get("startTime")));
+    }
+}

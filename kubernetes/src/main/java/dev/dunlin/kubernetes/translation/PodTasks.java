@@ -1,0 +1,102 @@
+package dev.dunlin.kubernetes.translation;
+
+import dev.dunlin.engine.cluster.Job;
+import dev.dunlin.engine.cluster.Shape;
+import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.cluster.Task.Mark;
+import dev.dunlin.engine.constraints.Constraint.Blocked;
+import dev.dunlin.kubernetes.objects.Pod;
+import dev.dunlin.kubernetes.objects.PodSpec;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** Makes a pod's task. Like pods share one shape and one set of marks. */
+final class PodTasks {
+    private final PodShapes shapes;
+    private final Priorities priorities;
+    private final Jobs jobs;
+    private final Budgets budgets;
+    private final Map<Shape, Shape> internedShapes = new HashMap<>();
+    private final Map<Set<Mark>, Set<Mark>> internedMarks = new HashMap<>();
+
+    PodTasks(PodShapes shapes, Priorities priorities, Jobs jobs, Budgets budgets) {
+        this.shapes = shapes;
+        this.priorities = priorities;
+        this.jobs = jobs;
+        this.budgets = budgets;
+    }
+
+    static Blocked invalid(String cause) {
+        return new Blocked(Blocked.Cause.UNSUPPORTED, cause);
+    }
+
+    Task of(Pod pod) {
+        PodSpec spec = pod.spec();
+        Shape shape = shapes.shape(pod);
+        if (!pod.isBound()) {
+            shape = fault(pod).map(shape::requiring).orElse(shape);
+        }
+        Job job = jobs.of(pod);
+        return new Task(
+                pod.metadata().id(),
+                internedShapes.computeIfAbsent(shape, Function.identity()),
+                job,
+                priorities.of(spec),
+                internedMarks.computeIfAbsent(marks(pod, job), Set::copyOf),
+                spec.sharing().duration(),
+                spec.gracePeriod(),
+                budgets.covering(pod));
+    }
+
+    /** What would hold a pod back goes unseen once it is bound, though it bears on who is evicted. */
+    List<String> warnings(List<Pod> pods) {
+        List<Pod> bound = pods.stream().filter(Pod::isBound).toList();
+        return Stream.concat(
+                        warning(bound, "bound pods whose labels or annotations cannot all be used", this::fault),
+                        warning(bound, "bound pods of unknown priority are never evicted", this::missingClass))
+                .toList();
+    }
+
+    private static Stream<String> warning(List<Pod> pods, String subject, Function<Pod, Optional<Blocked>> test) {
+        List<String> cases = pods.stream()
+                .flatMap(pod -> test.apply(pod).map(found -> pod.metadata().id() + ": " + found.message()).stream())
+                .toList();
+        return cases.stream().limit(1).map(first -> subject + ": " + cases.size() + ", such as " + first);
+    }
+
+    private Optional<Blocked> fault(Pod pod) {
+        return jobs.obstacle(pod)
+                .or(() -> pod.spec().sharing().faults().stream().findFirst().map(PodTasks::invalid));
+    }
+
+    private Optional<Blocked> missingClass(Pod pod) {
+        return priorities.isKnown(pod.spec())
+                ? Optional.empty()
+                : Optional.of(PodShapes.missing("PriorityClass " + pod.spec().priorityClass()));
+    }
+
+    private Set<Mark> marks(Pod pod, Job job) {
+        PodSpec spec = pod.spec();
+        Set<Mark> marks = EnumSet.noneOf(Mark.class);
+        for (Mark mark : Mark.values()) {
+            boolean applies = switch (mark) {
+                case DAEMON -> pod.isDaemon();
+                case DRIVER -> spec.sharing().driver();
+                case CRITICAL -> priorities.isCritical(spec);
+                case NEVER_PREEMPTS -> priorities.neverPreempts(spec);
+                case NEVER_PREEMPTED -> !spec.sharing().preemptible() || pod.isMirror() || !priorities.isKnown(spec);
+                case PATIENT -> job.gang() == null;
+            };
+            if (applies) {
+                marks.add(mark);
+            }
+        }
+        return marks;
+    }
+}
