@@ -40,21 +40,32 @@ class CommandsTest {
     }
 
     @Test
+    void theSummaryOfTheExampleWithTeamsIsTheOneInTheManual() throws IOException {
+        Result result = dunlin("", "plan", CLUSTER, "../examples/teams.yaml", "--policy", "../examples/policies/capacity.yaml");
+
+        assertThat(result.err()).isEmpty();
+        assertThat(result.out()).contains("2 would be evicted");
+        assertThat(Files.readString(Path.of("../docs/plan.md"))).contains(result.out());
+    }
+
+    @Test
     void planPrintsJsonInTheDocumentedForm() throws IOException {
         JsonNode plan = dunlin("""
                 {kind: Node, metadata: {name: n1}, status: {allocatable: {cpu: 2, memory: 32Gi}}}
                 ---
-                {kind: Pod, metadata: {name: web}, spec: {containers: [{resources: {requests: {cpu: 500m}}}]}}
+                {kind: Pod, metadata: {name: batch}, spec: {nodeName: n1, containers: [{resources: {requests: {cpu: 2}}}]}}
+                ---
+                {kind: Pod, metadata: {name: web}, spec: {priority: 1, containers: [{resources: {requests: {cpu: 500m}}}]}}
                 ---
                 {kind: Pod, metadata: {name: big}, spec: {containers: [{resources: {requests: {memory: 64Gi}}}]}}
                 """, "plan", "-", "-o", "json").json();
 
         assertThat(plan).isEqualTo(new ObjectMapper().readTree("""
                 {"placements": [{"task": "default/web", "node": "n1"}],
-                 "evictions": [],
+                 "evictions": [{"task": "default/batch", "node": "n1", "for": "default/web", "cause": "priority"}],
                  "pending": [{"task": "default/big", "reason": "NeverFits", "message": "needs 64Gi of memory; the largest node has 32Gi"}],
                  "resources": [
-                   {"name": "cpu", "capacity": 2000, "usedBefore": 0, "usedAfter": 500, "asked": 500, "placed": 500},
+                   {"name": "cpu", "capacity": 2000, "usedBefore": 2000, "usedAfter": 500, "asked": 500, "placed": 500},
                    {"name": "memory", "capacity": 34359738368, "usedBefore": 0, "usedAfter": 0, "asked": 68719476736, "placed": 0}]}
                 """));
     }

@@ -39,6 +39,30 @@ final class Yaml {
         return "containers: [{name: main, resources: {" + resources + "}}]";
     }
 
+    static String gpuNode(String name, int gpus, String labels) {
+        return object(
+                "Node",
+                "name: %s, labels: {%s}".formatted(name, labels),
+                "status: {capacity: {nvidia.com/gpu: %d}}".formatted(gpus));
+    }
+
+    /** Pods named {@code name-0} and so on. */
+    static String replicas(String name, int count, String podMetadata, int gpus, String podSpec) {
+        return object(
+                "Deployment",
+                "name: " + name,
+                "spec: {replicas: %d, template: {metadata: {%s}, spec: {%s, %s}}}"
+                        .formatted(count, podMetadata, asking("limits: {nvidia.com/gpu: " + gpus + "}"), podSpec));
+    }
+
+    static String inQueue(String queue) {
+        return "labels: {dunlin.dev/queue: " + queue + "}";
+    }
+
+    static String inGang(int size) {
+        return "labels: {dunlin.dev/gang: g}, annotations: {dunlin.dev/gang-size: '" + size + "'}";
+    }
+
     static Manifests manifests(String... documents) {
         return new Manifests(
                 List.of("-"),
@@ -53,9 +77,21 @@ final class Yaml {
         return Plan.candidates(translate(documents));
     }
 
+    static Plan planUnder(Policy policy, String... documents) {
+        return Plan.of(translate(documents), policy, Instant.EPOCH);
+    }
+
+    static List<String> started(Plan plan) {
+        return plan.started().stream().map(started -> started.task().id()).toList();
+    }
+
+    static List<String> evicted(Plan plan) {
+        return plan.evicted().stream().map(evicted -> evicted.task().id()).toList();
+    }
+
     /** Each unbound pod's node, or its reason and message. */
     static Map<String, String> plan(String... documents) {
-        Plan plan = Plan.of(translate(documents), Policy.DEFAULT, Instant.EPOCH);
+        Plan plan = planUnder(Policy.DEFAULT, documents);
         Map<String, String> outcomes = new TreeMap<>();
         plan.started()
                 .forEach(started ->

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.dunlin.engine.Engine;
+import dev.dunlin.engine.Event.BudgetUpdated;
 import dev.dunlin.engine.Event.NodeUpdated;
 import dev.dunlin.engine.Event.TaskRunning;
 import dev.dunlin.engine.Event.TaskSubmitted;
@@ -82,6 +83,10 @@ public final class Translation {
         return waiting;
     }
 
+    public List<BudgetUpdated> budgets() {
+        return budgets.events();
+    }
+
     /** The controller of a task's pod as {@code namespace/Kind/name}, or empty. */
     public String ownerOf(Task task) {
         Metadata pod = metadataOf(task);
@@ -92,7 +97,7 @@ public final class Translation {
         Engine engine = new Engine(policy);
         nodes.forEach(node -> engine.apply(new NodeUpdated(node)));
         running.forEach(engine::apply);
-        budgets.events().forEach(engine::apply);
+        budgets().forEach(engine::apply);
         // A pod that has not been created yet comes after those that have.
         waiting.stream()
                 .sorted(Comparator.comparing(

@@ -1,0 +1,180 @@
+package dev.dunlin.kubernetes;
+
+import static dev.dunlin.kubernetes.Yaml.evicted;
+import static dev.dunlin.kubernetes.Yaml.gpuNode;
+import static dev.dunlin.kubernetes.Yaml.inGang;
+import static dev.dunlin.kubernetes.Yaml.inQueue;
+import static dev.dunlin.kubernetes.Yaml.node;
+import static dev.dunlin.kubernetes.Yaml.plan;
+import static dev.dunlin.kubernetes.Yaml.planUnder;
+import static dev.dunlin.kubernetes.Yaml.replicas;
+import static dev.dunlin.kubernetes.Yaml.started;
+import static dev.dunlin.kubernetes.Yaml.translate;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.dunlin.engine.cluster.Eviction;
+import dev.dunlin.engine.policy.Policy;
+import dev.dunlin.kubernetes.plan.Plan;
+import dev.dunlin.kubernetes.plan.PolicyWarnings;
+import dev.dunlin.runtime.policy.PolicyFile;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Queues and preemption, from manifests and a policy file to a plan. */
+class SharingTest {
+    private static final String HIGH = "priority: 100";
+
+    @TempDir
+    Path directory;
+
+    @Test
+    void aPodThatNoEvictionCouldStartEvictsNobodyAndTheOneBehindItEvictsOne() {
+        List<String> documents = new ArrayList<>();
+        for (String node : List.of("a", "b", "c", "d")) {
+            documents.add(gpuNode(node, 8, ""));
+            documents.add(replicas("high-" + node, 6, "", 1, HIGH + ", nodeName: " + node));
+            documents.add(replicas("low-" + node, 2, "", 1, "nodeName: " + node));
+        }
+        documents.add(replicas("large", 1, "", 8, HIGH));
+        documents.add(replicas("small", 1, "", 1, HIGH));
+
+        Plan plan = planUnder(Policy.DEFAULT, documents.toArray(String[]::new));
+
+        assertThat(started(plan)).containsExactly("default/small-0");
+        assertThat(plan.evicted()).map(Plan.Evicted::eviction).singleElement().satisfies(eviction -> {
+            assertThat(eviction.task()).startsWith("default/low-");
+            assertThat(eviction.preemptor()).isEqualTo("default/small-0");
+            assertThat(eviction.node())
+                    .isEqualTo(plan.started().get(0).placement().node());
+        });
+    }
+
+    @Test
+    void aQueueAboveItsGuaranteeEvictsNobody() throws IOException {
+        Plan plan = planUnder(
+                policy(
+                        "queues: [{name: a, guarantee: {nvidia.com/gpu: 150}}, {name: b, guarantee: {nvidia.com/gpu: 150}}, {name: c}]"),
+                gpuNode("n", 300, ""),
+                replicas("a", 25, inQueue("a"), 10, "nodeName: n"),
+                replicas("c", 5, inQueue("c"), 10, "nodeName: n"),
+                replicas("more", 5, inQueue("a"), 10, ""));
+
+        assertThat(plan.evicted()).isEmpty();
+        assertThat(plan.pending()).hasSize(5);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"3, 4, 3", "2, 0, 0"})
+    void aGangEvictsOnlyIfAllOfItThenStarts(int lawfulVictims, int starting, int evictions) {
+        Plan plan = planUnder(
+                Policy.DEFAULT,
+                gpuNode("n", 5, ""),
+                replicas("low", lawfulVictims, "", 1, "nodeName: n"),
+                replicas("safe", 4 - lawfulVictims, "annotations: {dunlin.dev/preemptible: 'false'}", 1, "nodeName: n"),
+                replicas("gang", 4, inGang(4), 1, HIGH));
+
+        assertThat(plan.started()).hasSize(starting);
+        assertThat(evicted(plan)).hasSize(evictions).allMatch(id -> id.startsWith("default/low-"));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"priority: 1000000000, 1", "priorityClassName: system-cluster-critical, 3"})
+    void onlySystemCriticalPodsReachBelowAGuarantee(String priority, int evictions) throws IOException {
+        Plan plan = planUnder(
+                policy("queues: [{name: a, guarantee: {nvidia.com/gpu: 3}}, {name: b}]"),
+                gpuNode("n", 4, ""),
+                replicas("a", 4, inQueue("a"), 1, "nodeName: n"),
+                replicas("b", 3, inQueue("b"), 1, priority));
+
+        assertThat(plan.evicted()).hasSize(evictions);
+        assertThat(plan.started()).hasSize(evictions);
+    }
+
+    @Test
+    void aGuaranteeIsTakenBackFromHigherPrioritiesAndTheFiguresFollow() throws IOException {
+        Plan plan = planUnder(
+                policy("queues: [{name: a, guarantee: 50%}]"),
+                gpuNode("n", 8, ""),
+                replicas("borrower", 2, "", 4, HIGH + ", nodeName: n"),
+                replicas("owner", 1, inQueue("a"), 3, ""));
+
+        assertThat(plan.evicted()).map(evicted -> evicted.eviction().cause()).containsExactly(Eviction.Cause.GUARANTEE);
+        assertThat(plan.resources()).containsExactly(new Plan.Resource("nvidia.com/gpu", 8, 8, 7, 3, 3));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            preemption: true  | priority: 1                          | 1
+            preemption: true  | priority: 0                          | 0
+            preemption: true  | priority: 1, preemptionPolicy: Never | 0
+            preemption: false | priority: 1                          | 0
+            """)
+    void aPodEvictsOnlyLowerPrioritiesAndOnlyIfItMay(String policy, String spec, int evictions) throws IOException {
+        Plan plan = planUnder(
+                policy(policy),
+                gpuNode("n", 1, ""),
+                replicas("old", 1, "", 1, "nodeName: n"),
+                replicas("new", 1, "", 1, spec));
+
+        assertThat(plan.evicted()).hasSize(evictions);
+        assertThat(plan.started()).hasSize(evictions);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            queues: [{name: q, limit: {nvidia.com/gpu: 2}}]           | 2
+            queues: [{name: q, limit: {nvidia.com/gpu: 0}}]           | 0
+            queues: [{name: q, userLimit: 75%}]            | 3
+            queues: [{name: q, namespaces: [default]}]     | 4
+            queues: [{name: q, namespaces: [lab]}]         | 0
+            queues: [{name: q, maxRunningJobs: 0}]         | 0
+            createQueues: false                            | 0
+            template: {limit: {nvidia.com/gpu: 1}}                    | 1
+            {partitionLabel: pool, partitions: {p: {access: exclusive}}}              | 0
+            {partitionLabel: pool, queues: [{name: q, partitions: {p: {limit: 50%}}}]} | 2
+            """)
+    void thePolicyBoundsWhatAQueueStarts(String policy, int starting) throws IOException {
+        Plan plan = planUnder(policy(policy), gpuNode("n", 4, "pool: p"), replicas("w", 4, inQueue("q"), 1, ""));
+
+        assertThat(plan.started()).hasSize(starting);
+        assertThat(plan.pending()).noneMatch(pending -> pending.reason().code().equals("NoRoom"));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"fifo, 30, 0", "capacity, 9, 21", "fair, 10, 20"})
+    void theExamplePoliciesShareAContendedClusterAsTheySay(String example, int research, int production) {
+        List<String> started = started(planUnder(
+                PolicyFile.read(Path.of("../examples/policies/" + example + ".yaml")),
+                gpuNode("n", 30, ""),
+                replicas("research", 30, inQueue("research"), 1, ""),
+                replicas("production", 30, inQueue("production"), 1, "")));
+
+        assertThat(started).filteredOn(id -> id.contains("research")).hasSize(research);
+        assertThat(started).filteredOn(id -> id.contains("production")).hasSize(production);
+    }
+
+    @Test
+    void namesInThePolicyThatNoNodeHasGetAWarning() throws IOException {
+        Policy policy = policy("""
+                partitionLabel: pool
+                queues: [{name: q, limit: {nvidia.com/gpu: 1, tpu: 1}, guarantee: 5%, partitions: {a100: {}, h100: {}}}]
+                """);
+
+        assertThat(PolicyWarnings.of(
+                        policy, translate(gpuNode("n", 1, "pool: a100")).nodes()))
+                .containsExactly(
+                        "the policy names resources that no node has: tpu",
+                        "the policy names partitions that no node has as its label pool: h100");
+    }
+
+    private Policy policy(String text) throws IOException {
+        return PolicyFile.read(Files.writeString(directory.resolve("policy.yaml"), text));
+    }
+}
