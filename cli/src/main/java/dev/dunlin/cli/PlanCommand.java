@@ -62,7 +62,7 @@ final class PlanCommand implements Callable<Integer> {
                 .flatMap(List::stream)
                 .forEach(warning -> terminal.note("warning: " + warning));
         if (candidates) {
-            PlanJson.printCandidates(Plan.candidates(cluster), terminal.out());
+            PlanJson.printCandidates(Plan.candidates(cluster, policy), terminal.out());
         } else if (output.isJson()) {
             PlanJson.print(Plan.of(cluster, policy, Instant.now()), terminal.out());
         } else {

@@ -19,13 +19,24 @@ final class PlanJson {
 
     static void print(Plan plan, PrintStream out) {
         Json.print(out, json -> {
-            Json.objects(json, "placements", plan.started(), started -> placement(started.placement(), json));
-            Json.objects(json, "evictions", plan.evicted(), evicted -> eviction(evicted.eviction(), json));
+            Json.objects(json, "placements", plan.started(), started -> {
+                placement(started.placement(), json);
+                queue(started.queue(), json);
+            });
+            Json.objects(json, "evictions", plan.evicted(), evicted -> {
+                eviction(evicted.eviction(), json);
+                queue(evicted.queue(), json);
+            });
+            Json.objects(json, "stops", plan.stopped(), stop -> {
+                json.writeStringField("task", stop.task());
+                json.writeStringField("node", stop.node());
+            });
             IdentityHashMap<Reason, String> messages = new IdentityHashMap<>();
             Json.objects(json, "pending", plan.pending(), pending -> {
                 json.writeStringField("task", pending.task().id());
                 json.writeStringField("reason", pending.reason().code());
                 json.writeStringField("message", messages.computeIfAbsent(pending.reason(), Reason::message));
+                queue(pending.queue(), json);
             });
             Json.objects(json, "resources", plan.resources(), resource -> {
                 json.writeStringField("name", resource.name());
@@ -48,6 +59,10 @@ final class PlanJson {
             }
             json.writeEndObject();
         });
+    }
+
+    private static void queue(String path, JsonGenerator json) throws IOException {
+        json.writeStringField("queue", path.isEmpty() ? null : path);
     }
 
     private static void eviction(Eviction eviction, JsonGenerator json) throws IOException {

@@ -48,6 +48,13 @@ final class PlanSummary {
         if (!plan.evicted().isEmpty()) {
             printEvicted();
         }
+        if (!plan.stopped().isEmpty()) {
+            out.println();
+            out.println(
+                    Words.count(plan.stopped().size(), "pod") + " of gangs that cannot be made whole would be stopped: "
+                            + Terminal.printable(name(
+                                    plan.stopped().get(0).task(), plan.stopped().size())));
+        }
         if (!plan.pending().isEmpty()) {
             printPending();
         }

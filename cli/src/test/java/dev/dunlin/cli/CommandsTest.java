@@ -41,7 +41,8 @@ class CommandsTest {
 
     @Test
     void theSummaryOfTheExampleWithTeamsIsTheOneInTheManual() throws IOException {
-        Result result = dunlin("", "plan", CLUSTER, "../examples/teams.yaml", "--policy", "../examples/policies/capacity.yaml");
+        Result result =
+                dunlin("", "plan", CLUSTER, "../examples/teams.yaml", "--policy", "../examples/policies/capacity.yaml");
 
         assertThat(result.err()).isEmpty();
         assertThat(result.out()).contains("2 would be evicted");
@@ -61,9 +62,10 @@ class CommandsTest {
                 """, "plan", "-", "-o", "json").json();
 
         assertThat(plan).isEqualTo(new ObjectMapper().readTree("""
-                {"placements": [{"task": "default/web", "node": "n1"}],
-                 "evictions": [{"task": "default/batch", "node": "n1", "for": "default/web", "cause": "priority"}],
-                 "pending": [{"task": "default/big", "reason": "NeverFits", "message": "needs 64Gi of memory; the largest node has 32Gi"}],
+                {"placements": [{"task": "default/web", "node": "n1", "queue": "default"}],
+                 "evictions": [{"task": "default/batch", "node": "n1", "for": "default/web", "cause": "priority", "queue": "default"}],
+                 "stops": [],
+                 "pending": [{"task": "default/big", "reason": "NeverFits", "message": "needs 64Gi of memory; the largest node has 32Gi", "queue": "default"}],
                  "resources": [
                    {"name": "cpu", "capacity": 2000, "usedBefore": 2000, "usedAfter": 500, "asked": 500, "placed": 500},
                    {"name": "memory", "capacity": 34359738368, "usedBefore": 0, "usedAfter": 0, "asked": 68719476736, "placed": 0}]}

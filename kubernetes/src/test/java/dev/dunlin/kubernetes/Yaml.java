@@ -74,7 +74,7 @@ final class Yaml {
     }
 
     static Map<String, List<String>> candidates(String... documents) {
-        return Plan.candidates(translate(documents));
+        return Plan.candidates(translate(documents), Policy.DEFAULT);
     }
 
     static Plan planUnder(Policy policy, String... documents) {

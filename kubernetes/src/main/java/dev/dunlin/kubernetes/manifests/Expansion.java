@@ -47,7 +47,7 @@ final class Expansion {
         cluster.pods.values().forEach(pod -> noteOwner(pod.metadata()));
     }
 
-    /** For the workloads that have some pods in the input, and so get no more, but want more; and for misplaced labels. */
+    /** For workloads that have some pods in the input, and so get no more, but want more; and for stray labels. */
     List<String> warnings() {
         List<String> warnings = new ArrayList<>();
         for (Workload workload : cluster.workloads) {

@@ -6,8 +6,11 @@ import dev.dunlin.engine.Engine;
 import dev.dunlin.engine.cluster.Amounts;
 import dev.dunlin.engine.cluster.Attachment;
 import dev.dunlin.engine.cluster.Eviction;
+import dev.dunlin.engine.cluster.Job;
+import dev.dunlin.engine.cluster.Owner;
 import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.cluster.Shape;
+import dev.dunlin.engine.cluster.Stop;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.cluster.Usage;
 import dev.dunlin.engine.policy.Policy;
@@ -19,6 +22,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
@@ -27,6 +31,7 @@ import java.util.stream.Collectors;
  *
  * @param started in the order of the input
  * @param evicted in the order of the decisions
+ * @param stopped the bound pods of gangs that cannot be made whole
  * @param pending in the order of the input
  */
 public record Plan(
@@ -34,16 +39,17 @@ public record Plan(
         int running,
         List<Started> started,
         List<Evicted> evicted,
+        List<Stop> stopped,
         List<Pending> pending,
         List<Resource> resources) {
-    /** A pod that gets a node. Its owner is {@code namespace/Kind/name}, or empty. */
-    public record Started(Task task, String owner, Placement placement) {}
+    /** A pod that gets a node. Its owner is {@code namespace/Kind/name}, or empty; its queue is a path. */
+    public record Started(Task task, String owner, String queue, Placement placement) {}
 
     /** A bound pod that leaves for another. */
-    public record Evicted(Task task, String owner, Eviction eviction) {}
+    public record Evicted(Task task, String owner, String queue, Eviction eviction) {}
 
-    /** A pod that is left waiting. */
-    public record Pending(Task task, String owner, Reason reason) {}
+    /** A pod that is left waiting. Its queue is empty if none will take it. */
+    public record Pending(Task task, String owner, String queue, Reason reason) {}
 
     /**
      * One resource across the cluster.
@@ -57,24 +63,39 @@ public record Plan(
     public static Plan of(Translation cluster, Policy policy, Instant now) {
         Engine engine = cluster.load(policy);
         List<Usage> before = engine.usage();
-        Settlement settlement = new Settlement(
-                engine, cluster.running().size() + cluster.waiting().size(), now);
+        Map<String, Task> tasks = new HashMap<>();
+        cluster.running().forEach(pod -> tasks.put(pod.task().id(), pod.task()));
+        cluster.waiting().forEach(task -> tasks.put(task.id(), task));
+        // The engine forgets a job with its last task, so it is asked before anything is evicted.
+        Map<String, String> queues = new HashMap<>();
+        tasks.values()
+                .forEach(task -> queues.computeIfAbsent(
+                        task.job().id(), job -> engine.queueOf(job).orElse("")));
+        Settlement settlement = new Settlement(engine, tasks, now);
+        List<Evicted> evicted = new ArrayList<>();
+        for (Eviction eviction : settlement.evictions()) {
+            Task victim = requireNonNull(tasks.get(eviction.task()));
+            String queue = requireNonNull(queues.get(victim.job().id()));
+            evicted.add(new Evicted(victim, cluster.ownerOf(victim), queue, eviction));
+        }
         Map<String, Reason> reasons = engine.reasons();
         List<Started> started = new ArrayList<>();
         List<Pending> pending = new ArrayList<>();
         for (Task task : cluster.waiting()) {
             Placement placement = settlement.placementOf(task.id());
+            String queue = requireNonNull(queues.get(task.job().id()));
             if (placement != null) {
-                started.add(new Started(task, cluster.ownerOf(task), placement));
+                started.add(new Started(task, cluster.ownerOf(task), queue, placement));
             } else {
-                pending.add(new Pending(task, cluster.ownerOf(task), requireNonNull(reasons.get(task.id()))));
+                pending.add(new Pending(task, cluster.ownerOf(task), queue, requireNonNull(reasons.get(task.id()))));
             }
         }
         return new Plan(
                 cluster.nodes().size(),
                 cluster.running().size(),
                 started,
-                evicted(cluster, settlement.evictions()),
+                evicted,
+                settlement.stops(),
                 pending,
                 resources(
                         before,
@@ -83,32 +104,25 @@ public record Plan(
                         started.stream().map(Started::task).toList()));
     }
 
-    /** For each unbound pod taken alone, the nodes on which it could start now, sorted by name. */
-    public static Map<String, List<String>> candidates(Translation cluster) {
-        Engine engine = cluster.load(Policy.DEFAULT);
-        Map<Shape, List<String>> byShape = new HashMap<>();
+    /** For each unbound pod taken alone, the nodes on which it could start now without preemption, sorted by name. */
+    public static Map<String, List<String>> candidates(Translation cluster, Policy policy) {
+        record Likeness(Shape shape, Set<Task.Mark> marks, Owner owner, String queue, String gang) {}
+        Engine engine = cluster.load(policy);
+        Map<Likeness, List<String>> known = new HashMap<>();
         Map<String, List<String>> candidates = new LinkedHashMap<>();
         for (Task task : cluster.waiting()) {
+            Job job = task.job();
+            Likeness likeness = new Likeness(
+                    task.shape(), task.marks(), job.owner(), job.queue(), job.gang() == null ? "" : job.id());
             candidates.put(
                     task.id(),
-                    byShape.computeIfAbsent(
-                            task.shape(),
-                            shape -> engine.candidates(task.id()).stream()
+                    known.computeIfAbsent(
+                            likeness,
+                            unused -> engine.candidates(task.id()).stream()
                                     .sorted()
                                     .toList()));
         }
         return candidates;
-    }
-
-    private static List<Evicted> evicted(Translation cluster, List<Eviction> evictions) {
-        Map<String, Task> bound = new HashMap<>();
-        cluster.running().forEach(pod -> bound.put(pod.task().id(), pod.task()));
-        List<Evicted> evicted = new ArrayList<>();
-        for (Eviction eviction : evictions) {
-            Task victim = requireNonNull(bound.get(eviction.task()));
-            evicted.add(new Evicted(victim, cluster.ownerOf(victim), eviction));
-        }
-        return evicted;
     }
 
     private static List<Resource> resources(

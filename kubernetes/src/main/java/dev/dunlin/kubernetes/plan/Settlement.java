@@ -1,33 +1,38 @@
 package dev.dunlin.kubernetes.plan;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.dunlin.engine.Decisions;
 import dev.dunlin.engine.Engine;
 import dev.dunlin.engine.Event.TaskEnded;
 import dev.dunlin.engine.Event.TaskRequeued;
 import dev.dunlin.engine.cluster.Eviction;
 import dev.dunlin.engine.cluster.Placement;
+import dev.dunlin.engine.cluster.Stop;
+import dev.dunlin.engine.cluster.Task;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.function.BinaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Runs rounds at one moment until nothing changes, with victims gone at once, and keeps only the net outcome. */
 final class Settlement {
     private final Engine engine;
-    private final Map<String, Placement> placements = new HashMap<>();
+    private final Map<String, Task> tasks;
+    private final Map<String, Placement> placements = new LinkedHashMap<>();
     private final List<Eviction> evictions = new ArrayList<>();
+    private final List<Stop> stops = new ArrayList<>();
 
-    /** For a pod that got a node in one round and lost it in a later one, the pod that it lost it to. */
-    private final Map<String, String> displacedBy = new HashMap<>();
-
-    /** @param pods how many the engine has, which bounds the rounds that a settling cluster can need */
-    Settlement(Engine engine, int pods, Instant now) {
+    /** @param tasks all that the engine has, by id */
+    Settlement(Engine engine, Map<String, Task> tasks, Instant now) {
         this.engine = engine;
-        long mostRounds = 100 + 10L * pods;
+        this.tasks = tasks;
+        long mostRounds = 100 + 10L * tasks.size();
         for (long round = 0; carryOut(engine.round(now)); round++) {
             if (round > mostRounds) {
                 throw new IllegalStateException("the plan has not settled after " + round + " rounds");
@@ -40,40 +45,60 @@ final class Settlement {
         return placements.get(task);
     }
 
-    /** Of pods that were bound at the start, each for the pod that has the room in the end. */
+    /** Of pods that were bound. Where a preemptor lost the room to a higher priority, they are for that pod. */
     List<Eviction> evictions() {
-        return evictions.stream()
-                .map(eviction -> new Eviction(
-                        eviction.task(),
-                        eviction.node(),
-                        heir(eviction.preemptor()),
-                        eviction.cause(),
-                        eviction.deadline()))
-                .toList();
+        Map<String, Task> highestOnNode = new HashMap<>();
+        BinaryOperator<Task> higher = BinaryOperator.maxBy(Comparator.comparingInt(Task::priority));
+        placements.forEach((id, placement) -> highestOnNode.merge(placement.node(), task(id), higher));
+        List<Eviction> net = new ArrayList<>();
+        for (Eviction eviction : evictions) {
+            Task heir = placements.containsKey(eviction.preemptor()) ? null : highestOnNode.get(eviction.node());
+            net.add(
+                    heir != null && heir.priority() > task(eviction.task()).priority()
+                            ? new Eviction(
+                                    eviction.task(),
+                                    eviction.node(),
+                                    heir.id(),
+                                    Eviction.Cause.PRIORITY,
+                                    eviction.deadline())
+                            : eviction);
+        }
+        return net;
+    }
+
+    /** Of bound pods whose gangs cannot be made whole. */
+    List<Stop> stops() {
+        return stops;
     }
 
     /** Whether anything changed. */
     private boolean carryOut(Decisions decisions) {
         decisions.placements().forEach(placement -> placements.put(placement.task(), placement));
         for (Eviction eviction : decisions.evictions()) {
-            if (placements.remove(eviction.task()) != null) {
-                // It never started, so it waits as it did before.
-                displacedBy.put(eviction.task(), eviction.preemptor());
-                engine.apply(new TaskRequeued(eviction.task()));
-            } else {
+            if (remove(eviction.task())) {
                 evictions.add(eviction);
-                engine.apply(new TaskEnded(eviction.task()));
             }
         }
-        return !decisions.placements().isEmpty() || !decisions.evictions().isEmpty();
+        // The other stops that can come at one moment are for victims without a grace period, which have just left.
+        List<Stop> broken = decisions.stops().stream()
+                .filter(stop -> stop.cause() == Stop.Cause.GANG_BROKEN)
+                .toList();
+        for (Stop stop : broken) {
+            if (remove(stop.task())) {
+                stops.add(stop);
+            }
+        }
+        return !decisions.placements().isEmpty() || !decisions.evictions().isEmpty() || !broken.isEmpty();
     }
 
-    private String heir(String preemptor) {
-        Set<String> seen = new HashSet<>();
-        String heir = preemptor;
-        while (!placements.containsKey(heir) && seen.add(heir)) {
-            heir = displacedBy.getOrDefault(heir, heir);
-        }
-        return heir;
+    /** Whether the pod was bound at the start. One that this plan placed never started, so it waits again. */
+    private boolean remove(String task) {
+        boolean wasBound = placements.remove(task) == null;
+        engine.apply(wasBound ? new TaskEnded(task) : new TaskRequeued(task));
+        return wasBound;
+    }
+
+    private Task task(String id) {
+        return requireNonNull(tasks.get(id));
     }
 }

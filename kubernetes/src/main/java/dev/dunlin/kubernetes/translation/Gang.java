@@ -80,7 +80,7 @@ sealed interface Gang {
                 .asGang(Math.max(1, stillNeeded), membership(member).topologyKey());
     }
 
-    /** Whole gangs' worth under controllers with no member left are earlier runs of the same name, as a CronJob leaves. */
+    /** Whole gangs under controllers with no member left are earlier runs of the same name, as a CronJob leaves. */
     private static int succeeded(List<Pod> pods, List<Pod> members, int size) {
         Set<String> controllers =
                 members.stream().map(pod -> pod.metadata().controller()).collect(Collectors.toSet());
