@@ -224,6 +224,7 @@ public final class Engine {
         if (next != tree) {
             tree = next;
             intake.reroute();
+            ledger.claims().clear();
             ledger.holds().doubt(Times.NEVER);
         }
     }

@@ -94,6 +94,7 @@ final class Round {
                 queues.tree().policy().backfill());
         Admission.serve(new Admission.Parts(
                 ledger, queues, limits, access, draft, placer, gangs, preemption, reservations, barriers, contest));
+        preemption.spareNeedless(forecast);
     }
 
     /**

@@ -74,6 +74,7 @@ final class Snapshots {
                 ledger.holds().doubtedUntil() == Times.NEVER
                         ? Instant.MAX
                         : Times.instant(ledger.holds().doubtedUntil()),
+                ledger.claims().remembered(),
                 silences.remembered(),
                 pastUse.remembered(),
                 tree.draining());
@@ -109,6 +110,7 @@ final class Snapshots {
                 .forEach(held ->
                         ledger.hold(new Hold(held.reservation(), held.from().toEpochMilli(), tasks)));
         ledger.commit();
+        ledger.claims().restore(memory.claims());
         ledger.holds().trust();
         ledger.holds()
                 .doubt(

@@ -1,5 +1,7 @@
 package dev.dunlin.engine;
 
+import java.util.Comparator;
+import java.util.stream.IntStream;
 import dev.dunlin.engine.Event.NodeRemoved;
 import dev.dunlin.engine.Event.NodeUpdated;
 import dev.dunlin.engine.Event.TaskEnded;
@@ -45,9 +47,31 @@ import java.util.stream.Stream;
  * accessors and calls none of their logic, so a fault in the engine cannot hide in both.
  */
 final class RuleChecker {
+    static final String SHARE = "device-share/";
+
     private final Map<String, Node> nodes = new LinkedHashMap<>();
     private final Map<String, Task> tasks = new LinkedHashMap<>();
     private final Map<String, Placement> placements = new LinkedHashMap<>();
+
+    RuleChecker copy() {
+        RuleChecker copy = new RuleChecker();
+        copy.nodes.putAll(nodes);
+        copy.tasks.putAll(tasks);
+        copy.placements.putAll(placements);
+        return copy;
+    }
+
+    Map<String, Node> nodes() {
+        return nodes;
+    }
+
+    Map<String, Task> tasks() {
+        return tasks;
+    }
+
+    Map<String, Placement> placements() {
+        return placements;
+    }
 
     void apply(Event event) {
         if (event instanceof NodeUpdated updated) {
@@ -81,7 +105,18 @@ final class RuleChecker {
                 broken.add("wrong volume for " + claim.claim());
             }
         }
-        placements.put(placement.task(), placement);
+        Placement made = placement;
+        for (String name : shape.request().amounts().keySet()) {
+            if (name.startsWith(SHARE)) {
+                List<Integer> open = devicesFor(name, shape.request().amounts().get(name), node);
+                if (placement.device() < 0 && !open.isEmpty()) {
+                    made = new Placement(placement.task(), placement.node(), placement.volumes(), open.get(0));
+                } else if (!open.contains(placement.device())) {
+                    broken.add("too little of one device");
+                }
+            }
+        }
+        placements.put(placement.task(), made);
         return broken;
     }
 
@@ -101,9 +136,7 @@ final class RuleChecker {
         Function<String, long[]> of = resource -> totals.computeIfAbsent(resource, unused -> new long[2]);
         for (Node node : nodes.values()) {
             node.capacity().amounts().forEach((resource, amount) -> of.apply(resource)[0] += amount);
-            shapesOn(other -> other.name().equals(node.name()))
-                    .forEach(shape ->
-                            shape.request().amounts().forEach((resource, amount) -> of.apply(resource)[1] += amount));
+            usedOn(node).forEach((resource, amount) -> of.apply(resource)[1] += amount);
             node.attachLimits().forEach((driver, limit) -> {
                 of.apply("attached-volumes/" + driver)[0] += limit;
                 of.apply("attached-volumes/" + driver)[1] += attached(
@@ -120,11 +153,11 @@ final class RuleChecker {
     private List<String> brokenRules(Shape shape, Node node) {
         List<String> broken = new ArrayList<>();
         List<Shape> neighbours = shapesOn(other -> other.name().equals(node.name()));
+        Map<String, Long> used = usedOn(node);
         shape.request().amounts().forEach((resource, amount) -> {
-            long used = neighbours.stream()
-                    .mapToLong(other -> other.request().amounts().getOrDefault(resource, 0L))
-                    .sum();
-            if (used + amount > node.capacity().amounts().getOrDefault(resource, 0L)) {
+            if (resource.startsWith(SHARE)
+                    ? devicesFor(resource, amount, node).isEmpty()
+                    : used.getOrDefault(resource, 0L) + amount > node.capacity().amounts().getOrDefault(resource, 0L)) {
                 broken.add("too little " + resource);
             }
         });
@@ -150,6 +183,42 @@ final class RuleChecker {
             }
         }
         return broken;
+    }
+
+    /** A shared device counts as one. */
+    private Map<String, Long> usedOn(Node node) {
+        Map<String, Long> used = new HashMap<>();
+        Set<String> devices = new HashSet<>();
+        for (Placement placement : placements.values()) {
+            if (placement.node().equals(node.name())) {
+                tasks.get(placement.task()).shape().request().amounts().forEach((name, amount) -> {
+                    if (!name.startsWith(SHARE)) {
+                        used.merge(name, amount, Long::sum);
+                    } else if (devices.add(name + placement.device())) {
+                        used.merge(name.substring(SHARE.length()), 1L, Long::sum);
+                    }
+                });
+            }
+        }
+        return used;
+    }
+
+    /** The device numbers that a share could take: shared ones with room, fullest first, and then new ones. */
+    private List<Integer> devicesFor(String name, long share, Node node) {
+        Map<Integer, Long> taken = new HashMap<>();
+        for (Placement placement : placements.values()) {
+            Long amount = tasks.get(placement.task()).shape().request().amounts().get(name);
+            if (amount != null && placement.node().equals(node.name())) {
+                taken.merge(placement.device(), amount, Long::sum);
+            }
+        }
+        String resource = name.substring(SHARE.length());
+        long free = node.capacity().amounts().getOrDefault(resource, 0L) - usedOn(node).getOrDefault(resource, 0L);
+        return IntStream.range(0, 32)
+                .filter(device -> taken.containsKey(device) ? free >= 0 && taken.get(device) + share <= 1000 : free > 0)
+                .boxed()
+                .sorted(Comparator.comparingLong(device -> -taken.getOrDefault(device, 0L)))
+                .toList();
     }
 
     private boolean holds(Constraint rule, Shape shape, Node node) {

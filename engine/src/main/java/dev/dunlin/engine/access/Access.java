@@ -210,7 +210,7 @@ public final class Access {
         }
         long until = Times.after(window.from(), duration);
         gates.add(new Gate(
-                node -> !barred.get(node)
+                node -> (window.ahead() != null || !barred.get(node))
                         && (ledger.holds().isEmpty()
                                 || timeline.allows(base, node, window.from(), until, window.ahead())),
                 Refusal.RoomHeld::new));

@@ -225,6 +225,12 @@ public final class Forecast {
     }
 
     private void clearAll(long time, boolean hopeful) {
+        if (time <= ledger.now() && !hopeful) {
+            ledger.departures().keySet().stream()
+                    .filter(task -> ledger.tasks().node(task) != Nodes.NONE)
+                    .forEach(ledger::lift);
+            return;
+        }
         for (int node = 0; node < ledger.nodes().count(); node++) {
             timeline.clear(node, time, hopeful);
         }

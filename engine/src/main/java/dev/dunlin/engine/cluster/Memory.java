@@ -21,11 +21,12 @@ public record Memory(
         List<Leaver> leavers,
         List<HeldRoom> heldRoom,
         @Nullable Instant doubtedUntil,
+        Claims claims,
         List<Silence> silences,
         List<PastUse> pastUse,
         Map<String, Queue> draining) {
     public static final Memory NONE =
-            new Memory(null, List.of(), List.of(), List.of(), List.of(), null, List.of(), List.of(), Map.of());
+            new Memory(null, List.of(), List.of(), List.of(), List.of(), null, new Claims(List.of(), List.of()), List.of(), List.of(), Map.of());
 
     /**
      * A job's place in the tree and its gang's progress.
@@ -48,6 +49,14 @@ public record Memory(
 
     /** A reservation, and the earliest that its room can be free. */
     public record HeldRoom(Reservation reservation, Instant from) {}
+
+    /** The tasks that have evicted by a guarantee, and the queues that may not for now since they lost such a task. */
+    public record Claims(List<String> claimants, List<String> suspendedQueues) {
+        public Claims {
+            claimants = List.copyOf(claimants);
+            suspendedQueues = List.copyOf(suspendedQueues);
+        }
+    }
 
     /**
      * A node that has been silent.

@@ -128,7 +128,9 @@ public final class Reasons {
         }
         Optional<Reason> reason =
                 Gangs.isServedAlone(job) ? ofGang(bid) : own.map(found -> withLimit(task, fitOf(task), found));
-        return reason.or(() -> behind(task));
+        return reason.or(() -> bid.parts().stream()
+                .flatMap(part -> behind(part.getInt(0)).stream())
+                .findFirst());
     }
 
     private Optional<Reason> ofGang(Bid bid) {

@@ -36,6 +36,7 @@ public final class Intake {
         nodes.put(description);
         bookAllOn(node, 1);
         adoptStrays(description.name());
+        ledger.claims().clear();
         holds.doubt(Times.NEVER);
     }
 
@@ -133,8 +134,10 @@ public final class Intake {
         JobEntry job = ledger.jobOf(task);
         int stayingBefore = job.staying;
         withdraw(task);
-        if (job.description.gang() != null) {
-            job.finished += stayingBefore - job.staying;
+        ledger.claims().ended(id);
+        if (job.staying < stayingBefore) {
+            job.finished += job.description.gang() == null ? 0 : 1;
+            ledger.claims().clear();
         }
         releaseDescription(tasks.shape(task), job);
         tasks.remove(task);

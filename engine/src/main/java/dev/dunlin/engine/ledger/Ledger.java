@@ -64,6 +64,7 @@ public final class Ledger {
     private Strays strays = new Strays();
     private final Map<Integer, Departure> departures = new LinkedHashMap<>();
     private final Map<String, Integer> budgets = new TreeMap<>();
+    private final Claims claims = new Claims();
     private long now = Times.UNSET;
 
     private final IntArrayList undoLog = new IntArrayList();
@@ -87,6 +88,7 @@ public final class Ledger {
         copy.strays = strays.copy();
         copy.departures.putAll(departures);
         copy.budgets.putAll(budgets);
+        copy.claims.restore(claims.remembered());
         copy.now = now;
         return copy;
     }
@@ -139,6 +141,10 @@ public final class Ledger {
 
     public Holds holds() {
         return holds;
+    }
+
+    public Claims claims() {
+        return claims;
     }
 
     /** By task, in the order in which they began to leave. */

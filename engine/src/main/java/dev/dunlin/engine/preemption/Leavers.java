@@ -1,5 +1,7 @@
 package dev.dunlin.engine.preemption;
 
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import static java.util.Objects.requireNonNull;
 
 import dev.dunlin.engine.cluster.Eviction;
@@ -24,7 +26,9 @@ public final class Leavers {
 
     private final Ledger ledger;
     private final Duration usualGrace;
-    private final List<Eviction> evictions = new ArrayList<>();
+    private final Map<Integer, Eviction> evictions = new LinkedHashMap<>();
+    private final Map<String, Integer> allowedAtFirst = new HashMap<>();
+    private final Map<String, Integer> spent = new HashMap<>();
 
     public Leavers(Ledger ledger, Timing timing) {
         this.ledger = ledger;
@@ -32,7 +36,7 @@ public final class Leavers {
     }
 
     public List<Eviction> evictions() {
-        return evictions;
+        return List.copyOf(evictions.values());
     }
 
     /** Stops the rest of a gang that cannot be made whole. */
@@ -73,17 +77,21 @@ public final class Leavers {
     long evict(int task, int preemptor, Eviction.Cause cause) {
         Task victim = ledger.tasks().description(task);
         long deadline = ledger.now() + Times.of(Objects.requireNonNullElse(victim.gracePeriod(), usualGrace));
-        evictions.add(new Eviction(
+        evictions.put(task, new Eviction(
                 victim.id(),
                 ledger.nodes().name(ledger.tasks().node(task)),
                 ledger.tasks().id(preemptor),
                 cause,
                 Instant.ofEpochMilli(deadline)));
         ledger.setDeparture(task, new Departure(Stop.Cause.GRACE_OVER, deadline));
-        victim.budgets()
-                .forEach(budget ->
-                        ledger.budgets().computeIfPresent(budget, (name, allowed) -> Math.max(0, allowed - 1)));
+        spend(task, 1);
         return deadline;
+    }
+
+    /** Takes back an eviction of this round, whose victim is no longer marked as leaving. */
+    void spare(int task) {
+        evictions.remove(task);
+        spend(task, -1);
     }
 
     long lastDeadlineOn(int node) {
@@ -94,5 +102,17 @@ public final class Leavers {
                 .mapToLong(Departure::stopAt)
                 .max()
                 .orElse(Times.UNSET);
+    }
+
+    private void spend(int task, int change) {
+        for (String budget : ledger.tasks().description(task).budgets()) {
+            ledger.budgets()
+                    .computeIfPresent(
+                            budget,
+                            (name, allowed) -> Math.max(
+                                    0,
+                                    allowedAtFirst.computeIfAbsent(name, unused -> allowed)
+                                            - spent.merge(name, change, Integer::sum)));
+        }
     }
 }

@@ -1,5 +1,6 @@
 package dev.dunlin.engine.preemption;
 
+import dev.dunlin.engine.backfill.Forecast;
 import dev.dunlin.engine.access.Access;
 import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.cluster.Reservation;
@@ -58,6 +59,8 @@ public final class Preemption {
     private final Map<Exposure.Strength, Exposure> exposures = new HashMap<>();
     private final Map<SearchKey, Search> searches = new HashMap<>();
     private final IntArrayList changes = new IntArrayList();
+    private final IntArrayList evicted = new IntArrayList();
+    private int preemptors;
 
     public Preemption(
             Ledger ledger, Queues queues, Limits limits, Access access, Gangs gangs, Leavers leavers, boolean small) {
@@ -88,8 +91,7 @@ public final class Preemption {
                                         0,
                                         false,
                                         job.number(),
-                                        ledger.demandOf(task).charge(),
-                                        queues)
+                                        ledger.demandOf(task).charge(), ledger, queues)
                                 .isGuaranteed());
     }
 
@@ -107,6 +109,14 @@ public final class Preemption {
             best = plan != null && (best == null || plan.harm().compareTo(best.harm()) < 0) ? plan : best;
         }
         return best == null ? null : carryOut(best, rights);
+    }
+
+    /** Spares the victims that the round's later evictions have made needless. */
+    public void spareNeedless(Forecast forecast) {
+        if (preemptors < 2) {
+            return;
+        }
+        new Reprieve(ledger, queues, limits, access, forecast, leavers).grant(evicted);
     }
 
     /** Many preemptors of one kind share a search. */
@@ -275,6 +285,13 @@ public final class Preemption {
         List<Victims.Victim> chosen = List.copyOf(victims.all());
         List<Hold> displaced = List.copyOf(victims.displaced());
         victims.popTo(0);
+        IntArrayList losers = new IntArrayList();
+        chosen.forEach(victim -> losers.add(victim.task()));
+        displaced.forEach(hold -> hold.slots().forEach(slot -> losers.add(slot.task())));
+        losers.forEach(task -> ledger.claims().lost(ledger.tasks().id(task), ledger.jobOf(task).route().queue()));
+        if (losers.intStream().anyMatch(task -> ledger.tasks().priority(task) >= rights.priority())) {
+            plan.members().forEach(member -> ledger.claims().claimedBy(ledger.tasks().id(member.task())));
+        }
         for (Hold hold : displaced) {
             ledger.unhold(hold);
             hold.slots().forEach(slot -> changes.add(ledger.nodes().numberOf(slot.node())));
@@ -292,7 +309,14 @@ public final class Preemption {
         for (Victims.Victim victim : chosen) {
             start = Math.max(start, leavers.evict(victim.task(), memberOn.get(victim.node()), victim.cause()));
             changes.add(victim.node());
+            evicted.add(victim.task());
         }
+        for (Victims.Victim victim : chosen) {
+            // Members on nodes that are not known cannot be victims, and must not run on alone.
+            JobEntry job = ledger.jobOf(victim.task());
+            job.setGangState(job.finished(), job.staying() > 0 && job.missing() > 0);
+        }
+        preemptors += chosen.isEmpty() && displaced.isEmpty() ? 0 : 1;
         for (Member member : plan.members()) {
             start = Math.max(start, leavers.lastDeadlineOn(member.node()));
         }

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * guarantee, and a guarantee beats priority.
  *
  * <p>No eviction takes a queue below its guarantee in favour of another, and none for a guarantee takes the preemptor's
- * queue above its own. So a victim never has the right to take its room back, and preemption cannot loop.
+ * queue above its own. So a victim cannot take its room back. {@link Claims} ends any longer cycle.
  *
  * @param priority the lowest in the bid
  * @param depth that of the lowest queue whose guarantee for the whole cluster covers the bid, or zero
@@ -34,10 +34,14 @@ record Rights(int priority, boolean critical, Account queue, int depth, Map<Stri
             return new Rights(Integer.MIN_VALUE, false, queue, 0, Map.of());
         }
         int lowest = tasks.priority(bid.parts().get(bid.parts().size() - 1).getInt(0));
-        return of(lowest, bid.all(task -> tasks.is(task, Task.Mark.CRITICAL)), job, bid.charge(), queues);
+        return of(lowest, bid.all(task -> tasks.is(task, Task.Mark.CRITICAL)), job, bid.charge(), ledger, queues);
     }
 
-    static Rights of(int priority, boolean critical, int job, Charge charge, Queues queues) {
+    static Rights of(int priority, boolean critical, int job, Charge charge, Ledger ledger, Queues queues) {
+        Account queue = queues.accounts().seatOf(job).queue();
+        if (ledger.claims().isSuspended(ledger.jobs().get(job).route().queue())) {
+            return new Rights(priority, critical, queue, 0, Map.of());
+        }
         int depth = queues.guaranteedDepth(job, null, charge);
         Map<String, Integer> depthIn = new HashMap<>();
         if (queues.tree().hasPartitionTerms()) {
@@ -48,7 +52,7 @@ record Rights(int priority, boolean critical, Account queue, int depth, Map<Stri
                 }
             }
         }
-        return new Rights(priority, critical, queues.accounts().seatOf(job).queue(), depth, depthIn);
+        return new Rights(priority, critical, queue, depth, depthIn);
     }
 
     boolean isGuaranteed() {

@@ -186,7 +186,8 @@ public final class QueueTree {
         for (Map.Entry<String, Terms> there : queue.partitions().entrySet()) {
             bare = bare.withPartition(there.getKey(), there.getValue().withGuarantee(Allotment.NONE));
         }
-        return bare;
+        Queue template = queue.template();
+        return template == null ? bare : bare.withTemplate(withoutGuarantees(template));
     }
 
     private void list(String path, Queue queue) {

@@ -1,0 +1,110 @@
+package dev.dunlin.engine.preemption;
+
+import dev.dunlin.engine.access.Access;
+import dev.dunlin.engine.ledger.Charge;
+import dev.dunlin.engine.ledger.Departure;
+import dev.dunlin.engine.fit.Fit;
+import dev.dunlin.engine.backfill.Forecast;
+import dev.dunlin.engine.ledger.Hold;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import dev.dunlin.engine.ledger.Ledger;
+import dev.dunlin.engine.queues.Limits;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import dev.dunlin.engine.queues.Queues;
+import java.util.Set;
+import dev.dunlin.engine.ledger.Times;
+import java.util.TreeSet;
+import static java.util.Objects.requireNonNull;
+/**
+ * A last look at a round's victims. Preemptors choose in turn, and a large victim of a later one may free the room for
+ * which an earlier one took a small victim.
+ */
+final class Reprieve {
+    private final Ledger ledger;
+    private final Queues queues;
+    private final Limits limits;
+    private final Access access;
+    private final Forecast forecast;
+    private final Leavers leavers;
+    private final List<Hold> withRivals;
+
+    Reprieve(Ledger ledger, Queues queues, Limits limits, Access access, Forecast forecast, Leavers leavers) {
+        this.ledger = ledger;
+        this.queues = queues;
+        this.limits = limits;
+        this.access = access;
+        this.forecast = forecast;
+        this.leavers = leavers;
+        withRivals = ledger.holds().all().stream()
+                .filter(hold -> hold.slots().stream().anyMatch(slot -> access.base(slot.task()).looksAround()))
+                .toList();
+    }
+
+    /** The most important victims are tried first. A gang that was evicted whole can only be spared whole. */
+    void grant(IntArrayList evicted) {
+        evicted.sort(ledger.backlog()::compare);
+        Map<Integer, IntArrayList> units = new LinkedHashMap<>();
+        evicted.forEach(task -> units.computeIfAbsent(
+                        ledger.jobOf(task).missing() > 0 ? ~ledger.tasks().job(task) : task, unused -> new IntArrayList())
+                .add(task));
+        for (IntArrayList unit : units.values()) {
+            if (unit.size() >= ledger.jobOf(unit.getInt(0)).missing() && trySparing(unit)) {
+                unit.forEach(leavers::spare);
+                ledger.holds().doubt(Times.NEVER);
+            }
+        }
+    }
+
+    private boolean trySparing(IntArrayList unit) {
+        Map<Integer, Departure> departures = new LinkedHashMap<>();
+        Set<Hold> affected = new TreeSet<>();
+        boolean spared = true;
+        for (int index = 0; index < unit.size() && spared; index++) {
+            int task = unit.getInt(index);
+            spared = isWithinLimits(task);
+            departures.put(task, requireNonNull(ledger.departures().get(task)));
+            ledger.setDeparture(task, null);
+            addAffected(task, affected);
+        }
+        if (spared && affected.stream().allMatch(this::stillHolds)) {
+            return true;
+        }
+        departures.forEach(ledger::setDeparture);
+        return false;
+    }
+
+    private boolean isWithinLimits(int task) {
+        int job = ledger.tasks().job(task);
+        Charge charge = ledger.demandOf(task).charge();
+        String partition = queues.accounts().partitionOf(ledger.tasks().node(task));
+        return limits.check(job, charge, null, Limits.Moment.LATER) == null
+                && (partition == null || limits.checkIn(partition, job, charge, Limits.Moment.LATER) == null);
+    }
+
+    private void addAffected(int task, Set<Hold> affected) {
+        int node = ledger.tasks().node(task);
+        ledger.holds().on(ledger.nodes().name(node)).forEach(slot -> affected.add(slot.hold()));
+        for (Hold hold : withRivals) {
+            for (Hold.Slot slot : hold.slots()) {
+                Fit base = access.base(slot.task());
+                if (!base.awaits().isEmpty()
+                        || base.wouldClash(ledger.nodes().numberOf(slot.node()), ledger.tasks().shape(task), node)) {
+                    affected.add(hold);
+                }
+            }
+        }
+    }
+
+    private boolean stillHolds(Hold hold) {
+        if (!hold.isForPreemptor()) {
+            return true;
+        }
+        int mark = ledger.mark();
+        ledger.unhold(hold);
+        boolean holds = forecast.stillHolds(hold);
+        ledger.undoTo(mark);
+        return holds;
+    }
+}

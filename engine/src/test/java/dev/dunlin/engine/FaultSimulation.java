@@ -1,0 +1,128 @@
+package dev.dunlin.engine;
+
+import java.util.function.Consumer;
+import java.util.ArrayList;
+import java.util.function.BiFunction;
+import java.util.List;
+import java.util.Map;
+import dev.dunlin.engine.policy.Policy;
+import dev.dunlin.engine.reasons.Reason;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
+/** One seeded history: an engine in a {@link FaultyWorld}, judged after every round, and then left to settle. */
+final class FaultSimulation {
+    private static final int ROUNDS = 80;
+    private static final int ROUNDS_TO_SETTLE = 60;
+    private static final int ROUNDS_TO_DRAIN = 400;
+
+    /** A fault that is planted between the engine and its checker. A null event is one that the engine misses. */
+    record Sabotage(UnaryOperator<Event> ofEvents, BiFunction<Decisions, Engine, Decisions> ofDecisions) {
+        static final Sabotage NONE = new Sabotage(event -> event, (decisions, engine) -> decisions);
+    }
+
+    private final long seed;
+    private final Sabotage sabotage;
+    private final FaultyWorld world;
+    private final Engine engine = new Engine(Policy.DEFAULT);
+    private final SharingChecker checker = new SharingChecker(engine::queueOf);
+    private final List<Engine> twins = new ArrayList<>();
+    private final Map<String, Long> counts = new TreeMap<>();
+    private Consumer<Object> observer;
+    private int rounds;
+
+    FaultSimulation(long seed, Sabotage sabotage) {
+        this.seed = seed;
+        this.sabotage = sabotage;
+        world = new FaultyWorld(seed);
+    }
+
+    /**
+     * Returns how often each kind of thing happened.
+     *
+     * @param newObserver is shown every event and every round's decisions
+     */
+    Map<String, Long> run(Consumer<Object> newObserver) {
+        observer = newObserver;
+        while (rounds < ROUNDS) {
+            world.churn();
+            round((rounds + seed) % 16 == 0);
+        }
+        world.calm();
+        round(true);
+        settle();
+        drain();
+        return counts;
+    }
+
+    /** With nothing arriving and nothing ending, decisions must cease, however long the cluster is left. */
+    private void settle() {
+        for (int quiet = 0, more = 0; quiet < 3; more++) {
+            SharingChecker.require(more < ROUNDS_TO_SETTLE, SharingChecker.Fault.UNSETTLED, "decisions go on");
+            world.linger(70);
+            quiet = isQuiet(round(false)) ? quiet + 1 : 0;
+        }
+    }
+
+    /** As tasks end, everything must run that an empty cluster could run, and nothing stay held. */
+    private void drain() {
+        Decisions decisions = round(false);
+        for (int more = 0; !world.isIdle() || !isQuiet(decisions); more++) {
+            SharingChecker.require(more < ROUNDS_TO_DRAIN, SharingChecker.Fault.UNSETTLED, "the work never ends");
+            world.pass(45);
+            decisions = round(false);
+        }
+        decisions = round(false);
+        SharingChecker.require(!isQuiet(decisions) || decisions.reservations().isEmpty(), SharingChecker.Fault.UNSETTLED, decisions.reservations());
+        SharingChecker.require(
+                !isQuiet(decisions) || decisions.waiting().stream().noneMatch(waiting -> waiting.reason() instanceof Reason.Behind),
+                SharingChecker.Fault.UNSETTLED,
+                "work waits behind a task that an empty cluster cannot run");
+    }
+
+    private Decisions round(boolean audit) {
+        world.deliver().forEach(this::apply);
+        if (audit) {
+            engine.copy().reconcile(world.truth()).forEach(this::apply);
+        }
+        if (rounds++ % 20 == 7) {
+            twins.clear();
+            twins.addAll(List.of(engine.copy(), Engine.restore(engine.snapshot())));
+        }
+        Decisions honest = engine.round(world.now());
+        for (Engine twin : twins) {
+            SharingChecker.require(twin.round(world.now()).equals(honest), SharingChecker.Fault.UNREPEATABLE, "round " + rounds);
+        }
+        Decisions decisions = sabotage.ofDecisions().apply(honest, engine);
+        observer.accept(decisions);
+        checker.check(decisions, engine);
+        world.carryOut(decisions);
+        count("rounds", 1);
+        count("placements", decisions.placements().size());
+        count("resumed", decisions.resumed().size());
+        decisions.evictions().forEach(eviction -> count("evicted by " + eviction.cause(), 1));
+        decisions.stops().forEach(stop -> count("stopped as " + stop.cause(), 1));
+        decisions.reservations().forEach(reservation -> count("held by " + reservation.cause(), 1));
+        return decisions;
+    }
+
+    private void apply(Event event) {
+        count("events", 1);
+        observer.accept(event);
+        checker.apply(event);
+        Event told = sabotage.ofEvents().apply(event);
+        if (told != null) {
+            engine.apply(told);
+            twins.forEach(twin -> twin.apply(told));
+        }
+    }
+
+    private static boolean isQuiet(Decisions decisions) {
+        return decisions.placements().isEmpty() && decisions.evictions().isEmpty() && decisions.stops().isEmpty();
+    }
+
+    private void count(String kind, long times) {
+        if (times > 0) {
+            counts.merge(kind, times, Long::sum);
+        }
+    }
+}

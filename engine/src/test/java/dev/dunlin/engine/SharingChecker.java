@@ -1,0 +1,341 @@
+package dev.dunlin.engine;
+
+import dev.dunlin.engine.cluster.Balance;
+import java.util.stream.Collectors;
+import java.util.function.Function;
+import java.util.HashMap;
+import java.util.HashSet;
+import dev.dunlin.engine.cluster.Job;
+import dev.dunlin.engine.Event.JobUpdated;
+import java.util.List;
+import java.util.Map;
+import dev.dunlin.engine.cluster.Node;
+import dev.dunlin.engine.Event.NodeRemoved;
+import dev.dunlin.engine.Event.NodeSilent;
+import dev.dunlin.engine.Event.NodeUpdated;
+import java.util.Objects;
+import dev.dunlin.engine.constraints.Constraint.OnNodes;
+import java.util.Optional;
+import dev.dunlin.engine.policy.Partitions;
+import dev.dunlin.engine.cluster.Placement;
+import dev.dunlin.engine.policy.Policy;
+import dev.dunlin.engine.Event.PolicyChanged;
+import dev.dunlin.engine.policy.Queue;
+import dev.dunlin.engine.reasons.Reason;
+import dev.dunlin.engine.reasons.Refusal;
+import dev.dunlin.engine.cluster.Reservation;
+import java.util.Set;
+import dev.dunlin.engine.cluster.Stop;
+import java.util.stream.Stream;
+import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.Event.TaskEnded;
+import dev.dunlin.engine.Event.TaskLeaving;
+import dev.dunlin.engine.Event.TaskRequeued;
+import dev.dunlin.engine.Event.TaskRunning;
+import dev.dunlin.engine.Event.TaskSpared;
+import dev.dunlin.engine.Event.TaskSubmitted;
+import dev.dunlin.engine.reasons.Waiting;
+/**
+ * Judges each round from its own record of the events and decisions. Like {@link RuleChecker}, which it uses for the
+ * nodes, it calls none of the engine's logic. It takes from the engine only the queue to which each job was routed.
+ */
+final class SharingChecker {
+    /** The kinds of fault that it finds. */
+    enum Fault {
+        OVER_CAPACITY,
+        BROKEN_RULE,
+        OVER_LIMIT,
+        WRONG_TOTALS,
+        PARTIAL_GANG,
+        UNLAWFUL_VICTIM,
+        NEEDLESS_VICTIM,
+        IDLE_ROOM,
+        UNSETTLED,
+        UNREPEATABLE
+    }
+
+    /** A fault that was found. */
+    static final class Found extends AssertionError {
+        private static final long serialVersionUID = 1;
+
+        final Fault fault;
+
+        Found(Fault fault, Object detail) {
+            super(fault + ": " + detail);
+            this.fault = fault;
+        }
+    }
+
+    final RuleChecker rules = new RuleChecker();
+    final Set<String> leaving = new HashSet<>();
+    Policy policy = Policy.DEFAULT;
+
+    private final Function<String, Optional<String>> queueOfJob;
+    private final Map<String, Job> jobs = new HashMap<>();
+    private final Map<String, Integer> finished = new HashMap<>();
+    private final Set<String> shaken = new HashSet<>();
+    private final Set<String> silent = new HashSet<>();
+    private final Set<List<String>> copies = new HashSet<>();
+
+    SharingChecker(Function<String, Optional<String>> queueOfJob) {
+        this.queueOfJob = queueOfJob;
+    }
+
+    static void require(boolean holds, Fault fault, Object detail) {
+        if (!holds) {
+            throw new Found(fault, detail);
+        }
+    }
+
+    void apply(Event event) {
+        if (event instanceof TaskSubmitted submitted) {
+            meet(submitted.task());
+        } else if (event instanceof TaskRunning running) {
+            Placement placement = running.placement();
+            if (copies.contains(List.of(placement.node(), placement.task()))) {
+                return;
+            }
+            meet(running.task());
+            Placement before = rules.placements().get(placement.task());
+            if (before != null && !before.node().equals(placement.node())) {
+                leaving.remove(placement.task());
+            }
+        } else if (event instanceof TaskEnded ended && rules.tasks().containsKey(ended.id())) {
+            part(rules.tasks().get(ended.id()));
+        } else if (event instanceof TaskRequeued requeued && rules.placements().containsKey(requeued.id())) {
+            if (!leaving.remove(requeued.id())) {
+                shaken.add(rules.tasks().get(requeued.id()).job().id());
+            }
+        } else if (event instanceof TaskLeaving leaver && rules.placements().containsKey(leaver.id())) {
+            leaving.add(leaver.id());
+        } else if (event instanceof TaskSpared spared) {
+            leaving.remove(spared.id());
+        } else if (event instanceof JobUpdated updated) {
+            jobs.replace(updated.job().id(), updated.job());
+        } else if (event instanceof PolicyChanged changed) {
+            policy = changed.policy();
+        } else if (event instanceof NodeSilent node && rules.nodes().containsKey(node.name())) {
+            silent.add(node.name());
+        } else if (event instanceof NodeUpdated updated) {
+            silent.remove(updated.node().name());
+        } else if (event instanceof NodeRemoved removed) {
+            silent.remove(removed.name());
+            copies.removeIf(copy -> copy.get(0).equals(removed.name()));
+        }
+        rules.apply(event);
+        // A gang that is whole again, or has no member left, has nothing to repair.
+        shaken.removeIf(job -> !jobs.containsKey(job) || staying(job).isEmpty() || missing(job) <= 0);
+    }
+
+    void check(Decisions decisions, Engine engine) {
+        checkLostNodes(decisions);
+        Quotas quotas = new Quotas(policy, rules.nodes().values());
+        decisions.placements().forEach(placement -> checkPlacement(placement, quotas));
+        decisions.evictions().forEach(eviction -> leaving.add(eviction.task()));
+        checkStartedGangs(decisions);
+        new VictimChecker(this, quotas, decisions).check();
+        decisions.stops().stream()
+                .filter(stop -> stop.cause() == Stop.Cause.GANG_BROKEN)
+                .forEach(stop -> leaving.add(stop.task()));
+        checkBrokenGangs(decisions);
+        checkWaiting(decisions, engine);
+        require(rules.usage().equals(engine.usage()) && engine.usage().equals(engine.recount()), Fault.WRONG_TOTALS, "usage");
+        List<Balance> balances = engine.balances();
+        require(balances.equals(engine.recountBalances()), Fault.WRONG_TOTALS, "the engine's own recount");
+        require(amountsOf(balances).equals(ownAmounts(decisions, quotas)), Fault.WRONG_TOTALS, "balances");
+    }
+
+    Task task(String id) {
+        Task task = rules.tasks().get(id);
+        return task.inJob(jobs.get(task.job().id()));
+    }
+
+    /** Null on a node that is not known. */
+    Quotas.Holding holding(Placement placement) {
+        Node node = rules.nodes().get(placement.node());
+        Task task = task(placement.task());
+        return node == null ? null : new Quotas.Holding(task, node, queueOf(task));
+    }
+
+    List<Quotas.Holding> holdings(Stream<Placement> placements) {
+        return placements.map(this::holding).filter(Objects::nonNull).toList();
+    }
+
+    /** The job's members that are placed and not leaving. */
+    List<Placement> staying(String job) {
+        return rules.placements().values().stream()
+                .filter(placement -> rules.tasks().get(placement.task()).job().id().equals(job))
+                .filter(placement -> !leaving.contains(placement.task()))
+                .toList();
+    }
+
+    int missing(String job) {
+        Job.Gang gang = jobs.get(job).gang();
+        return gang == null ? 0 : gang.minimum() - finished.getOrDefault(job, 0) - staying(job).size();
+    }
+
+    String queueOf(Task task) {
+        return queueOfJob.apply(task.job().id()).orElse("");
+    }
+
+    private void meet(Task task) {
+        jobs.putIfAbsent(task.job().id(), task.job());
+        if (!rules.tasks().containsKey(task.id())) {
+            finished.computeIfPresent(task.job().id(), (job, count) -> count > 1 ? count - 1 : null);
+        }
+    }
+
+    private void part(Task task) {
+        String job = task.job().id();
+        if (!leaving.remove(task.id()) && rules.placements().containsKey(task.id())) {
+            finished.merge(job, 1, Integer::sum);
+        }
+        if (rules.tasks().values().stream().filter(other -> other.job().id().equals(job)).count() == 1) {
+            jobs.remove(job);
+            finished.remove(job);
+        }
+    }
+
+    private void checkLostNodes(Decisions decisions) {
+        for (Stop stop : decisions.stops()) {
+            if (stop.cause() == Stop.Cause.NODE_LOST) {
+                require(silent.contains(stop.node()), Fault.BROKEN_RULE, stop);
+                apply(new TaskRequeued(stop.task()));
+                copies.add(List.of(stop.node(), stop.task()));
+            } else if (stop.cause() == Stop.Cause.REPLACED) {
+                require(copies.remove(List.of(stop.node(), stop.task())), Fault.BROKEN_RULE, stop);
+            }
+        }
+        for (Placement placement : decisions.resumed()) {
+            require(copies.remove(List.of(placement.node(), placement.task())), Fault.BROKEN_RULE, placement);
+            require(rules.place(placement).isEmpty(), Fault.OVER_CAPACITY, placement);
+        }
+        require(copies.stream().allMatch(copy -> silent.contains(copy.get(0))), Fault.BROKEN_RULE, "a copy runs on");
+    }
+
+    private void checkPlacement(Placement placement, Quotas quotas) {
+        require(rules.tasks().containsKey(placement.task()) && isOpenTo(placement.node(), placement.task()), Fault.BROKEN_RULE, placement);
+        for (String broken : rules.place(placement)) {
+            throw new Found(broken.startsWith("too little") ? Fault.OVER_CAPACITY : Fault.BROKEN_RULE, placement + " " + broken);
+        }
+        List<Quotas.Holding> holdings = holdings(rules.placements().values().stream());
+        Quotas.Holding placed = holding(placement);
+        require(!placed.queue().isEmpty(), Fault.BROKEN_RULE, placement + " has no queue");
+        List<String> broken = quotas.brokenLimits(holdings, placed);
+        require(broken.isEmpty(), Fault.OVER_LIMIT, broken);
+        String job = placed.task().job().id();
+        boolean isFirst = holdings.stream().filter(other -> other.task().job().id().equals(job)).count() == 1;
+        for (String queue : isFirst ? Quotas.pathOf(placed.queue()) : List.<String>of()) {
+            long running = holdings.stream()
+                    .filter(other -> Quotas.pathOf(other.queue()).contains(queue))
+                    .map(other -> other.task().job().id())
+                    .distinct()
+                    .count();
+            Queue settings = quotas.settings(queue);
+            require(settings == null || running <= settings.caps().runningJobs(), Fault.OVER_LIMIT, "jobs in " + queue);
+        }
+    }
+
+    private boolean isOpenTo(String name, String id) {
+        Node node = rules.nodes().get(name);
+        if (node == null || silent.contains(name)) {
+            return false;
+        }
+        Task task = rules.tasks().get(id);
+        String partition = node.labels().getOrDefault(policy.partitions().label(), "");
+        return policy.partitions().access().get(partition) != Partitions.Access.EXCLUSIVE
+                || task.marks().contains(Task.Mark.DAEMON)
+                || partition.equals(namedPartition(task));
+    }
+
+    private String namedPartition(Task task) {
+        return task.shape().constraints().stream()
+                .filter(rule -> rule instanceof OnNodes && !policy.partitions().label().isEmpty())
+                .map(rule -> ((OnNodes) rule).nodes().anyOf().get(0).allOf().get(0).values().get(0))
+                .findAny()
+                .orElse("");
+    }
+
+    private void checkStartedGangs(Decisions decisions) {
+        Map<Job, List<Placement>> started = decisions.placements().stream()
+                .collect(Collectors.groupingBy(placement -> task(placement.task()).job()));
+        started.forEach((job, placements) -> {
+            require(missing(job.id()) <= 0, Fault.PARTIAL_GANG, placements);
+            String key = job.gang() == null ? "" : job.gang().topologyKey();
+            Function<Placement, String> domain = placement -> rules.nodes().containsKey(placement.node())
+                    ? rules.nodes().get(placement.node()).labels().get(key)
+                    : null;
+            Set<String> own = placements.stream().map(domain).collect(Collectors.toSet());
+            List<String> earlier = staying(job.id()).stream()
+                    .filter(member -> !placements.contains(member))
+                    .map(domain)
+                    .filter(Objects::nonNull)
+                    .toList();
+            boolean together = own.size() == 1 && !own.contains(null) && (earlier.isEmpty() || earlier.containsAll(own));
+            require(key.isEmpty() || together, Fault.BROKEN_RULE, "a gang is split: " + placements);
+        });
+    }
+
+    private void checkBrokenGangs(Decisions decisions) {
+        Set<String> preempting = decisions.reservations().stream()
+                .filter(reservation -> reservation.cause() == Reservation.Cause.PREEMPTION)
+                .map(reservation -> task(reservation.placements().get(0).task()).job().id())
+                .collect(Collectors.toSet());
+        shaken.removeIf(job -> staying(job).isEmpty() || missing(job) <= 0);
+        Set<String> hit = new HashSet<>(shaken);
+        decisions.evictions().forEach(eviction -> hit.add(task(eviction.task()).job().id()));
+        for (String job : hit) {
+            require(staying(job).isEmpty() || missing(job) <= 0 || preempting.contains(job), Fault.PARTIAL_GANG, job + " runs short");
+        }
+    }
+
+    /** Every waiting task has a reason, and one that blames the nodes is true. */
+    private void checkWaiting(Decisions decisions, Engine engine) {
+        Map<String, Reason> reasons = engine.reasons();
+        for (String task : rules.waiting()) {
+            Reason reason = reasons.get(task);
+            require(reason != null, Fault.IDLE_ROOM, task + " waits for no reason");
+            boolean blamesNodes = !(reason instanceof Reason.GangBlocked)
+                    && !reason.refusals().isEmpty()
+                    && reason.refusals().stream()
+                            .noneMatch(refusal -> refusal instanceof Refusal.OutsideGang
+                                    || (refusal instanceof Refusal.RoomHeld && !decisions.reservations().isEmpty()));
+            if (blamesNodes && rules.candidates(task).stream().anyMatch(node -> isOpenTo(node, task))) {
+                throw new Found(Fault.IDLE_ROOM, task + " could start, but " + reason.message());
+            }
+        }
+        int waiting = decisions.waiting().stream().mapToInt(Waiting::tasks).sum();
+        require(waiting == rules.waiting().size(), Fault.WRONG_TOTALS, "waiting tasks");
+    }
+
+    private static Map<List<String>, Long> amountsOf(List<Balance> balances) {
+        Map<List<String>, Long> amounts = new HashMap<>();
+        for (Balance row : balances) {
+            Map.of("used", row.used(), "pending", row.pending(), "reserved", row.reserved())
+                    .forEach((figure, resources) -> resources.amounts().forEach((resource, amount) -> amounts.put(
+                            List.of(row.holder().name(), row.queue(), row.name(), row.partition(), figure, resource), amount)));
+        }
+        return amounts;
+    }
+
+    private Map<List<String>, Long> ownAmounts(Decisions decisions, Quotas quotas) {
+        Map<List<String>, Long> amounts = new HashMap<>();
+        rules.waiting().forEach(id -> add(amounts, task(id), namedPartition(task(id)), "pending"));
+        holdings(rules.placements().values().stream())
+                .forEach(used -> add(amounts, used.task(), quotas.partitionOf(used.node()), "used"));
+        holdings(decisions.reservations().stream().flatMap(reservation -> reservation.placements().stream()))
+                .forEach(held -> add(amounts, held.task(), quotas.partitionOf(held.node()), "reserved"));
+        return amounts;
+    }
+
+    private void add(Map<List<String>, Long> amounts, Task task, String partition, String figure) {
+        String queue = queueOf(task);
+        task.shape().request().amounts().forEach((resource, amount) -> {
+            amounts.merge(List.of("JOB", queue, task.job().id(), partition, figure, resource), amount, Long::sum);
+            for (String level : Quotas.pathOf(queue)) {
+                amounts.merge(List.of("QUEUE", level, "", partition, figure, resource), amount, Long::sum);
+                amounts.merge(List.of("USER", level, task.job().owner().user(), partition, figure, resource), amount, Long::sum);
+            }
+        });
+    }
+}

@@ -1,0 +1,175 @@
+package dev.dunlin.engine;
+
+import java.util.ArrayList;
+import java.util.function.BiPredicate;
+import java.util.stream.Collectors;
+import dev.dunlin.engine.cluster.Eviction;
+import java.util.List;
+import java.util.Map;
+import dev.dunlin.engine.cluster.Placement;
+import java.util.function.Predicate;
+import dev.dunlin.engine.cluster.Reservation;
+import java.util.Set;
+import java.util.stream.Stream;
+import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.Event.TaskRequeued;
+import dev.dunlin.engine.policy.Terms;
+/** Judges one round's victims, which are already marked as leaving: each must be lawful, and none needless. */
+final class VictimChecker {
+    private final SharingChecker state;
+    private final Quotas quotas;
+    private final Decisions decisions;
+
+    /** The room that is held for preemptors, of this round or earlier ones. */
+    private final List<Placement> promised;
+
+    VictimChecker(SharingChecker state, Quotas quotas, Decisions decisions) {
+        this.state = state;
+        this.quotas = quotas;
+        this.decisions = decisions;
+        promised = decisions.reservations().stream()
+                .filter(reservation -> reservation.cause() == Reservation.Cause.PREEMPTION)
+                .flatMap(reservation -> reservation.placements().stream())
+                .toList();
+    }
+
+    void check() {
+        if (decisions.evictions().isEmpty()) {
+            return;
+        }
+        List<String> broken = brokenBySparing(Set.of());
+        for (Eviction eviction : decisions.evictions()) {
+            // Others of this round may have taken its room, as they had the right to.
+            Placement preemptor = promised.stream().filter(held -> held.task().equals(eviction.preemptor())).findAny().orElse(null);
+            if (preemptor != null) {
+                SharingChecker.require(isLawful(eviction, state.holding(preemptor)), SharingChecker.Fault.UNLAWFUL_VICTIM, eviction);
+                SharingChecker.require(
+                        broken.stream().noneMatch(rule -> rule.startsWith(eviction.preemptor() + ":")),
+                        SharingChecker.Fault.NEEDLESS_VICTIM,
+                        eviction + " does not let its preemptor run: " + broken);
+            }
+            Set<String> unit = unitOf(eviction.task());
+            boolean needless = !unit.isEmpty() && !mayBeNeededUnseen(unit) && brokenBySparing(unit).isEmpty();
+            SharingChecker.require(!needless, SharingChecker.Fault.NEEDLESS_VICTIM, eviction);
+        }
+    }
+
+    /** The victim, or all of its gang's victims if it cannot stay without them; empty if even those are too few. */
+    private Set<String> unitOf(String victim) {
+        String job = state.task(victim).job().id();
+        Set<String> members = decisions.evictions().stream()
+                .map(Eviction::task)
+                .filter(task -> state.task(task).job().id().equals(job))
+                .collect(Collectors.toSet());
+        return state.missing(job) <= 0 ? Set.of(victim) : members.size() >= state.missing(job) ? members : Set.of();
+    }
+
+    /**
+     * This checker has no timeline. It cannot tell whether a victim is needed beside a reservation for later, or beside
+     * several held shares, for each of which the engine keeps a whole device.
+     */
+    private boolean mayBeNeededUnseen(Set<String> unit) {
+        for (String victim : unit) {
+            String node = state.rules.placements().get(victim).node();
+            List<Reservation> there = decisions.reservations().stream()
+                    .filter(reservation -> reservation.placements().stream().anyMatch(held -> held.node().equals(node)))
+                    .toList();
+            boolean shares = there.size() > 1
+                    && there.stream().flatMap(reservation -> reservation.placements().stream())
+                            .anyMatch(held -> state.task(held.task()).shape().request().toString().contains(RuleChecker.SHARE));
+            if (shares || there.stream().anyMatch(reservation -> reservation.cause() != Reservation.Cause.PREEMPTION)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** What would stop the preemptors, or break a limit, if every leaver but these went. */
+    private List<String> brokenBySparing(Set<String> spared) {
+        RuleChecker future = state.rules.copy();
+        state.leaving.stream().filter(task -> !spared.contains(task)).forEach(task -> future.apply(new TaskRequeued(task)));
+        List<String> broken = new ArrayList<>();
+        for (Placement held : promised) {
+            // Other victims and other starts can change who is near, which no eviction promises.
+            future.place(held).stream()
+                    .filter(rule -> !spared.isEmpty() || !(rule.equals("Together") || rule.equals("Spread")))
+                    .forEach(rule -> broken.add(held.task() + ": " + rule));
+        }
+        List<Quotas.Holding> all = state.holdings(Stream.concat(
+                future.placements().values().stream(),
+                decisions.reservations().stream().flatMap(reservation -> reservation.placements().stream()).filter(held -> !promised.contains(held))));
+        spared.forEach(task -> broken.addAll(quotas.brokenLimits(all, state.holding(state.rules.placements().get(task)))));
+        return broken;
+    }
+
+    private boolean isLawful(Eviction eviction, Quotas.Holding preemptor) {
+        Quotas.Holding victim = state.holding(state.rules.placements().get(eviction.task()));
+        Set<Task.Mark> marks = victim.task().marks();
+        boolean lower = victim.task().priority() < preemptor.task().priority();
+        if (!state.policy.preemption()
+                || marks.contains(Task.Mark.NEVER_PREEMPTED)
+                || preemptor.task().marks().contains(Task.Mark.NEVER_PREEMPTS)) {
+            return false;
+        }
+        if (lower && preemptor.task().marks().contains(Task.Mark.CRITICAL)) {
+            return true;
+        }
+        List<String> theirs = new ArrayList<>(Quotas.pathOf(victim.queue()));
+        List<String> ours = new ArrayList<>(Quotas.pathOf(preemptor.queue()));
+        theirs.removeAll(Quotas.pathOf(preemptor.queue()));
+        ours.removeAll(Quotas.pathOf(victim.queue()));
+        return !marks.contains(Task.Mark.CRITICAL)
+                && theirs.stream().noneMatch(queue -> isLeftShort(queue, victim))
+                && (lower || ours.stream().anyMatch(queue -> isWithinGuarantee(queue, preemptor)));
+    }
+
+    /** Losses that the guarantee does not guard against, to critical work or within the queue, are left out. */
+    private boolean isLeftShort(String queue, Quotas.Holding victim) {
+        Set<String> unguarded = decisions.evictions().stream()
+                .filter(other -> {
+                    Task preemptor = state.task(other.preemptor());
+                    return preemptor.marks().contains(Task.Mark.CRITICAL)
+                            || !Quotas.sum(Stream.of(state.task(other.task()))).keySet().equals(Quotas.sum(Stream.of(victim.task())).keySet())
+                            || Quotas.pathOf(state.queueOf(preemptor)).contains(queue);
+                })
+                .map(Eviction::task)
+                .collect(Collectors.toSet());
+        List<Quotas.Holding> after = settled(task -> !state.leaving.contains(task) || unguarded.contains(task));
+        return quotas.termsOn(queue, victim.node()).entrySet().stream()
+                .anyMatch(terms -> holdsInAll(terms, queue, after, victim, (held, guarantee) -> held < guarantee));
+    }
+
+    /** Later starts of this round may take the queue beyond it, so they are left out. */
+    private boolean isWithinGuarantee(String queue, Quotas.Holding preemptor) {
+        Set<String> later = Stream.concat(decisions.placements().stream(), promised.stream())
+                .map(Placement::task)
+                .filter(task -> !task.equals(preemptor.task().id()))
+                .collect(Collectors.toSet());
+        List<Quotas.Holding> after = settled(task -> !state.leaving.contains(task) && !later.contains(task));
+        return quotas.termsOn(queue, preemptor.node()).entrySet().stream()
+                .anyMatch(terms -> holdsInAll(terms, queue, after, preemptor, (held, guarantee) -> held <= guarantee));
+    }
+
+    private List<Quotas.Holding> settled(Predicate<String> counts) {
+        return state.holdings(Stream.concat(state.rules.placements().values().stream(), promised.stream())
+                .filter(placement -> counts.test(placement.task())));
+    }
+
+    /** Tests each resource that both the guarantee and the task name. False if there is none. */
+    private boolean holdsInAll(
+            Map.Entry<String, Terms> terms,
+            String queue,
+            List<Quotas.Holding> holdings,
+            Quotas.Holding task,
+            BiPredicate<Long, Long> test) {
+        Map<String, Long> held = quotas.held(holdings, queue, terms.getKey());
+        List<Boolean> results = new ArrayList<>();
+        for (String resource : Quotas.sum(Stream.of(task.task())).keySet()) {
+            Long guarantee = quotas.amount(terms.getValue().guarantee(), resource, terms.getKey());
+            if (guarantee != null) {
+                results.add(test.test(held.getOrDefault(resource, 0L), guarantee));
+            }
+        }
+        return !results.isEmpty() && !results.contains(false);
+    }
+}
