@@ -57,7 +57,7 @@ class ArchitectureTest {
                 .dependOnClassesThat(describe(
                         "are the engine's own",
                         used -> used.getPackageName()
-                                .matches("dev\\.dunlin\\.engine\\.(?!cluster|constraints|reasons).*")))
+                                .matches("dev\\.dunlin\\.engine\\.(?!cluster|constraints|policy|reasons).*")))
                 .check(CODE);
     }
 

@@ -118,7 +118,6 @@ public final class Engine {
         List<Placement> resumed = welcomeBack(round, stops);
         round.serve();
         List<Placement> placements = ledger.commit();
-        round.disbandBrokenGangs();
         stops.addAll(round.leavers().stops());
         queues().recordUse();
         latest = round;

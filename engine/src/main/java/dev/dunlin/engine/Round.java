@@ -17,20 +17,18 @@ import dev.dunlin.engine.ledger.Demand;
 import dev.dunlin.engine.ledger.Hold;
 import dev.dunlin.engine.ledger.JobEntry;
 import dev.dunlin.engine.ledger.Ledger;
-import dev.dunlin.engine.ledger.Strand;
 import dev.dunlin.engine.ledger.Tasks;
 import dev.dunlin.engine.ledger.Times;
 import dev.dunlin.engine.placement.Draft;
 import dev.dunlin.engine.placement.Placer;
 import dev.dunlin.engine.policy.Policy;
+import dev.dunlin.engine.preemption.BrokenGangs;
 import dev.dunlin.engine.preemption.Leavers;
 import dev.dunlin.engine.preemption.Preemption;
 import dev.dunlin.engine.queues.Limits;
 import dev.dunlin.engine.queues.Queues;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
-import java.util.Comparator;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The parts that serve one state of the ledger: a round, and the questions about it until the next event. */
@@ -92,26 +90,21 @@ final class Round {
                 forecast,
                 reservations,
                 queues.tree().policy().backfill());
-        Admission.serve(new Admission.Parts(
-                ledger, queues, limits, access, draft, placer, gangs, preemption, reservations, barriers, contest));
+        Admission.serve(
+                new Admission.Parts(
+                        ledger,
+                        queues,
+                        limits,
+                        access,
+                        draft,
+                        placer,
+                        gangs,
+                        preemption,
+                        reservations,
+                        barriers,
+                        contest),
+                new BrokenGangs(ledger, patience));
         preemption.spareNeedless(forecast);
-    }
-
-    /**
-     * Stops the gangs that have lost a member and could not replace it. One that was found short, as when a host is
-     * still reporting its members, is given until the patience of those that wait runs out.
-     */
-    void disbandBrokenGangs() {
-        for (JobEntry gang : ledger.jobs().partialGangs()) {
-            Hold hold = ledger.holds().ofJob(gang.number());
-            if ((hold == null || !hold.isForPreemptor()) && (gang.isShaken() || hasWaitedLong(gang, hold))) {
-                leavers.disband(gang);
-                if (hold != null) {
-                    ledger.unhold(hold);
-                    ledger.commit();
-                }
-            }
-        }
     }
 
     Leavers leavers() {
@@ -142,20 +135,5 @@ final class Round {
                 .findFirst()
                 .orElse(Times.NEVER);
         return Math.min(nextStart, Math.min(patience.nextDue(), leavers.nextStop()));
-    }
-
-    private boolean hasWaitedLong(JobEntry gang, @Nullable Hold hold) {
-        List<Strand> strands = ledger.backlog().strandsOf(gang.number());
-        if (hold == null && strands.stream().mapToInt(Strand::open).sum() < gang.missing()) {
-            return false;
-        }
-        IntStream waiting = hold != null
-                ? hold.slots().stream().mapToInt(Hold.Slot::task)
-                : strands.stream().mapToInt(ledger.backlog()::firstOpen);
-        int latest = waiting.boxed()
-                .max(Comparator.comparingLong(ledger.tasks()::arrival))
-                .orElseThrow();
-        patience.watch(latest);
-        return patience.hasRunOut(latest);
     }
 }

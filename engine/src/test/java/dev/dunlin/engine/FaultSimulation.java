@@ -1,14 +1,15 @@
 package dev.dunlin.engine;
 
-import java.util.function.Consumer;
-import java.util.ArrayList;
-import java.util.function.BiFunction;
-import java.util.List;
-import java.util.Map;
 import dev.dunlin.engine.policy.Policy;
 import dev.dunlin.engine.reasons.Reason;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
+
 /** One seeded history: an engine in a {@link FaultyWorld}, judged after every round, and then left to settle. */
 final class FaultSimulation {
     private static final int ROUNDS = 80;
@@ -72,9 +73,13 @@ final class FaultSimulation {
             decisions = round(false);
         }
         decisions = round(false);
-        SharingChecker.require(!isQuiet(decisions) || decisions.reservations().isEmpty(), SharingChecker.Fault.UNSETTLED, decisions.reservations());
         SharingChecker.require(
-                !isQuiet(decisions) || decisions.waiting().stream().noneMatch(waiting -> waiting.reason() instanceof Reason.Behind),
+                !isQuiet(decisions) || decisions.reservations().isEmpty(),
+                SharingChecker.Fault.UNSETTLED,
+                decisions.reservations());
+        SharingChecker.require(
+                !isQuiet(decisions)
+                        || decisions.waiting().stream().noneMatch(waiting -> waiting.reason() instanceof Reason.Behind),
                 SharingChecker.Fault.UNSETTLED,
                 "work waits behind a task that an empty cluster cannot run");
     }
@@ -90,7 +95,8 @@ final class FaultSimulation {
         }
         Decisions honest = engine.round(world.now());
         for (Engine twin : twins) {
-            SharingChecker.require(twin.round(world.now()).equals(honest), SharingChecker.Fault.UNREPEATABLE, "round " + rounds);
+            Decisions other = twin.round(world.now());
+            SharingChecker.require(other.equals(honest), SharingChecker.Fault.UNREPEATABLE, List.of(honest, other));
         }
         Decisions decisions = sabotage.ofDecisions().apply(honest, engine);
         observer.accept(decisions);
@@ -117,7 +123,9 @@ final class FaultSimulation {
     }
 
     private static boolean isQuiet(Decisions decisions) {
-        return decisions.placements().isEmpty() && decisions.evictions().isEmpty() && decisions.stops().isEmpty();
+        return decisions.placements().isEmpty()
+                && decisions.evictions().isEmpty()
+                && decisions.stops().isEmpty();
     }
 
     private void count(String kind, long times) {

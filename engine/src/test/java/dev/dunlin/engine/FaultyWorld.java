@@ -1,36 +1,37 @@
 package dev.dunlin.engine;
 
-import java.util.ArrayList;
 import dev.dunlin.engine.Event.BudgetUpdated;
-import dev.dunlin.engine.cluster.Eviction;
-import java.time.Instant;
-import java.util.stream.IntStream;
-import dev.dunlin.engine.cluster.Job;
 import dev.dunlin.engine.Event.JobUpdated;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import dev.dunlin.engine.cluster.Memory;
-import dev.dunlin.engine.cluster.Node;
 import dev.dunlin.engine.Event.NodeRemoved;
 import dev.dunlin.engine.Event.NodeSilent;
 import dev.dunlin.engine.Event.NodeUpdated;
-import dev.dunlin.engine.cluster.Placement;
-import dev.dunlin.engine.policy.Policy;
 import dev.dunlin.engine.Event.PolicyChanged;
-import java.util.Random;
-import java.util.Set;
-import dev.dunlin.engine.cluster.Snapshot;
-import dev.dunlin.engine.cluster.Stop;
-import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.Event.TaskEnded;
 import dev.dunlin.engine.Event.TaskLeaving;
 import dev.dunlin.engine.Event.TaskRequeued;
 import dev.dunlin.engine.Event.TaskRunning;
 import dev.dunlin.engine.Event.TaskSpared;
 import dev.dunlin.engine.Event.TaskSubmitted;
+import dev.dunlin.engine.cluster.Eviction;
+import dev.dunlin.engine.cluster.Job;
+import dev.dunlin.engine.cluster.Memory;
+import dev.dunlin.engine.cluster.Node;
+import dev.dunlin.engine.cluster.Placement;
+import dev.dunlin.engine.cluster.Snapshot;
+import dev.dunlin.engine.cluster.Stop;
+import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.policy.Policy;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.IntStream;
+
 /**
  * A cluster and its host, with the truth of what runs where. It tells the engine over a link that loses, repeats and
  * reorders events, and it fails binds, loses nodes, moves jobs and reloads the policy.
@@ -71,7 +72,8 @@ final class FaultyWorld {
     }
 
     Snapshot truth() {
-        List<Placement> placements = running.values().stream().map(Running::placement).toList();
+        List<Placement> placements =
+                running.values().stream().map(Running::placement).toList();
         return new Snapshot(
                 policy, List.copyOf(nodes.values()), List.copyOf(tasks.values()), placements, budgets, Memory.NONE);
     }
@@ -95,7 +97,8 @@ final class FaultyWorld {
     void pass(long seconds) {
         second += seconds;
         List.copyOf(running.values()).stream()
-                .filter(task -> task.ends() <= second && !silent.contains(task.placement().node()))
+                .filter(task -> task.ends() <= second
+                        && !silent.contains(task.placement().node()))
                 .forEach(task -> end(task.placement().task()));
     }
 
@@ -149,7 +152,10 @@ final class FaultyWorld {
 
     private void happen() {
         String node = "n" + random.nextInt(nodeNames);
-        Task task = tasks.values().stream().skip(random.nextInt(tasks.size() + 1)).findFirst().orElse(null);
+        Task task = tasks.values().stream()
+                .skip(random.nextInt(tasks.size() + 1))
+                .findFirst()
+                .orElse(null);
         int choice = random.nextInt(60);
         if (choice == 0) {
             policy = make.policy();
@@ -174,7 +180,11 @@ final class FaultyWorld {
         } else if (tasks.size() < MOST_TASKS) {
             make.job().forEach(this::submit);
         } else if (task != null) {
-            tasks.values().stream().filter(other -> other.job().equals(task.job())).map(Task::id).toList().forEach(this::end);
+            tasks.values().stream()
+                    .filter(other -> other.job().equals(task.job()))
+                    .map(Task::id)
+                    .toList()
+                    .forEach(this::end);
         }
     }
 
@@ -202,7 +212,9 @@ final class FaultyWorld {
     private void start(Placement placement) {
         Task task = tasks.get(placement.task());
         if (task != null) {
-            long runTime = task.duration() == null || make.chance(4) ? 1 + random.nextInt(150) : task.duration().toSeconds();
+            long runTime = task.duration() == null || make.chance(4)
+                    ? 1 + random.nextInt(150)
+                    : task.duration().toSeconds();
             running.put(task.id(), new Running(placement, second + runTime));
             if (make.chance(2)) {
                 send(new TaskRunning(task, placement));

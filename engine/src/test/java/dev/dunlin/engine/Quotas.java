@@ -1,19 +1,20 @@
 package dev.dunlin.engine;
 
+import dev.dunlin.engine.cluster.Node;
+import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.policy.Allotment;
-import java.util.ArrayList;
+import dev.dunlin.engine.policy.Policy;
+import dev.dunlin.engine.policy.Queue;
+import dev.dunlin.engine.policy.Terms;
 import java.math.BigDecimal;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import dev.dunlin.engine.cluster.Node;
-import dev.dunlin.engine.policy.Policy;
-import dev.dunlin.engine.policy.Queue;
 import java.util.Set;
 import java.util.stream.Stream;
-import dev.dunlin.engine.cluster.Task;
-import dev.dunlin.engine.policy.Terms;
+
 /** A checker's own sums of what queues and users hold, and its own reading of the policy's amounts. */
 final class Quotas {
     /** A task on a node. */
@@ -39,8 +40,13 @@ final class Quotas {
     /** By resource, in thousandths, with shares of devices added to whole ones. */
     static Map<String, Long> sum(Stream<Task> tasks) {
         Map<String, Long> sums = new HashMap<>();
-        tasks.forEach(task -> task.shape().request().amounts().forEach((name, amount) ->
-                sums.merge(name.replace(RuleChecker.SHARE, ""), name.startsWith(RuleChecker.SHARE) ? amount : 1000 * amount, Long::sum)));
+        tasks.forEach(task -> task.shape()
+                .request()
+                .amounts()
+                .forEach((name, amount) -> sums.merge(
+                        name.replace(RuleChecker.SHARE, ""),
+                        name.startsWith(RuleChecker.SHARE) ? amount : 1000 * amount,
+                        Long::sum)));
         return sums;
     }
 
@@ -52,7 +58,12 @@ final class Quotas {
     Queue listed(String path) {
         Queue queue = policy.root();
         for (String name : path.isEmpty() ? new String[0] : path.split("\\.", -1)) {
-            queue = queue == null ? null : queue.queues().stream().filter(child -> child.name().equals(name)).findAny().orElse(null);
+            queue = queue == null
+                    ? null
+                    : queue.queues().stream()
+                            .filter(child -> child.name().equals(name))
+                            .findAny()
+                            .orElse(null);
         }
         return queue;
     }
@@ -105,17 +116,24 @@ final class Quotas {
         List<String> broken = new ArrayList<>();
         Set<String> resources = sum(Stream.of(one.task())).keySet();
         for (String queue : pathOf(one.queue())) {
-            termsOn(queue, one.node()).forEach((scope, terms) -> resources.forEach(resource -> {
-                Long limit = amount(terms.limit(), resource, scope);
-                if (limit != null && limit < 1000 * capacity(resource, scope) && held(holdings, queue, scope).get(resource) > limit) {
-                    broken.add(queue + " in " + scope + " on " + resource);
-                }
-            }));
+            termsOn(queue, one.node())
+                    .forEach((scope, terms) -> resources.forEach(resource -> {
+                        Long limit = amount(terms.limit(), resource, scope);
+                        if (limit != null
+                                && limit < 1000 * capacity(resource, scope)
+                                && held(holdings, queue, scope).get(resource) > limit) {
+                            broken.add(queue + " in " + scope + " on " + resource);
+                        }
+                    }));
             String user = one.task().job().owner().user();
-            List<Holding> own = holdings.stream().filter(holding -> holding.task().job().owner().user().equals(user)).toList();
+            List<Holding> own = holdings.stream()
+                    .filter(holding -> holding.task().job().owner().user().equals(user))
+                    .toList();
             Queue settings = settings(queue);
             (settings == null ? Map.<String, Long>of() : settings.caps().user().units()).forEach((resource, limit) -> {
-                if (resources.contains(resource) && limit < capacity(resource, null) && held(own, queue, null).get(resource) > 1000 * limit) {
+                if (resources.contains(resource)
+                        && limit < capacity(resource, null)
+                        && held(own, queue, null).get(resource) > 1000 * limit) {
                     broken.add(user + " in " + queue + " on " + resource);
                 }
             });

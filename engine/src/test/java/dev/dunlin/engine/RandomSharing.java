@@ -1,37 +1,38 @@
 package dev.dunlin.engine;
 
-import dev.dunlin.engine.policy.Allotment;
-import dev.dunlin.engine.constraints.Constraint.Apart;
-import java.util.ArrayList;
-import dev.dunlin.engine.policy.Caps;
-import java.time.Duration;
-import dev.dunlin.engine.constraints.Constraint.HostPort;
-import dev.dunlin.engine.cluster.Job;
-import java.util.List;
-import java.util.Map;
-import dev.dunlin.engine.cluster.Node;
-import dev.dunlin.engine.constraints.NodeScope;
-import dev.dunlin.engine.constraints.NodeSelector;
-import dev.dunlin.engine.constraints.Constraint.OnNodes;
-import dev.dunlin.engine.cluster.Owner;
-import dev.dunlin.engine.policy.Partitions;
-import dev.dunlin.engine.policy.Policy;
-import dev.dunlin.engine.policy.Queue;
-import java.util.Random;
-import dev.dunlin.engine.cluster.Resources;
-import dev.dunlin.engine.constraints.Selector;
-import dev.dunlin.engine.cluster.Shape;
-import dev.dunlin.engine.constraints.Constraint.Spread;
-import dev.dunlin.engine.cluster.Task;
-import dev.dunlin.engine.policy.Terms;
-import dev.dunlin.engine.policy.Timing;
-import dev.dunlin.engine.constraints.Constraint.Together;
 import static dev.dunlin.engine.TestCluster.GPU;
 import static dev.dunlin.engine.TestCluster.HOST;
 import static dev.dunlin.engine.TestCluster.node;
 import static dev.dunlin.engine.TestCluster.ofApp;
 import static dev.dunlin.engine.TestCluster.shape;
 import static dev.dunlin.engine.TestCluster.size;
+
+import dev.dunlin.engine.cluster.Job;
+import dev.dunlin.engine.cluster.Node;
+import dev.dunlin.engine.cluster.Owner;
+import dev.dunlin.engine.cluster.Resources;
+import dev.dunlin.engine.cluster.Shape;
+import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.constraints.Constraint.Apart;
+import dev.dunlin.engine.constraints.Constraint.HostPort;
+import dev.dunlin.engine.constraints.Constraint.OnNodes;
+import dev.dunlin.engine.constraints.Constraint.Spread;
+import dev.dunlin.engine.constraints.Constraint.Together;
+import dev.dunlin.engine.constraints.NodeScope;
+import dev.dunlin.engine.constraints.NodeSelector;
+import dev.dunlin.engine.constraints.Selector;
+import dev.dunlin.engine.policy.Allotment;
+import dev.dunlin.engine.policy.Caps;
+import dev.dunlin.engine.policy.Partitions;
+import dev.dunlin.engine.policy.Policy;
+import dev.dunlin.engine.policy.Queue;
+import dev.dunlin.engine.policy.Terms;
+import dev.dunlin.engine.policy.Timing;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
 
 /** Seeded policies, nodes and jobs over few names, so that queues, limits and gangs collide often. */
 final class RandomSharing {
@@ -67,8 +68,10 @@ final class RandomSharing {
         if (!chance(3)) {
             policy = policy.withPartitions(new Partitions("pool", Map.of("p", pick(Partitions.Access.values()))));
         }
-        List<Queue> queues = new ArrayList<>(
-                List.of(queue("a").withQueues(queue("x"), queue("y")), queue("b"), queue("c").withTemplate(queue(""))));
+        List<Queue> queues = new ArrayList<>(List.of(
+                queue("a").withQueues(queue("x"), queue("y")),
+                queue("b"),
+                queue("c").withTemplate(queue(""))));
         queues.removeIf(queue -> chance(8));
         return policy.withRoot(
                 Queue.named("").withOrder(pick(Queue.Order.values())).withQueues(queues.toArray(Queue[]::new)));
@@ -124,17 +127,22 @@ final class RandomSharing {
 
     private Queue queue(String name) {
         Caps caps = Caps.NONE;
-        caps = chance(8) ? caps.withUser(amounts(6)) : caps;
+        caps = chance(8) ? caps.withUser(chance(2) ? Allotment.of(GPU, 1) : Allotment.of(Resources.CPU, 6000)) : caps;
         caps = chance(8) ? caps.withRunningJobs(1 + random.nextInt(3)) : caps;
         caps = chance(12) ? caps.withRunningJobsPerUser(1 + random.nextInt(2)) : caps;
         caps = chance(8) ? caps.withDrivers(amounts(1)) : caps;
-        Queue queue = Queue.named(name).withOrder(pick(Queue.Order.values())).withTerms(terms()).withCaps(caps);
+        Queue queue = Queue.named(name)
+                .withOrder(pick(Queue.Order.values()))
+                .withTerms(terms())
+                .withCaps(caps);
         return chance(4) ? queue.withPartition(pick("p", "q"), terms()) : queue;
     }
 
     private Terms terms() {
         return new Terms(
-                pick(0.0, 1.0, 1.0, 2.5), level || chance(2) ? Allotment.NONE : amounts(2), chance(4) ? amounts(6) : Allotment.NONE);
+                pick(0.0, 1.0, 1.0, 2.5),
+                level || chance(2) ? Allotment.NONE : amounts(2),
+                chance(4) ? amounts(6) : Allotment.NONE);
     }
 
     private Allotment amounts(int leastCores) {

@@ -1,7 +1,5 @@
 package dev.dunlin.engine;
 
-import java.util.Comparator;
-import java.util.stream.IntStream;
 import dev.dunlin.engine.Event.NodeRemoved;
 import dev.dunlin.engine.Event.NodeUpdated;
 import dev.dunlin.engine.Event.TaskEnded;
@@ -29,6 +27,7 @@ import dev.dunlin.engine.constraints.Taint;
 import dev.dunlin.engine.constraints.Toleration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -40,6 +39,7 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -157,7 +157,8 @@ final class RuleChecker {
         shape.request().amounts().forEach((resource, amount) -> {
             if (resource.startsWith(SHARE)
                     ? devicesFor(resource, amount, node).isEmpty()
-                    : used.getOrDefault(resource, 0L) + amount > node.capacity().amounts().getOrDefault(resource, 0L)) {
+                    : used.getOrDefault(resource, 0L) + amount
+                            > node.capacity().amounts().getOrDefault(resource, 0L)) {
                 broken.add("too little " + resource);
             }
         });
@@ -207,13 +208,15 @@ final class RuleChecker {
     private List<Integer> devicesFor(String name, long share, Node node) {
         Map<Integer, Long> taken = new HashMap<>();
         for (Placement placement : placements.values()) {
-            Long amount = tasks.get(placement.task()).shape().request().amounts().get(name);
+            Long amount =
+                    tasks.get(placement.task()).shape().request().amounts().get(name);
             if (amount != null && placement.node().equals(node.name())) {
                 taken.merge(placement.device(), amount, Long::sum);
             }
         }
         String resource = name.substring(SHARE.length());
-        long free = node.capacity().amounts().getOrDefault(resource, 0L) - usedOn(node).getOrDefault(resource, 0L);
+        long free = node.capacity().amounts().getOrDefault(resource, 0L)
+                - usedOn(node).getOrDefault(resource, 0L);
         return IntStream.range(0, 32)
                 .filter(device -> taken.containsKey(device) ? free >= 0 && taken.get(device) + share <= 1000 : free > 0)
                 .boxed()

@@ -1,40 +1,41 @@
 package dev.dunlin.engine;
 
-import dev.dunlin.engine.cluster.Balance;
-import java.util.stream.Collectors;
-import java.util.function.Function;
-import java.util.HashMap;
-import java.util.HashSet;
-import dev.dunlin.engine.cluster.Job;
 import dev.dunlin.engine.Event.JobUpdated;
-import java.util.List;
-import java.util.Map;
-import dev.dunlin.engine.cluster.Node;
 import dev.dunlin.engine.Event.NodeRemoved;
 import dev.dunlin.engine.Event.NodeSilent;
 import dev.dunlin.engine.Event.NodeUpdated;
-import java.util.Objects;
-import dev.dunlin.engine.constraints.Constraint.OnNodes;
-import java.util.Optional;
-import dev.dunlin.engine.policy.Partitions;
-import dev.dunlin.engine.cluster.Placement;
-import dev.dunlin.engine.policy.Policy;
 import dev.dunlin.engine.Event.PolicyChanged;
-import dev.dunlin.engine.policy.Queue;
-import dev.dunlin.engine.reasons.Reason;
-import dev.dunlin.engine.reasons.Refusal;
-import dev.dunlin.engine.cluster.Reservation;
-import java.util.Set;
-import dev.dunlin.engine.cluster.Stop;
-import java.util.stream.Stream;
-import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.Event.TaskEnded;
 import dev.dunlin.engine.Event.TaskLeaving;
 import dev.dunlin.engine.Event.TaskRequeued;
 import dev.dunlin.engine.Event.TaskRunning;
 import dev.dunlin.engine.Event.TaskSpared;
 import dev.dunlin.engine.Event.TaskSubmitted;
+import dev.dunlin.engine.cluster.Balance;
+import dev.dunlin.engine.cluster.Job;
+import dev.dunlin.engine.cluster.Node;
+import dev.dunlin.engine.cluster.Placement;
+import dev.dunlin.engine.cluster.Reservation;
+import dev.dunlin.engine.cluster.Stop;
+import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.constraints.Constraint.OnNodes;
+import dev.dunlin.engine.policy.Partitions;
+import dev.dunlin.engine.policy.Policy;
+import dev.dunlin.engine.policy.Queue;
+import dev.dunlin.engine.reasons.Reason;
+import dev.dunlin.engine.reasons.Refusal;
 import dev.dunlin.engine.reasons.Waiting;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
 /**
  * Judges each round from its own record of the events and decisions. Like {@link RuleChecker}, which it uses for the
  * nodes, it calls none of the engine's logic. It takes from the engine only the queue to which each job was routed.
@@ -68,6 +69,7 @@ final class SharingChecker {
 
     final RuleChecker rules = new RuleChecker();
     final Set<String> leaving = new HashSet<>();
+    final Set<String> everListed = new HashSet<>();
     Policy policy = Policy.DEFAULT;
 
     private final Function<String, Optional<String>> queueOfJob;
@@ -114,6 +116,7 @@ final class SharingChecker {
             jobs.replace(updated.job().id(), updated.job());
         } else if (event instanceof PolicyChanged changed) {
             policy = changed.policy();
+            policy.root().queues().forEach(queue -> everListed.add(queue.name()));
         } else if (event instanceof NodeSilent node && rules.nodes().containsKey(node.name())) {
             silent.add(node.name());
         } else if (event instanceof NodeUpdated updated) {
@@ -139,7 +142,10 @@ final class SharingChecker {
                 .forEach(stop -> leaving.add(stop.task()));
         checkBrokenGangs(decisions);
         checkWaiting(decisions, engine);
-        require(rules.usage().equals(engine.usage()) && engine.usage().equals(engine.recount()), Fault.WRONG_TOTALS, "usage");
+        require(
+                rules.usage().equals(engine.usage()) && engine.usage().equals(engine.recount()),
+                Fault.WRONG_TOTALS,
+                "usage");
         List<Balance> balances = engine.balances();
         require(balances.equals(engine.recountBalances()), Fault.WRONG_TOTALS, "the engine's own recount");
         require(amountsOf(balances).equals(ownAmounts(decisions, quotas)), Fault.WRONG_TOTALS, "balances");
@@ -164,14 +170,17 @@ final class SharingChecker {
     /** The job's members that are placed and not leaving. */
     List<Placement> staying(String job) {
         return rules.placements().values().stream()
-                .filter(placement -> rules.tasks().get(placement.task()).job().id().equals(job))
+                .filter(placement ->
+                        rules.tasks().get(placement.task()).job().id().equals(job))
                 .filter(placement -> !leaving.contains(placement.task()))
                 .toList();
     }
 
     int missing(String job) {
         Job.Gang gang = jobs.get(job).gang();
-        return gang == null ? 0 : gang.minimum() - finished.getOrDefault(job, 0) - staying(job).size();
+        return gang == null
+                ? 0
+                : gang.minimum() - finished.getOrDefault(job, 0) - staying(job).size();
     }
 
     String queueOf(Task task) {
@@ -190,7 +199,10 @@ final class SharingChecker {
         if (!leaving.remove(task.id()) && rules.placements().containsKey(task.id())) {
             finished.merge(job, 1, Integer::sum);
         }
-        if (rules.tasks().values().stream().filter(other -> other.job().id().equals(job)).count() == 1) {
+        if (rules.tasks().values().stream()
+                        .filter(other -> other.job().id().equals(job))
+                        .count()
+                == 1) {
             jobs.remove(job);
             finished.remove(job);
         }
@@ -214,9 +226,14 @@ final class SharingChecker {
     }
 
     private void checkPlacement(Placement placement, Quotas quotas) {
-        require(rules.tasks().containsKey(placement.task()) && isOpenTo(placement.node(), placement.task()), Fault.BROKEN_RULE, placement);
+        require(
+                rules.tasks().containsKey(placement.task()) && isOpenTo(placement.node(), placement.task()),
+                Fault.BROKEN_RULE,
+                placement);
         for (String broken : rules.place(placement)) {
-            throw new Found(broken.startsWith("too little") ? Fault.OVER_CAPACITY : Fault.BROKEN_RULE, placement + " " + broken);
+            throw new Found(
+                    broken.startsWith("too little") ? Fault.OVER_CAPACITY : Fault.BROKEN_RULE,
+                    placement + " " + broken);
         }
         List<Quotas.Holding> holdings = holdings(rules.placements().values().stream());
         Quotas.Holding placed = holding(placement);
@@ -224,7 +241,10 @@ final class SharingChecker {
         List<String> broken = quotas.brokenLimits(holdings, placed);
         require(broken.isEmpty(), Fault.OVER_LIMIT, broken);
         String job = placed.task().job().id();
-        boolean isFirst = holdings.stream().filter(other -> other.task().job().id().equals(job)).count() == 1;
+        boolean isFirst = holdings.stream()
+                        .filter(other -> other.task().job().id().equals(job))
+                        .count()
+                == 1;
         for (String queue : isFirst ? Quotas.pathOf(placed.queue()) : List.<String>of()) {
             long running = holdings.stream()
                     .filter(other -> Quotas.pathOf(other.queue()).contains(queue))
@@ -250,15 +270,24 @@ final class SharingChecker {
 
     private String namedPartition(Task task) {
         return task.shape().constraints().stream()
-                .filter(rule -> rule instanceof OnNodes && !policy.partitions().label().isEmpty())
-                .map(rule -> ((OnNodes) rule).nodes().anyOf().get(0).allOf().get(0).values().get(0))
+                .filter(rule ->
+                        rule instanceof OnNodes && !policy.partitions().label().isEmpty())
+                .map(rule -> ((OnNodes) rule)
+                        .nodes()
+                        .anyOf()
+                        .get(0)
+                        .allOf()
+                        .get(0)
+                        .values()
+                        .get(0))
                 .findAny()
                 .orElse("");
     }
 
     private void checkStartedGangs(Decisions decisions) {
         Map<Job, List<Placement>> started = decisions.placements().stream()
-                .collect(Collectors.groupingBy(placement -> task(placement.task()).job()));
+                .collect(Collectors.groupingBy(
+                        placement -> task(placement.task()).job()));
         started.forEach((job, placements) -> {
             require(missing(job.id()) <= 0, Fault.PARTIAL_GANG, placements);
             String key = job.gang() == null ? "" : job.gang().topologyKey();
@@ -271,7 +300,8 @@ final class SharingChecker {
                     .map(domain)
                     .filter(Objects::nonNull)
                     .toList();
-            boolean together = own.size() == 1 && !own.contains(null) && (earlier.isEmpty() || earlier.containsAll(own));
+            boolean together =
+                    own.size() == 1 && !own.contains(null) && (earlier.isEmpty() || earlier.containsAll(own));
             require(key.isEmpty() || together, Fault.BROKEN_RULE, "a gang is split: " + placements);
         });
     }
@@ -279,13 +309,19 @@ final class SharingChecker {
     private void checkBrokenGangs(Decisions decisions) {
         Set<String> preempting = decisions.reservations().stream()
                 .filter(reservation -> reservation.cause() == Reservation.Cause.PREEMPTION)
-                .map(reservation -> task(reservation.placements().get(0).task()).job().id())
+                .map(reservation ->
+                        task(reservation.placements().get(0).task()).job().id())
                 .collect(Collectors.toSet());
         shaken.removeIf(job -> staying(job).isEmpty() || missing(job) <= 0);
         Set<String> hit = new HashSet<>(shaken);
-        decisions.evictions().forEach(eviction -> hit.add(task(eviction.task()).job().id()));
+        decisions
+                .evictions()
+                .forEach(eviction -> hit.add(task(eviction.task()).job().id()));
         for (String job : hit) {
-            require(staying(job).isEmpty() || missing(job) <= 0 || preempting.contains(job), Fault.PARTIAL_GANG, job + " runs short");
+            require(
+                    staying(job).isEmpty() || missing(job) <= 0 || preempting.contains(job),
+                    Fault.PARTIAL_GANG,
+                    job + " runs short");
         }
     }
 
@@ -299,7 +335,8 @@ final class SharingChecker {
                     && !reason.refusals().isEmpty()
                     && reason.refusals().stream()
                             .noneMatch(refusal -> refusal instanceof Refusal.OutsideGang
-                                    || (refusal instanceof Refusal.RoomHeld && !decisions.reservations().isEmpty()));
+                                    || (refusal instanceof Refusal.RoomHeld
+                                            && !decisions.reservations().isEmpty()));
             if (blamesNodes && rules.candidates(task).stream().anyMatch(node -> isOpenTo(node, task))) {
                 throw new Found(Fault.IDLE_ROOM, task + " could start, but " + reason.message());
             }
@@ -312,8 +349,17 @@ final class SharingChecker {
         Map<List<String>, Long> amounts = new HashMap<>();
         for (Balance row : balances) {
             Map.of("used", row.used(), "pending", row.pending(), "reserved", row.reserved())
-                    .forEach((figure, resources) -> resources.amounts().forEach((resource, amount) -> amounts.put(
-                            List.of(row.holder().name(), row.queue(), row.name(), row.partition(), figure, resource), amount)));
+                    .forEach((figure, resources) -> resources
+                            .amounts()
+                            .forEach((resource, amount) -> amounts.put(
+                                    List.of(
+                                            row.holder().name(),
+                                            row.queue(),
+                                            row.name(),
+                                            row.partition(),
+                                            figure,
+                                            resource),
+                                    amount)));
         }
         return amounts;
     }
@@ -334,7 +380,10 @@ final class SharingChecker {
             amounts.merge(List.of("JOB", queue, task.job().id(), partition, figure, resource), amount, Long::sum);
             for (String level : Quotas.pathOf(queue)) {
                 amounts.merge(List.of("QUEUE", level, "", partition, figure, resource), amount, Long::sum);
-                amounts.merge(List.of("USER", level, task.job().owner().user(), partition, figure, resource), amount, Long::sum);
+                amounts.merge(
+                        List.of("USER", level, task.job().owner().user(), partition, figure, resource),
+                        amount,
+                        Long::sum);
             }
         });
     }

@@ -1,19 +1,20 @@
 package dev.dunlin.engine;
 
-import java.util.ArrayList;
-import java.util.function.BiPredicate;
-import java.util.stream.Collectors;
+import dev.dunlin.engine.Event.TaskRequeued;
 import dev.dunlin.engine.cluster.Eviction;
+import dev.dunlin.engine.cluster.Placement;
+import dev.dunlin.engine.cluster.Reservation;
+import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.policy.Terms;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import dev.dunlin.engine.cluster.Placement;
-import java.util.function.Predicate;
-import dev.dunlin.engine.cluster.Reservation;
 import java.util.Set;
+import java.util.function.BiPredicate;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import dev.dunlin.engine.cluster.Task;
-import dev.dunlin.engine.Event.TaskRequeued;
-import dev.dunlin.engine.policy.Terms;
+
 /** Judges one round's victims, which are already marked as leaving: each must be lawful, and none needless. */
 final class VictimChecker {
     private final SharingChecker state;
@@ -40,16 +41,22 @@ final class VictimChecker {
         List<String> broken = brokenBySparing(Set.of());
         for (Eviction eviction : decisions.evictions()) {
             // Others of this round may have taken its room, as they had the right to.
-            Placement preemptor = promised.stream().filter(held -> held.task().equals(eviction.preemptor())).findAny().orElse(null);
+            Placement preemptor = promised.stream()
+                    .filter(held -> held.task().equals(eviction.preemptor()))
+                    .findAny()
+                    .orElse(null);
             if (preemptor != null) {
-                SharingChecker.require(isLawful(eviction, state.holding(preemptor)), SharingChecker.Fault.UNLAWFUL_VICTIM, eviction);
+                SharingChecker.require(
+                        isLawful(eviction, state.holding(preemptor)), SharingChecker.Fault.UNLAWFUL_VICTIM, eviction);
                 SharingChecker.require(
                         broken.stream().noneMatch(rule -> rule.startsWith(eviction.preemptor() + ":")),
                         SharingChecker.Fault.NEEDLESS_VICTIM,
                         eviction + " does not let its preemptor run: " + broken);
             }
             Set<String> unit = unitOf(eviction.task());
-            boolean needless = !unit.isEmpty() && !mayBeNeededUnseen(unit) && brokenBySparing(unit).isEmpty();
+            boolean needless = !unit.isEmpty()
+                    && !mayBeNeededUnseen(unit)
+                    && brokenBySparing(unit).isEmpty();
             SharingChecker.require(!needless, SharingChecker.Fault.NEEDLESS_VICTIM, eviction);
         }
     }
@@ -66,17 +73,27 @@ final class VictimChecker {
 
     /**
      * This checker has no timeline. It cannot tell whether a victim is needed beside a reservation for later, or beside
-     * several held shares, for each of which the engine keeps a whole device.
+     * several held shares, for each of which the engine keeps a whole device, or under the limit of a dropped queue.
      */
     private boolean mayBeNeededUnseen(Set<String> unit) {
         for (String victim : unit) {
+            if (Quotas.pathOf(state.queueOf(state.task(victim))).stream()
+                    .anyMatch(queue -> state.everListed.contains(queue) && quotas.listed(queue) == null)) {
+                return true;
+            }
             String node = state.rules.placements().get(victim).node();
             List<Reservation> there = decisions.reservations().stream()
-                    .filter(reservation -> reservation.placements().stream().anyMatch(held -> held.node().equals(node)))
+                    .filter(reservation -> reservation.placements().stream()
+                            .anyMatch(held -> held.node().equals(node)))
                     .toList();
             boolean shares = there.size() > 1
-                    && there.stream().flatMap(reservation -> reservation.placements().stream())
-                            .anyMatch(held -> state.task(held.task()).shape().request().toString().contains(RuleChecker.SHARE));
+                    && there.stream()
+                            .flatMap(reservation -> reservation.placements().stream())
+                            .anyMatch(held -> state.task(held.task())
+                                    .shape()
+                                    .request()
+                                    .toString()
+                                    .contains(RuleChecker.SHARE));
             if (shares || there.stream().anyMatch(reservation -> reservation.cause() != Reservation.Cause.PREEMPTION)) {
                 return true;
             }
@@ -87,7 +104,9 @@ final class VictimChecker {
     /** What would stop the preemptors, or break a limit, if every leaver but these went. */
     private List<String> brokenBySparing(Set<String> spared) {
         RuleChecker future = state.rules.copy();
-        state.leaving.stream().filter(task -> !spared.contains(task)).forEach(task -> future.apply(new TaskRequeued(task)));
+        state.leaving.stream()
+                .filter(task -> !spared.contains(task))
+                .forEach(task -> future.apply(new TaskRequeued(task)));
         List<String> broken = new ArrayList<>();
         for (Placement held : promised) {
             // Other victims and other starts can change who is near, which no eviction promises.
@@ -97,8 +116,11 @@ final class VictimChecker {
         }
         List<Quotas.Holding> all = state.holdings(Stream.concat(
                 future.placements().values().stream(),
-                decisions.reservations().stream().flatMap(reservation -> reservation.placements().stream()).filter(held -> !promised.contains(held))));
-        spared.forEach(task -> broken.addAll(quotas.brokenLimits(all, state.holding(state.rules.placements().get(task)))));
+                decisions.reservations().stream()
+                        .flatMap(reservation -> reservation.placements().stream())
+                        .filter(held -> !promised.contains(held))));
+        spared.forEach(task -> broken.addAll(
+                quotas.brokenLimits(all, state.holding(state.rules.placements().get(task)))));
         return broken;
     }
 
@@ -129,7 +151,9 @@ final class VictimChecker {
                 .filter(other -> {
                     Task preemptor = state.task(other.preemptor());
                     return preemptor.marks().contains(Task.Mark.CRITICAL)
-                            || !Quotas.sum(Stream.of(state.task(other.task()))).keySet().equals(Quotas.sum(Stream.of(victim.task())).keySet())
+                            || !Quotas.sum(Stream.of(state.task(other.task())))
+                                    .keySet()
+                                    .equals(Quotas.sum(Stream.of(victim.task())).keySet())
                             || Quotas.pathOf(state.queueOf(preemptor)).contains(queue);
                 })
                 .map(Eviction::task)

@@ -8,6 +8,7 @@ import dev.dunlin.engine.ledger.Ledger;
 import dev.dunlin.engine.ledger.Tasks;
 import dev.dunlin.engine.placement.Draft;
 import dev.dunlin.engine.placement.Placer;
+import dev.dunlin.engine.preemption.BrokenGangs;
 import dev.dunlin.engine.preemption.Preemption;
 import dev.dunlin.engine.queues.Limits;
 import dev.dunlin.engine.queues.Queues;
@@ -33,13 +34,17 @@ public final class Admission {
 
     private Admission() {}
 
-    public static void serve(Parts parts) {
+    public static void serve(Parts parts, BrokenGangs brokenGangs) {
         Ledger ledger = parts.ledger();
         HeldBids held = new HeldBids(ledger, parts.queues(), parts.access(), parts.contest());
         boolean again = true;
         while (again) {
             again = new Pass(parts, held, true).run();
             again |= ledger.readmit();
+            if (!again && brokenGangs.disband()) {
+                again = true;
+                ledger.readmit();
+            }
             if (again) {
                 parts.reservations().restart();
                 parts.barriers().restart();

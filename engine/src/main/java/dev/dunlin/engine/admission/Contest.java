@@ -9,6 +9,7 @@ import dev.dunlin.engine.ledger.Ledger;
 import dev.dunlin.engine.policy.Policy;
 import dev.dunlin.engine.preemption.Preemption;
 import dev.dunlin.engine.queues.Limits;
+import org.jspecify.annotations.Nullable;
 
 /** What a bid does in its turn: start if it can, else preempt if it may, else have room held if it has earned that. */
 public final class Contest {
@@ -76,15 +77,26 @@ public final class Contest {
         return bid.obstacle(limits, Limits.Moment.LATER) == null && reservations.reserve(bid);
     }
 
+    /** Holds room again for a reservation that was set aside: the same if it will still do. Null if there is none. */
+    @Nullable
+    Hold putBack(Hold hold) {
+        Hold kept = forecast.stillHolds(hold) ? hold : reservations.replan(Bid.of(ledger, hold), hold);
+        if (kept != null) {
+            ledger.hold(kept);
+        }
+        if (kept != hold) {
+            giveUpRoom();
+        }
+        return kept;
+    }
+
     /** Serves a hold of an earlier round, and returns whether it has started. */
-    boolean serve(Hold hold, boolean wasSetAside) {
+    boolean serve(Hold hold) {
         boolean due = hold.start() <= ledger.now();
-        if (mode == Policy.Backfill.CONSERVATIVE && !due && !doubted && !wasSetAside) {
+        if (mode == Policy.Backfill.CONSERVATIVE && !due && !doubted) {
             return false;
         }
-        if (!wasSetAside) {
-            ledger.unhold(hold);
-        }
+        ledger.unhold(hold);
         Bid bid = Bid.of(ledger, hold);
         // Its gang may have lost or gained members.
         boolean whole = bid.size() == Math.max(1, bid.job().missing());

@@ -11,14 +11,16 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /**
  * The holds that earlier rounds made, each to be served once. A hold goes before all work of its own strength. A
- * reservation binds no stronger work, so it is set aside while that is served.
+ * reservation binds no stronger work, so it is set aside while that is served, and then put back or planned again in
+ * its old order. The same is done when one is late, so that it pushes the rest back and does not fall behind them.
  */
 final class HeldBids {
     private static final class Entry {
-        final Hold hold;
+        Hold hold;
         final long strength;
         boolean setAside;
 
@@ -55,6 +57,10 @@ final class HeldBids {
             }
         }
         entries.sort((one, other) -> Long.compare(other.strength, one.strength));
+        if (ledger.holds().all().stream()
+                .anyMatch(hold -> !hold.isForPreemptor() && hold.isTimed() && hold.start() < ledger.now())) {
+            setAsideBelow(Long.MAX_VALUE);
+        }
     }
 
     /**
@@ -74,11 +80,16 @@ final class HeldBids {
     boolean serveDownTo(long strength) {
         boolean started = false;
         while (hasAtLeast(strength)) {
-            Entry entry = entries.get(served++);
-            setAsideBelow(entry.strength);
-            // A stronger preemptor may have taken its room.
-            if (entry.setAside || ledger.holds().of(entry.hold.firstTask()) == entry.hold) {
-                started |= contest.serve(entry.hold, entry.setAside);
+            long level = entries.get(served).strength;
+            setAsideBelow(level);
+            int end = served;
+            while (end < entries.size() && entries.get(end).strength == level) {
+                putBack(entries.get(end++));
+            }
+            for (; served < end; served++) {
+                Hold hold = entries.get(served).hold;
+                // A stronger bid may have taken its room.
+                started |= ledger.holds().of(hold.firstTask()) == hold && contest.serve(hold);
             }
         }
         return started;
@@ -94,6 +105,13 @@ final class HeldBids {
                 entry.setAside = true;
                 ledger.unhold(entry.hold);
             }
+        }
+    }
+
+    private void putBack(Entry entry) {
+        if (entry.setAside) {
+            entry.setAside = false;
+            entry.hold = Objects.requireNonNullElse(contest.putBack(entry.hold), entry.hold);
         }
     }
 }

@@ -126,7 +126,7 @@ public final class Reservations {
         if (mode == Policy.Backfill.NONE) {
             return false;
         }
-        Hold fresh = best(bid, old.reservation().cause(), !old.isTimed() || patience.hasRunOut(bid.first()));
+        Hold fresh = replan(bid, old);
         // At the same start, the fresh plan leaves more to those that backfill.
         boolean ties = fresh != null && mode == Policy.Backfill.HEAD && fresh.isTimed() && fresh.start() == old.start();
         boolean better = fresh != null && (ties || forecast.isBetter(fresh, old));
@@ -136,6 +136,11 @@ public final class Reservations {
             keep(kept);
         }
         return kept == old || (kept != null && kept.reservation().equals(old.reservation()));
+    }
+
+    /** The best hold in place of one that has been given up. It is not yet in the ledger. */
+    public @Nullable Hold replan(Bid bid, Hold old) {
+        return best(bid, old.reservation().cause(), !old.isTimed() || patience.hasRunOut(bid.first()));
     }
 
     private void keep(Hold hold) {

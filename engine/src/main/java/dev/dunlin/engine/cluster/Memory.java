@@ -25,8 +25,17 @@ public record Memory(
         List<Silence> silences,
         List<PastUse> pastUse,
         Map<String, Queue> draining) {
-    public static final Memory NONE =
-            new Memory(null, List.of(), List.of(), List.of(), List.of(), null, new Claims(List.of(), List.of()), List.of(), List.of(), Map.of());
+    public static final Memory NONE = new Memory(
+            null,
+            List.of(),
+            List.of(),
+            List.of(),
+            List.of(),
+            null,
+            new Claims(List.of(), List.of()),
+            List.of(),
+            List.of(),
+            Map.of());
 
     /**
      * A job's place in the tree and its gang's progress.

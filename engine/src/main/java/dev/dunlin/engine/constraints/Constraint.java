@@ -69,6 +69,8 @@ public sealed interface Constraint {
         public enum Cause {
             /** The task uses a scheduling feature that Dunlin does not implement. */
             UNSUPPORTED,
+            /** Something that it says for the scheduler's sake makes no sense. */
+            INVALID,
             /** Its owner has asked that it not be placed yet. */
             GATED,
             VOLUME_NOT_READY,

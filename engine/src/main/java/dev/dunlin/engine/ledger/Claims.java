@@ -1,9 +1,10 @@
 package dev.dunlin.engine.ledger;
 
-import java.util.List;
 import dev.dunlin.engine.cluster.Memory;
+import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+
 /**
  * Keeps preemption finite. An eviction by priority raises the priorities that run, so a loop needs a guarantee to be
  * claimed again and again, and that needs the claimants to be evicted in turn. So a queue that loses a claimant makes no

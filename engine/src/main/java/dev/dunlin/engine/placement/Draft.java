@@ -10,6 +10,7 @@ import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A round's work in progress: its groups, and their tentative placements in the ledger. */
 public final class Draft {
@@ -19,6 +20,7 @@ public final class Draft {
     private final Dimensions dimensions;
     private final BitSet touched = new BitSet();
     private long placed;
+    private @Nullable Fragmentation fragmentation;
 
     // Only a round that must move tasks needs to look their fits up.
     private final List<Group> unindexed = new ArrayList<>();
@@ -60,6 +62,15 @@ public final class Draft {
     /** The nodes that have taken a task in this round, even if that was undone. */
     public NodeSet touchedNodes() {
         return NodeSet.of(touched);
+    }
+
+    /** Null where no task shares a device. */
+    @Nullable
+    Fragmentation fragmentation() {
+        if (fragmentation == null) {
+            fragmentation = Fragmentation.of(ledger, dimensions);
+        }
+        return fragmentation;
     }
 
     /** How many tasks this round has placed so far. */

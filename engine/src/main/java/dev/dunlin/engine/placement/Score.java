@@ -38,9 +38,12 @@ final class Score {
     /** The share of the room that the other groups must want for their needs to come first. */
     private static final double CROWDED = 0.05;
 
+    private static final double BESIDE_DEVICES = 1e-4;
+
     private final Nodes nodes;
     private final Dimensions dimensions;
     private final Pressure pressure;
+    private final @Nullable Fragmentation fragmentation;
     private final boolean packs;
     private final boolean plansAhead;
     private final Column[] columns;
@@ -66,6 +69,7 @@ final class Score {
         dimensions = draft.dimensions();
         packs = style == Policy.Style.PACK;
         plansAhead = packs || contended;
+        fragmentation = plansAhead ? draft.fragmentation() : null;
         columns = new Column[dimensions.count()];
         weight = new double[dimensions.count()];
         price = new double[dimensions.count()];
@@ -107,6 +111,14 @@ final class Score {
     }
 
     double cost(int node) {
+        if (fragmentation != null) {
+            // The usual cost only breaks ties, as between nodes without devices.
+            return fragmentation.cost(requireNonNull(focused).fit().demand(), node) + BESIDE_DEVICES * usualCost(node);
+        }
+        return usualCost(node);
+    }
+
+    private double usualCost(int node) {
         boolean opens = packs && !nodes.isBusy(node);
         double opening = opens && sparesIdleNodes ? OPENING : 0;
         if (crowded) {

@@ -1,23 +1,26 @@
 package dev.dunlin.engine.preemption;
 
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import static java.util.Objects.requireNonNull;
 
 import dev.dunlin.engine.cluster.Eviction;
+import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.cluster.Stop;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.ledger.Departure;
-import dev.dunlin.engine.ledger.JobEntry;
+import dev.dunlin.engine.ledger.Hold;
 import dev.dunlin.engine.ledger.Ledger;
 import dev.dunlin.engine.ledger.Times;
 import dev.dunlin.engine.policy.Timing;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Tells tasks to leave in one round, and has those stopped that should have gone. */
 public final class Leavers {
@@ -37,15 +40,6 @@ public final class Leavers {
 
     public List<Eviction> evictions() {
         return List.copyOf(evictions.values());
-    }
-
-    /** Stops the rest of a gang that cannot be made whole. */
-    public void disband(JobEntry gang) {
-        ledger.membersOf(gang.number()).forEach(member -> {
-            if (!ledger.tasks().isLeaving(member)) {
-                ledger.setDeparture(member, new Departure(Stop.Cause.GANG_BROKEN, ledger.now()));
-            }
-        });
     }
 
     /** The stops that are due. */
@@ -77,15 +71,26 @@ public final class Leavers {
     long evict(int task, int preemptor, Eviction.Cause cause) {
         Task victim = ledger.tasks().description(task);
         long deadline = ledger.now() + Times.of(Objects.requireNonNullElse(victim.gracePeriod(), usualGrace));
-        evictions.put(task, new Eviction(
-                victim.id(),
-                ledger.nodes().name(ledger.tasks().node(task)),
-                ledger.tasks().id(preemptor),
-                cause,
-                Instant.ofEpochMilli(deadline)));
+        evictions.put(
+                task,
+                new Eviction(
+                        victim.id(),
+                        ledger.nodes().name(ledger.tasks().node(task)),
+                        ledger.tasks().id(preemptor),
+                        cause,
+                        Instant.ofEpochMilli(deadline)));
         ledger.setDeparture(task, new Departure(Stop.Cause.GRACE_OVER, deadline));
         spend(task, 1);
         return deadline;
+    }
+
+    /** This round's victims of a hold's tasks now leave for the task that has taken its room. */
+    void redirect(Hold hold, int preemptor) {
+        Set<String> displaced =
+                hold.reservation().placements().stream().map(Placement::task).collect(Collectors.toSet());
+        evictions.replaceAll((task, old) -> displaced.contains(old.preemptor())
+                ? new Eviction(old.task(), old.node(), ledger.tasks().id(preemptor), old.cause(), old.deadline())
+                : old);
     }
 
     /** Takes back an eviction of this round, whose victim is no longer marked as leaving. */

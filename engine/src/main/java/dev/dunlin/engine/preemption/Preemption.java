@@ -1,7 +1,7 @@
 package dev.dunlin.engine.preemption;
 
-import dev.dunlin.engine.backfill.Forecast;
 import dev.dunlin.engine.access.Access;
+import dev.dunlin.engine.backfill.Forecast;
 import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.cluster.Reservation;
 import dev.dunlin.engine.cluster.Task;
@@ -60,7 +60,6 @@ public final class Preemption {
     private final Map<SearchKey, Search> searches = new HashMap<>();
     private final IntArrayList changes = new IntArrayList();
     private final IntArrayList evicted = new IntArrayList();
-    private int preemptors;
 
     public Preemption(
             Ledger ledger, Queues queues, Limits limits, Access access, Gangs gangs, Leavers leavers, boolean small) {
@@ -91,7 +90,9 @@ public final class Preemption {
                                         0,
                                         false,
                                         job.number(),
-                                        ledger.demandOf(task).charge(), ledger, queues)
+                                        ledger.demandOf(task).charge(),
+                                        ledger,
+                                        queues)
                                 .isGuaranteed());
     }
 
@@ -113,10 +114,9 @@ public final class Preemption {
 
     /** Spares the victims that the round's later evictions have made needless. */
     public void spareNeedless(Forecast forecast) {
-        if (preemptors < 2) {
-            return;
+        if (!evicted.isEmpty()) {
+            new Reprieve(ledger, queues, limits, access, forecast, leavers).grant(evicted);
         }
-        new Reprieve(ledger, queues, limits, access, forecast, leavers).grant(evicted);
     }
 
     /** Many preemptors of one kind share a search. */
@@ -138,7 +138,7 @@ public final class Preemption {
         int mark = ledger.mark();
         Victims victims = new Victims(ledger, queues, rights);
         List<Member> members = new ArrayList<>();
-        boolean runs = clearLimits(bid, victims) && placeAll(bid, domain, rights, victims, members);
+        boolean runs = clearLimits(bid, rights, victims) && placeAll(bid, domain, rights, victims, members);
         IntArrayList targets = victims.targetsFrom(0);
         victims.popTo(0);
         ledger.undoTo(mark);
@@ -148,15 +148,20 @@ public final class Preemption {
 
     private Limits.@Nullable Obstacle obstacle(Bid bid) {
         Limits.Obstacle obstacle = bid.obstacle(limits, Limits.Moment.LATER);
-        String home = access.home(bid.first());
-        boolean atHome = home != null && bid.all(task -> home.equals(access.home(task)));
-        return obstacle == null && home != null && atHome
+        String home = homeOf(bid);
+        return obstacle == null && home != null
                 ? limits.checkIn(home, bid.job().number(), bid.charge(), Limits.Moment.LATER)
                 : obstacle;
     }
 
+    /** The only partition that could hold any of the bid, if that is known. */
+    private @Nullable String homeOf(Bid bid) {
+        String home = access.home(bid.first());
+        return home != null && bid.all(task -> home.equals(access.home(task))) ? home : null;
+    }
+
     /** A bid that a limit holds back may evict under that limit, wherever those tasks run. */
-    private boolean clearLimits(Bid bid, Victims victims) {
+    private boolean clearLimits(Bid bid, Rights rights, Victims victims) {
         Limits.Obstacle previous = null;
         IntArrayList candidates = new IntArrayList();
         for (Limits.Obstacle obstacle = obstacle(bid); obstacle != null; obstacle = obstacle(bid)) {
@@ -166,7 +171,7 @@ public final class Preemption {
             if (previous == null
                     || previous.account() != obstacle.account()
                     || previous.column() != obstacle.column()) {
-                candidates = holdersUnder(obstacle, victims);
+                candidates = holdersUnder(obstacle, rights, homeOf(bid));
             }
             previous = obstacle;
             if (candidates.isEmpty()) {
@@ -177,16 +182,17 @@ public final class Preemption {
         return true;
     }
 
-    private IntArrayList holdersUnder(Limits.Obstacle obstacle, Victims victims) {
+    private IntArrayList holdersUnder(Limits.Obstacle obstacle, Rights rights, @Nullable String home) {
         IntArrayList holders = new IntArrayList();
         obstacle.account().runningJobs().forEach(job -> holders.addAll(ledger.placedOf(job)));
         String partition = obstacle.reason().partition();
-        holders.removeIf(task -> ledger.tasks().isLeaving(task)
-                || !ledger.demandOf(task).charge().takes(obstacle.column())
-                || (partition != null
-                        && !partition.equals(
-                                queues.accounts().partitionOf(ledger.tasks().node(task))))
-                || !victims.mayTake(task, ledger.tasks().node(task)));
+        holders.removeIf(task -> {
+            String where = queues.accounts().partitionOf(ledger.tasks().node(task));
+            return ledger.tasks().isLeaving(task)
+                    || !ledger.demandOf(task).charge().takes(obstacle.column())
+                    || (partition != null && !partition.equals(where))
+                    || rights.over(task, where, home, ledger, queues) == null;
+        });
         return holders;
     }
 
@@ -288,12 +294,15 @@ public final class Preemption {
         IntArrayList losers = new IntArrayList();
         chosen.forEach(victim -> losers.add(victim.task()));
         displaced.forEach(hold -> hold.slots().forEach(slot -> losers.add(slot.task())));
-        losers.forEach(task -> ledger.claims().lost(ledger.tasks().id(task), ledger.jobOf(task).route().queue()));
+        losers.forEach(task -> ledger.claims()
+                .lost(ledger.tasks().id(task), ledger.jobOf(task).route().queue()));
         if (losers.intStream().anyMatch(task -> ledger.tasks().priority(task) >= rights.priority())) {
-            plan.members().forEach(member -> ledger.claims().claimedBy(ledger.tasks().id(member.task())));
+            plan.members()
+                    .forEach(member -> ledger.claims().claimedBy(ledger.tasks().id(member.task())));
         }
         for (Hold hold : displaced) {
             ledger.unhold(hold);
+            leavers.redirect(hold, plan.members().get(0).task());
             hold.slots().forEach(slot -> changes.add(ledger.nodes().numberOf(slot.node())));
         }
         Int2IntOpenHashMap memberOn = new Int2IntOpenHashMap();
@@ -316,7 +325,6 @@ public final class Preemption {
             JobEntry job = ledger.jobOf(victim.task());
             job.setGangState(job.finished(), job.staying() > 0 && job.missing() > 0);
         }
-        preemptors += chosen.isEmpty() && displaced.isEmpty() ? 0 : 1;
         for (Member member : plan.members()) {
             start = Math.max(start, leavers.lastDeadlineOn(member.node()));
         }

@@ -1,22 +1,24 @@
 package dev.dunlin.engine.preemption;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.dunlin.engine.access.Access;
+import dev.dunlin.engine.backfill.Forecast;
+import dev.dunlin.engine.fit.Fit;
 import dev.dunlin.engine.ledger.Charge;
 import dev.dunlin.engine.ledger.Departure;
-import dev.dunlin.engine.fit.Fit;
-import dev.dunlin.engine.backfill.Forecast;
 import dev.dunlin.engine.ledger.Hold;
-import it.unimi.dsi.fastutil.ints.IntArrayList;
 import dev.dunlin.engine.ledger.Ledger;
+import dev.dunlin.engine.ledger.Times;
 import dev.dunlin.engine.queues.Limits;
+import dev.dunlin.engine.queues.Queues;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import dev.dunlin.engine.queues.Queues;
 import java.util.Set;
-import dev.dunlin.engine.ledger.Times;
 import java.util.TreeSet;
-import static java.util.Objects.requireNonNull;
+
 /**
  * A last look at a round's victims. Preemptors choose in turn, and a large victim of a later one may free the room for
  * which an earlier one took a small victim.
@@ -38,7 +40,8 @@ final class Reprieve {
         this.forecast = forecast;
         this.leavers = leavers;
         withRivals = ledger.holds().all().stream()
-                .filter(hold -> hold.slots().stream().anyMatch(slot -> access.base(slot.task()).looksAround()))
+                .filter(hold -> hold.slots().stream()
+                        .anyMatch(slot -> access.base(slot.task()).looksAround()))
                 .toList();
     }
 
@@ -47,7 +50,8 @@ final class Reprieve {
         evicted.sort(ledger.backlog()::compare);
         Map<Integer, IntArrayList> units = new LinkedHashMap<>();
         evicted.forEach(task -> units.computeIfAbsent(
-                        ledger.jobOf(task).missing() > 0 ? ~ledger.tasks().job(task) : task, unused -> new IntArrayList())
+                        ledger.jobOf(task).missing() > 0 ? ~ledger.tasks().job(task) : task,
+                        unused -> new IntArrayList())
                 .add(task));
         for (IntArrayList unit : units.values()) {
             if (unit.size() >= ledger.jobOf(unit.getInt(0)).missing() && trySparing(unit)) {
@@ -90,7 +94,10 @@ final class Reprieve {
             for (Hold.Slot slot : hold.slots()) {
                 Fit base = access.base(slot.task());
                 if (!base.awaits().isEmpty()
-                        || base.wouldClash(ledger.nodes().numberOf(slot.node()), ledger.tasks().shape(task), node)) {
+                        || base.wouldClash(
+                                ledger.nodes().numberOf(slot.node()),
+                                ledger.tasks().shape(task),
+                                node)) {
                     affected.add(hold);
                 }
             }

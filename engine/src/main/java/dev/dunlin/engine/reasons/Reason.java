@@ -99,6 +99,7 @@ public sealed interface Reason {
         public String code() {
             return switch (cause) {
                 case UNSUPPORTED -> "Unsupported";
+                case INVALID -> "Invalid";
                 case GATED -> "Gated";
                 case VOLUME_NOT_READY -> "VolumeNotReady";
                 case MISSING_DEPENDENCY -> "MissingDependency";

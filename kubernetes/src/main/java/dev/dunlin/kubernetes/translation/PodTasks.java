@@ -33,7 +33,7 @@ final class PodTasks {
     }
 
     static Blocked invalid(String cause) {
-        return new Blocked(Blocked.Cause.UNSUPPORTED, cause);
+        return new Blocked(Blocked.Cause.INVALID, cause);
     }
 
     Task of(Pod pod) {

@@ -1,0 +1,187 @@
+package dev.dunlin.engine.placement;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dunlin.engine.cluster.Placement;
+import dev.dunlin.engine.cluster.Resources;
+import dev.dunlin.engine.ledger.Column;
+import dev.dunlin.engine.ledger.Demand;
+import dev.dunlin.engine.ledger.Devices;
+import dev.dunlin.engine.ledger.Ledger;
+import dev.dunlin.engine.ledger.Nodes;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The cost of a placement where tasks share devices: how much of a device it is expected to leave unusable, given the
+ * mix of the known tasks. There are two such losses.
+ *
+ * <p>A device's <em>waste</em> is what is left of it when no further share fits, as a random share of those that fit is
+ * added again and again. A node <em>strands</em> the part of its devices for which a task of the mix would find too
+ * little of its other resources. The second follows Weng et al., "Beware of Fragmentation", USENIX ATC 2023.
+ */
+final class Fragmentation {
+    /** The mix is this many of the most common requests. */
+    private static final int MOST_KINDS = 32;
+
+    /** A gap stays empty with these odds against the share of the tasks that would fit it. */
+    private static final double ODDS_OF_NO_TAKER = 0.05;
+
+    /** Among equals, a node with fewer idle devices is taken, which keeps whole nodes for large tasks. */
+    private static final double PER_IDLE_DEVICE = 0.001;
+
+    private static final int WHOLE = Resources.WHOLE_DEVICE;
+
+    private final Nodes nodes;
+    private final Devices devices;
+    private final int column;
+    private final int[] otherColumns;
+    private final Column[] others;
+
+    /** By the thousandths that are left of a device, in devices. */
+    private final double[] waste = new double[WHOLE];
+
+    /** For each kind, the inverse of its need of each other resource, then its devices, then its weight. */
+    private final List<double[]> kinds = new ArrayList<>();
+
+    private final double[] free;
+
+    private Fragmentation(Ledger ledger, Dimensions dimensions, int column, Map<Resources, Long> counts) {
+        this.column = column;
+        nodes = ledger.nodes();
+        devices = ledger.devices();
+        otherColumns = IntStream.range(0, dimensions.count())
+                .map(dimensions::column)
+                .filter(other -> other != column)
+                .toArray();
+        others = Arrays.stream(otherColumns).mapToObj(nodes::column).toArray(Column[]::new);
+        free = new double[others.length];
+        String resource = nodes.column(column).resource();
+        counts.keySet().removeIf(request -> devicesOf(request, resource) == 0);
+        addWaste(counts, Resources.shareOf(resource));
+        addKinds(counts, resource);
+    }
+
+    /** Null unless some known task asks for a share. With several shared resources, it serves the first by name. */
+    static @Nullable Fragmentation of(Ledger ledger, Dimensions dimensions) {
+        if (!ledger.shapes().anyShares()) {
+            return null;
+        }
+        Map<Resources, Long> counts = new HashMap<>();
+        TreeMap<String, Integer> shared = new TreeMap<>();
+        for (int shape : ledger.shapes().all()) {
+            Demand demand = ledger.shapes().demand(shape);
+            counts.merge(demand.shape().request(), (long) ledger.shapes().users(shape), Long::sum);
+            if (demand.share() > 0) {
+                int column = demand.column(demand.requested());
+                shared.put(ledger.nodes().column(column).resource(), column);
+            }
+        }
+        return new Fragmentation(ledger, dimensions, shared.firstEntry().getValue(), counts);
+    }
+
+    /** How much of the shared resource a task asks for, in devices. */
+    double devicesOf(Demand demand) {
+        return devicesOf(demand.shape().request(), nodes.column(column).resource());
+    }
+
+    /** In devices, for a node that has room. */
+    double cost(Demand demand, int node) {
+        long idle = Math.max(0, nodes.column(column).free(node));
+        double usable = (double) idle;
+        for (int taken : devices.taken(column, node)) {
+            usable += (double) Devices.spareOf(taken) / WHOLE - waste[Devices.spareOf(taken)];
+        }
+        if (usable == 0 && demand.amountIn(column) == 0) {
+            return 0;
+        }
+        double wasted = 0;
+        double taken = (double) demand.amountIn(column);
+        if (demand.share() > 0 && demand.column(demand.requested()) == column) {
+            int device = devices.fullestWithRoom(column, node, demand.share());
+            int gap = device == Placement.NO_DEVICE ? WHOLE : Devices.spareOf(devices.taken(column, node)[device]);
+            wasted = waste[gap - demand.share()] - (gap == WHOLE ? 0 : waste[gap]);
+            taken = (double) demand.share() / WHOLE;
+        }
+        Arrays.setAll(free, other -> (double) others[other].free(node));
+        double before = stranded(usable);
+        Arrays.setAll(free, other -> free[other] - (double) demand.amountIn(otherColumns[other]));
+        return wasted + stranded(usable - taken - wasted) - before + PER_IDLE_DEVICE * (double) idle;
+    }
+
+    private double stranded(double usable) {
+        double stranded = 0;
+        for (int index = 0; index < kinds.size(); index++) {
+            double[] kind = kinds.get(index);
+            double tasks = Double.MAX_VALUE;
+            for (int other = 0; other < free.length; other++) {
+                double most = kind[other] == 0 ? tasks : free[other] * kind[other];
+                tasks = most < tasks ? most : tasks;
+            }
+            double beyond = tasks < 1 ? usable : usable - tasks * kind[free.length];
+            stranded += beyond > 0 ? beyond * kind[free.length + 1] : 0;
+        }
+        return stranded;
+    }
+
+    private void addWaste(Map<Resources, Long> counts, String shareName) {
+        TreeMap<Long, Long> byShare = new TreeMap<>();
+        counts.forEach((request, count) -> byShare.merge(request.get(shareName), count, Long::sum));
+        byShare.remove(0L);
+        int[] shares = byShare.keySet().stream().mapToInt(Long::intValue).toArray();
+        double[] tasks =
+                byShare.values().stream().mapToDouble(Long::doubleValue).toArray();
+        double noTaker = ODDS_OF_NO_TAKER * Arrays.stream(tasks).sum();
+        for (int gap = 1; gap < WHOLE; gap++) {
+            double odds = noTaker;
+            double sum = noTaker * gap / WHOLE;
+            for (int index = 0; index < shares.length && shares[index] <= gap; index++) {
+                odds += tasks[index];
+                sum += tasks[index] * waste[gap - shares[index]];
+            }
+            waste[gap] = sum / odds;
+        }
+    }
+
+    private void addKinds(Map<Resources, Long> counts, String resource) {
+        List<Resources> common = counts.keySet().stream()
+                .sorted(Comparator.<Resources>comparingLong(request -> -requireNonNull(counts.get(request)))
+                        .thenComparing((one, other) -> compareAmounts(one, other, resource)))
+                .limit(MOST_KINDS)
+                .toList();
+        ToDoubleFunction<Resources> weight =
+                request -> (double) requireNonNull(counts.get(request)) * Math.min(1, devicesOf(request, resource));
+        double total = common.stream().mapToDouble(weight).sum();
+        for (Resources request : common) {
+            double[] kind = new double[others.length + 2];
+            for (int other = 0; other < others.length; other++) {
+                long need = request.get(others[other].resource());
+                kind[other] = need == 0 ? 0 : 1 / (double) need;
+            }
+            kind[others.length] = devicesOf(request, resource);
+            kind[others.length + 1] = weight.applyAsDouble(request) / total;
+            kinds.add(kind);
+        }
+    }
+
+    /** Breaks ties by all that a kind keeps of a request. */
+    private int compareAmounts(Resources one, Resources other, String resource) {
+        int order = Double.compare(devicesOf(one, resource), devicesOf(other, resource));
+        for (int index = 0; index < others.length && order == 0; index++) {
+            order = Long.compare(one.get(others[index].resource()), other.get(others[index].resource()));
+        }
+        return order;
+    }
+
+    private static double devicesOf(Resources request, String resource) {
+        return (double) request.get(resource) + (double) request.get(Resources.shareOf(resource)) / WHOLE;
+    }
+}

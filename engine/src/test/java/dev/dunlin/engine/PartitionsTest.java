@@ -1,0 +1,106 @@
+package dev.dunlin.engine;
+
+import static dev.dunlin.engine.TestHost.cores;
+import static dev.dunlin.engine.TestHost.cpu;
+import static dev.dunlin.engine.TestHost.job;
+import static dev.dunlin.engine.TestHost.task;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.dunlin.engine.cluster.Balance;
+import dev.dunlin.engine.cluster.Shape;
+import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.constraints.Constraint.OnNodes;
+import dev.dunlin.engine.constraints.NodeSelector;
+import dev.dunlin.engine.policy.Allotment;
+import dev.dunlin.engine.policy.Partitions;
+import dev.dunlin.engine.policy.Policy;
+import dev.dunlin.engine.policy.Queue;
+import dev.dunlin.engine.policy.Terms;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class PartitionsTest {
+    private static final Shape ON_FAST = cores(1).requiring(new OnNodes(NodeSelector.labelled("pool", "fast")));
+
+    @Test
+    void aLimitInOnePartitionSendsTheRestElsewhere() {
+        TestHost host = twoPartitions(
+                Partitions.Access.OPEN,
+                Queue.named("team").withPartition("fast", Terms.NONE.withLimit(Allotment.percent(25))));
+        host.submit(8, task("team", cores(1)));
+
+        host.settle();
+
+        assertThat(host.nodesOf("team")).containsExactly("fast", "plain", "plain", "plain", "plain");
+        assertThat(host.reason("team-7").message())
+                .isEqualTo("the queue team may hold 1 of cpu in the partition fast; 1 is held and this needs 1");
+        assertThat(host.balance(Balance.Holder.QUEUE, "team", "", "fast").used())
+                .isEqualTo(cores(1).request());
+    }
+
+    @Test
+    void weightsInAPartitionIgnoreWhatQueuesHoldElsewhere() {
+        TestHost host =
+                twoPartitions(Partitions.Access.OPEN, Queue.named("a").withPartition("fast", Terms.NONE.withWeight(3)));
+        host.run(4, Task.of("elsewhere", cores(1)).inJob(job("a")), "plain");
+        host.submit(4, task("b", ON_FAST));
+        host.submit(4, task("a", ON_FAST));
+
+        host.settle();
+
+        assertThat(List.of(host.count("a"), host.count("b"))).containsExactly(3, 1);
+    }
+
+    @Test
+    void aGuaranteeInAPartitionIsRestoredOnlyThere() {
+        TestHost host = twoPartitions(
+                Partitions.Access.OPEN, Queue.named("owner").withPartition("fast", Terms.NONE.withGuarantee(cpu(2))));
+        host.submit(8, task("other", cores(1)));
+        host.settle();
+
+        host.submit(4, task("owner", cores(1)));
+        host.settle();
+
+        assertThat(host.nodesOf("owner")).containsExactly("fast", "fast");
+    }
+
+    @Test
+    void anExclusivePartitionRunsOnlyWhatNamesItAndDaemons() {
+        TestHost host = twoPartitions(Partitions.Access.EXCLUSIVE);
+        host.submit(5, task("plain", cores(1)));
+        host.submit(1, task("named", ON_FAST));
+        host.submit(
+                1,
+                task("agent", cores(1).requiring(new OnNodes(NodeSelector.named("fast"))))
+                        .marked(Task.Mark.DAEMON));
+
+        host.settle();
+
+        assertThat(host.nodesOf("plain")).hasSize(4).containsOnly("plain");
+        assertThat(host.running).containsEntry("named-0", "fast").containsEntry("agent-0", "fast");
+        assertThat(host.reason("plain-4").message())
+                .contains("1 node is in an exclusive partition that it does not select");
+    }
+
+    @Test
+    void aLendingPartitionGivesOnlyWhatItsOwnTasksLeaveIdle() {
+        TestHost host = twoPartitions(Partitions.Access.LEND);
+        host.submit(8, task("borrower", cores(1)).withPriority(5));
+        host.submit(3, task("named", ON_FAST));
+
+        host.round();
+
+        assertThat(host.count("named")).isEqualTo(3);
+        assertThat(host.nodesOf("borrower")).containsExactly("fast", "plain", "plain", "plain", "plain");
+    }
+
+    private static TestHost twoPartitions(Partitions.Access fast, Queue... queues) {
+        TestHost host = new TestHost(Policy.DEFAULT
+                .withPartitions(new Partitions("pool", Map.of("fast", fast)))
+                .withQueues(queues));
+        host.node("fast", cores(4), "pool", "fast");
+        host.node("plain", cores(4), "zone", "a");
+        return host;
+    }
+}
