@@ -13,6 +13,7 @@
     <module>runtime</module>
     <module>kubernetes</module>
     <module>pool</module>
+    <module>simulator</module>
     <module>cli</module>
     <module>benchmarks</module>
   </modules>
@@ -45,6 +46,11 @@
       <dependency>
         <groupId>dev.dunlin</groupId>
         <artifactId>dunlin-pool</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.dunlin</groupId>
+        <artifactId>dunlin-simulator</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -1,0 +1,285 @@
+package dev.dunlin.simulator.runs;
+
+import dev.dunlin.engine.Decisions;
+import dev.dunlin.engine.Event;
+import dev.dunlin.engine.cluster.Eviction;
+import dev.dunlin.engine.cluster.Job;
+import dev.dunlin.engine.cluster.Node;
+import dev.dunlin.engine.cluster.Placement;
+import dev.dunlin.engine.cluster.Reservation;
+import dev.dunlin.engine.cluster.Resources;
+import dev.dunlin.engine.cluster.Shape;
+import dev.dunlin.engine.cluster.Stop;
+import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.reasons.Reason;
+import dev.dunlin.runtime.input.InputException;
+import dev.dunlin.simulator.workloads.TimedJob;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The nodes and jobs as they really are, which the engine learns of only by events. A job runs while all its tasks are
+ * on working nodes. If it loses one, its work is lost, and it starts over when it has them all again.
+ */
+final class VirtualCluster {
+    private static final int MOST_TASKS_AT_ONCE = 10_000_000;
+
+    private static final class Machine {
+        final Set<Member> members = new LinkedHashSet<>();
+        long freeMillicores;
+        boolean isDown;
+    }
+
+    private static final class LiveJob {
+        final TimedJob job;
+        final List<Member> members = new ArrayList<>();
+        int workingMembers;
+        long started;
+
+        /** Tells the end of the present run from that of one that was cut short. */
+        int interruptions;
+
+        LiveJob(TimedJob job) {
+            this.job = job;
+        }
+
+        boolean isRunning() {
+            return workingMembers == members.size();
+        }
+    }
+
+    private static final class Member {
+        final LiveJob job;
+        final Task task;
+
+        @Nullable
+        Placement placement;
+
+        int timesPlaced;
+
+        /** The start that the engine counts its duration from; negative if that is not known. */
+        long startKnownToEngine;
+
+        Member(LiveJob job, Task task) {
+            this.job = job;
+            this.task = task;
+        }
+
+        long millicores() {
+            return job.job.coresPerTask() * 1000L;
+        }
+    }
+
+    private final Agenda agenda;
+    private final Meter meter;
+    private final Consumer<Event> engine;
+    private final Map<String, Machine> machines = new HashMap<>();
+    private final Map<String, Member> members = new HashMap<>();
+    private final Map<Integer, Shape> shapesByCores = new HashMap<>();
+    private final Set<LiveJob> jobs = new LinkedHashSet<>();
+    private int nodesDown;
+
+    VirtualCluster(Agenda agenda, Meter meter, Consumer<Event> engine) {
+        this.agenda = agenda;
+        this.meter = meter;
+        this.engine = engine;
+    }
+
+    void add(Node node) {
+        Machine machine = new Machine();
+        machine.freeMillicores = node.capacity().get(Resources.CPU);
+        machines.put(node.name(), machine);
+        engine.accept(new Event.NodeUpdated(node));
+    }
+
+    /** The tasks die at once, but keep their room until the engine gives the node up or it returns. */
+    void fail(Node node) {
+        Machine machine = machine(node.name());
+        machine.members.forEach(this::stopWorking);
+        machine.isDown = true;
+        nodesDown++;
+        meter.nodeFailed();
+        engine.accept(new Event.NodeSilent(node.name()));
+    }
+
+    void repair(Node node) {
+        Machine machine = machine(node.name());
+        engine.accept(new Event.NodeUpdated(node));
+        List.copyOf(machine.members).forEach(this::requeue);
+        machine.isDown = false;
+        nodesDown--;
+    }
+
+    boolean isAnyNodeDown() {
+        return nodesDown > 0;
+    }
+
+    void submit(TimedJob job) {
+        if (members.size() + job.tasks() > MOST_TASKS_AT_ONCE) {
+            throw new InputException("when job " + job.id() + " arrives, more than " + MOST_TASKS_AT_ONCE / 1_000_000
+                    + " million tasks are waiting or running, which is the limit; try a lower --load");
+        }
+        Job plain = Job.of(job.id(), job.owner());
+        Job described = job.tasks() > 1 ? plain.asGang(job.tasks()) : plain;
+        Shape shape =
+                shapesByCores.computeIfAbsent(job.coresPerTask(), cores -> Shape.of(Resources.of(cores * 1000L, 0)));
+        Duration declared =
+                job.declaredMillis() == TimedJob.UNDECLARED ? null : Duration.ofMillis(job.declaredMillis());
+        LiveJob live = new LiveJob(job);
+        for (int index = 0; index < job.tasks(); index++) {
+            Task task = new Task(
+                    job.id() + "." + index, shape, described, job.priority(), Set.of(), declared, null, List.of());
+            Member member = new Member(live, task);
+            live.members.add(member);
+            members.put(task.id(), member);
+            engine.accept(new Event.TaskSubmitted(task));
+        }
+        jobs.add(live);
+        meter.arrived(job);
+    }
+
+    void carryOut(Decisions decisions) {
+        decisions.stops().forEach(this::stop);
+        decisions.resumed().forEach(placement -> place(placement, -1));
+        decisions.placements().forEach(placement -> place(placement, agenda.now()));
+        decisions.evictions().forEach(this::evict);
+        for (Reservation reservation : decisions.reservations()) {
+            Instant start = reservation.start();
+            if (start != null && !reservation.placements().isEmpty()) {
+                meter.promised(member(reservation.placements().get(0).task()).job.job, Agenda.millisOf(start));
+            }
+        }
+    }
+
+    /** The jobs that have arrived and not finished, given the reasons of the engine's waiting tasks. */
+    List<LeftWaiting> leftWaiting(Map<String, Reason> reasons) {
+        LeftWaiting.Tally tally = new LeftWaiting.Tally();
+        for (LiveJob live : jobs) {
+            tally.add(
+                    live.job.id(),
+                    live.members.stream()
+                            .map(member -> reasons.get(member.task.id()))
+                            .filter(Objects::nonNull)
+                            .findFirst()
+                            .orElse(null));
+        }
+        return tally.commonestFirst();
+    }
+
+    private void stop(Stop stop) {
+        switch (stop.cause()) {
+            case GRACE_OVER, GANG_BROKEN -> requeue(member(stop.task()));
+            case NODE_LOST -> release(member(stop.task()));
+            case REPLACED -> {
+                // That copy died with its node.
+            }
+        }
+    }
+
+    private void evict(Eviction eviction) {
+        Member victim = member(eviction.task());
+        int timesPlaced = victim.timesPlaced;
+        meter.evicted();
+        agenda.at(Agenda.millisOf(eviction.deadline()), () -> {
+            if (victim.timesPlaced == timesPlaced) {
+                requeue(victim);
+            }
+        });
+    }
+
+    private void place(Placement placement, long startKnownToEngine) {
+        Member member = member(placement.task());
+        Machine machine = machine(placement.node());
+        // Figures from a schedule that could not have run would be worse than none.
+        if (member.placement != null || machine.isDown || machine.freeMillicores < member.millicores()) {
+            throw new IllegalStateException("at " + agenda.now() + " ms the engine made an impossible " + placement);
+        }
+        machine.freeMillicores -= member.millicores();
+        machine.members.add(member);
+        member.placement = placement;
+        member.timesPlaced++;
+        member.startKnownToEngine = startKnownToEngine;
+        member.job.workingMembers++;
+        if (member.job.isRunning()) {
+            start(member.job);
+        }
+    }
+
+    private void start(LiveJob live) {
+        live.started = agenda.now();
+        for (Member member : live.members) {
+            if (member.startKnownToEngine != live.started) {
+                member.startKnownToEngine = live.started;
+                engine.accept(new Event.TaskRunning(
+                        member.task, Objects.requireNonNull(member.placement), Instant.ofEpochMilli(live.started)));
+            }
+        }
+        meter.started(live.job);
+        int interruptions = live.interruptions;
+        agenda.at(live.started + live.job.runMillis(), () -> {
+            if (live.interruptions == interruptions) {
+                finish(live);
+            }
+        });
+    }
+
+    private void finish(LiveJob live) {
+        for (Member member : live.members) {
+            vacate(member, Objects.requireNonNull(member.placement));
+            members.remove(member.task.id());
+            engine.accept(new Event.TaskEnded(member.task.id()));
+        }
+        jobs.remove(live);
+        meter.finished(live.job);
+    }
+
+    private void requeue(Member member) {
+        if (member.placement != null) {
+            release(member);
+            engine.accept(new Event.TaskRequeued(member.task.id()));
+        }
+    }
+
+    private void release(Member member) {
+        Placement placement = member.placement;
+        if (placement != null) {
+            if (!machine(placement.node()).isDown) {
+                stopWorking(member);
+            }
+            vacate(member, placement);
+        }
+    }
+
+    private void stopWorking(Member member) {
+        LiveJob live = member.job;
+        if (live.isRunning()) {
+            live.interruptions++;
+            meter.interrupted(live.job, live.started);
+        }
+        live.workingMembers--;
+    }
+
+    private void vacate(Member member, Placement placement) {
+        Machine machine = machine(placement.node());
+        machine.freeMillicores += member.millicores();
+        machine.members.remove(member);
+        member.placement = null;
+    }
+
+    private Member member(String task) {
+        return Objects.requireNonNull(members.get(task), task);
+    }
+
+    private Machine machine(String node) {
+        return Objects.requireNonNull(machines.get(node), node);
+    }
+}
