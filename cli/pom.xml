@@ -21,6 +21,10 @@
       <artifactId>dunlin-pool</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.dunlin</groupId>
+      <artifactId>dunlin-simulator</artifactId>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>
@@ -28,10 +32,10 @@
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-core</artifactId>
     </dependency>
+    <!-- Only tests use it here, but the test scope would hide it from the simulator's CSV parser. -->
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
-      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>com.tngtech.archunit</groupId>

@@ -34,15 +34,20 @@ final class ProgressBar {
         onOutputClosed = action;
     }
 
-    synchronized void show(EmbeddedPool.Progress progress) {
+    void show(EmbeddedPool.Progress progress) {
+        show(
+                progress.succeeded() + progress.failed(),
+                progress.total(),
+                progress.running() + " running" + (progress.failed() > 0 ? "  " + progress.failed() + " failed" : ""));
+    }
+
+    synchronized void show(int done, int total, String detail) {
         if (!terminal.showsProgress()) {
             return;
         }
-        int ended = progress.succeeded() + progress.failed();
-        int filled = (int) ((long) WIDTH * ended / progress.total());
-        text = "[" + "#".repeat(filled) + "-".repeat(WIDTH - filled) + "] " + ended + "/" + progress.total() + "  "
-                + progress.running() + " running" + (progress.failed() > 0 ? "  " + progress.failed() + " failed" : "")
-                + "  " + Words.duration(elapsed());
+        int filled = (int) ((long) WIDTH * done / total);
+        text = "[" + "#".repeat(filled) + "-".repeat(WIDTH - filled) + "] " + done + "/" + total + "  " + detail + "  "
+                + Words.duration(elapsed());
         if (System.nanoTime() - drawnAt >= NANOS_BETWEEN_DRAWS) {
             draw();
         }

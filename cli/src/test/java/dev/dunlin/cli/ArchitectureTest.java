@@ -25,7 +25,7 @@ class ArchitectureTest {
 
     /** From the bottom up. A module uses only modules in rows below its own. */
     private static final List<Set<String>> ROWS =
-            List.of(Set.of("engine"), Set.of("runtime"), Set.of("kubernetes", "pool"), Set.of("cli"));
+            List.of(Set.of("engine"), Set.of("runtime"), Set.of("kubernetes", "pool", "simulator"), Set.of("cli"));
 
     @Test
     void aModuleUsesOnlyModulesInRowsBelowItsOwn() {
