@@ -44,7 +44,7 @@ final class SimulateOptions {
     @Option(names = "--repair", paramLabel = "TIME", description = "How long a failed node is down (default 1h).")
     private @Nullable String repair;
 
-    @Option(names = "--jobs", paramLabel = "N", description = "For synthetic: how many jobs (default 2000).")
+    @Option(names = "--jobs", paramLabel = "N", description = "For synthetic: how many jobs (default 1000).")
     private @Nullable Integer jobs;
 
     @Option(

@@ -10,7 +10,7 @@ import java.util.SplittableRandom;
 
 /** A seeded workload with what makes policies differ: unequal users, bursts, mixed sizes, gangs and urgent work. */
 final class Synthetic {
-    private static final int NODES = 32;
+    private static final int NODES = 16;
     private static final int CORES_PER_NODE = 8;
     private static final double LOAD = 0.9;
     private static final double GANGS = 0.12;

@@ -40,7 +40,7 @@ public final class TraceOptions {
     @Nullable
     Integer coresPerNode;
 
-    int jobs = 2000;
+    int jobs = 1000;
     Estimates estimates = new Estimates.Requested();
 
     @Nullable
