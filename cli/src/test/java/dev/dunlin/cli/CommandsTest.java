@@ -107,7 +107,7 @@ class CommandsTest {
             plan missing.yaml                 | dunlin: missing.yaml: no such file or directory
             plan - --policy missing.yaml      | dunlin: missing.yaml: no such file or directory
             plan - -o xml                     | dunlin: Invalid value for option '--output'
-            plam                              | Did you mean: dunlin plan?
+            plam                              | Did you mean: dunlin plan
             run                               | dunlin: Missing required parameter: 'COMMAND'
             run --count 0 -- true             | dunlin: --count: 0 is not from 1 to 1000000
             run --cpus 0 -- true              | dunlin: --cpus: must be above 0

@@ -54,7 +54,9 @@ public record Summary(
                 ofWaits("p99", waits -> time(waits.percentile(99))),
                 ofWaits("Max", waits -> time(waits.percentile(100))),
                 ofWaits("Slowdown", waits -> Formats.decimal(waits.meanBoundedSlowdown(), 1)),
-                new Column<>("Fairness", run -> Formats.decimal(run.fairness(), 3)),
+                new Column<>(
+                        "Fairness",
+                        run -> run.finishedJobs() == 0 ? Formats.NO_FIGURE : Formats.decimal(run.fairness(), 3)),
                 new Column<>("Evictions", run -> whole(run.evictions())),
                 new Column<>("Late", run -> whole(run.lateJobs()) + "/" + whole(run.reservedJobs()))));
         List<String> definitions = new ArrayList<>(

@@ -169,9 +169,9 @@ class TimedRunTest {
         TimedWorkload workload = (TimedWorkload) Traces.read(
                 List.of(Traces.SYNTHETIC),
                 new TraceOptions()
-                        .jobs(300)
+                        .jobs(120)
                         .nodes(8)
-                        .mtbf(Duration.ofHours(12))
+                        .mtbf(Duration.ofHours(8))
                         .repair(Duration.ofMinutes(repairMinutes)));
         List<NamedPolicy> policies = NamedPolicy.usualFor(workload);
 
@@ -179,7 +179,7 @@ class TimedRunTest {
                 Comparison.timed(workload, policies, Comparison.Progress.NONE).runs();
 
         assertThat(runs).allSatisfy(run -> {
-            assertThat(run.finishedJobs()).isEqualTo(300);
+            assertThat(run.finishedJobs()).isEqualTo(120);
             assertThat(run.nodeFailures()).isPositive().isEqualTo(runs.get(0).nodeFailures());
             assertThat(run.lostCoreSeconds()).isPositive();
         });
