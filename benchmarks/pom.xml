@@ -17,6 +17,10 @@
       <artifactId>dunlin-engine</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.dunlin</groupId>
+      <artifactId>dunlin-simulator</artifactId>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>

@@ -13,7 +13,7 @@ import picocli.CommandLine.ScopeType;
         name = "benchmarks/run",
         mixinStandardHelpOptions = true,
         scope = ScopeType.INHERIT,
-        subcommands = {SpeedBenchmark.class, PlacementBenchmark.class})
+        subcommands = {SpeedBenchmark.class, PlacementBenchmark.class, TracesBenchmark.class})
 public final class Benchmarks {
     private Benchmarks() {}
 

@@ -32,18 +32,30 @@ public final class RoundTimer {
 
     /** Times are in seconds, and include handing the engine the round's events. */
     public record Result(
-            double first, double warm, int placed, @Nullable Later later) {}
+            double first, double warm, int placed, @Nullable Later later, @Nullable Surge surge) {}
+
+    /** A round that must evict. */
+    public record Surge(double seconds, int evictions) {}
 
     /** The small rounds that follow. */
     public record Later(double median, double percentile99, int mostWaiting) {}
 
     private RoundTimer() {}
 
-    /** Takes the seed, the numbers of nodes, tasks and shapes, and whether to time later rounds. Prints JSON. */
+    /** What follows the large round, and whether its tasks are in queues. */
+    enum Variant {
+        ALONE,
+        WITH_LATER_ROUNDS,
+        IN_QUEUES
+    }
+
+    /** Takes the seed, the numbers of nodes, tasks and shapes, and the variant. Prints JSON. */
     public static void main(String[] arguments) throws IOException {
         int[] numbers =
                 Arrays.stream(arguments).limit(4).mapToInt(Integer::parseInt).toArray();
-        SyntheticCluster cluster = SyntheticCluster.generate(numbers[0], numbers[1], numbers[2], numbers[3], LOAD);
+        Variant variant = Variant.valueOf(arguments[4]);
+        SyntheticCluster plain = SyntheticCluster.generate(numbers[0], numbers[1], numbers[2], numbers[3], LOAD);
+        SyntheticCluster cluster = variant == Variant.IN_QUEUES ? plain.inQueues() : plain;
         // The compiler needs a number of tasks, not of runs, to do its work.
         int warmUpRuns = Math.max(2, WARM_UP_TASKS / cluster.tasks().size());
         double[] runs = new double[warmUpRuns + TIMED_RUNS];
@@ -61,8 +73,25 @@ public final class RoundTimer {
             runs[run] = Benchmarks.secondsSince(start);
         }
         double warm = Benchmarks.percentile(Arrays.copyOfRange(runs, warmUpRuns, runs.length), 50);
-        Later later = Boolean.parseBoolean(arguments[4]) ? laterRounds(engine, cluster, new Random(numbers[0])) : null;
-        System.out.println(new ObjectMapper().writeValueAsString(new Result(runs[0], warm, placed, later)));
+        Later later = variant == Variant.WITH_LATER_ROUNDS ? laterRounds(engine, cluster, new Random(numbers[0])) : null;
+        Surge surge = variant == Variant.IN_QUEUES ? surge(engine, cluster) : null;
+        System.out.println(new ObjectMapper().writeValueAsString(new Result(runs[0], warm, placed, later, surge)));
+    }
+
+    /** A fifth of the jobs come again with a higher priority, which is more than the cluster has room for. */
+    private static Surge surge(Engine full, SyntheticCluster cluster) {
+        double[] runs = new double[TIMED_RUNS];
+        int evictions = 0;
+        for (int run = 0; run < runs.length; run++) {
+            Engine engine = full.copy();
+            long start = System.nanoTime();
+            for (Task task : cluster.tasks().subList(0, cluster.tasks().size() / 5)) {
+                engine.apply(new TaskSubmitted(Task.of("surge-" + task.id(), task.shape()).inJob(task.job()).withPriority(10)));
+            }
+            evictions = engine.round(Instant.EPOCH).evictions().size();
+            runs[run] = Benchmarks.secondsSince(start);
+        }
+        return new Surge(Benchmarks.percentile(runs, 50), evictions);
     }
 
     private static Later laterRounds(Engine engine, SyntheticCluster cluster, Random random) {

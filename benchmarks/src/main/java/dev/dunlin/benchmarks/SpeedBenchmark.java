@@ -33,10 +33,15 @@ final class SpeedBenchmark implements Callable<Integer> {
     private record Cycle(
             TaskGraph.Result peer,
             RoundTimer.Result large,
+            RoundTimer.Result inQueues,
             RoundTimer.Result tenfold,
             RoundTimer.Result tenfoldShapes) {
         RoundTimer.Later later() {
             return requireNonNull(large.later());
+        }
+
+        RoundTimer.Surge surge() {
+            return requireNonNull(inQueues.surge());
         }
     }
 
@@ -47,9 +52,10 @@ final class SpeedBenchmark implements Callable<Integer> {
             System.err.println("cycle " + cycle + " of " + cycleCount);
             cycles.add(new Cycle(
                     TaskGraph.solve(seed, NODES, TASKS, SHAPES),
-                    time(1, 1, "512m"),
-                    time(10, 1, "5g"),
-                    time(10, 10, "5g")));
+                    time(1, 1, "512m", RoundTimer.Variant.WITH_LATER_ROUNDS),
+                    time(1, 1, "512m", RoundTimer.Variant.IN_QUEUES),
+                    time(10, 1, "5g", RoundTimer.Variant.ALONE),
+                    time(10, 10, "5g", RoundTimer.Variant.ALONE)));
         }
         print("%-58s %11s  %s", "", "median", "range");
         printRow("OR-Tools: arcs", 0, cycles, cycle -> cycle.peer().arcs());
@@ -90,6 +96,10 @@ final class SpeedBenchmark implements Callable<Integer> {
                 0,
                 cycles,
                 cycle -> cycle.later().mostWaiting());
+        printRow("In 1,000 queues: tasks placed", 0, cycles, cycle -> cycle.inQueues().placed());
+        printRow("In 1,000 queues: times as long", 2, cycles, cycle -> cycle.inQueues().warm() / cycle.large().warm());
+        printRow("Then 30,000 tasks of a higher priority: evictions", 0, cycles, cycle -> cycle.surge().evictions());
+        printRow("Then 30,000 tasks of a higher priority: seconds", 2, cycles, cycle -> cycle.surge().seconds());
         printRow(
                 "Ten times the nodes and tasks: tasks placed",
                 0,
@@ -130,7 +140,7 @@ final class SpeedBenchmark implements Callable<Integer> {
                 Arrays.stream(values).max().orElseThrow());
     }
 
-    private RoundTimer.Result time(int sizeFactor, int shapeFactor, String heap)
+    private RoundTimer.Result time(int sizeFactor, int shapeFactor, String heap, RoundTimer.Variant variant)
             throws IOException, InterruptedException {
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
@@ -142,7 +152,7 @@ final class SpeedBenchmark implements Callable<Integer> {
                 RoundTimer.class.getName()));
         IntStream.of(seed, sizeFactor * NODES, sizeFactor * TASKS, shapeFactor * SHAPES)
                 .forEach(number -> command.add(Integer.toString(number)));
-        command.add(Boolean.toString(sizeFactor == 1));
+        command.add(variant.name());
         return new ObjectMapper().readValue(Benchmarks.outputOf(command), RoundTimer.Result.class);
     }
 }

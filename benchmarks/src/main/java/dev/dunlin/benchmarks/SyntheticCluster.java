@@ -1,5 +1,11 @@
 package dev.dunlin.benchmarks;
 
+import dev.dunlin.engine.policy.Allotment;
+import java.util.IdentityHashMap;
+import dev.dunlin.engine.cluster.Job;
+import dev.dunlin.engine.cluster.Owner;
+import dev.dunlin.engine.policy.Queue;
+import dev.dunlin.engine.policy.Terms;
 import dev.dunlin.engine.Engine;
 import dev.dunlin.engine.Event.NodeUpdated;
 import dev.dunlin.engine.cluster.Node;
@@ -25,12 +31,14 @@ import java.util.stream.IntStream;
  * and memory. Of the jobs, 20% have a node selector, 10% keep their tasks on different nodes and 10% spread them over
  * the zones.
  */
-record SyntheticCluster(List<Node> nodes, List<Task> tasks) {
+record SyntheticCluster(List<Node> nodes, List<Task> tasks, Policy policy) {
     private static final String DISK = "ephemeral-storage";
     private static final String ZONE = "zone";
     private static final String HOST = "host";
     private static final long GIB = 1L << 30;
     private static final int ZONES = 5;
+    private static final int QUEUES = 1_000;
+    private static final int PARENTS = 25;
 
     /** Cores, memory in GiB and disk in GiB. */
     private static final long[][] NODE_TYPES = {
@@ -61,7 +69,35 @@ record SyntheticCluster(List<Node> nodes, List<Task> tasks) {
                 tasks.add(Task.of("job-" + job + "-" + task, shape));
             }
         }
-        return new SyntheticCluster(nodes, tasks);
+        return new SyntheticCluster(nodes, tasks, Policy.DEFAULT);
+    }
+
+    /**
+     * The same work as jobs of three priorities in a thousand queues, forty under each of 25 others. Every queue has a
+     * weight, a guarantee and a limit; the guarantees add up to 80% of the cluster.
+     */
+    SyntheticCluster inQueues() {
+        Queue[] parents = new Queue[PARENTS];
+        for (int parent = 0; parent < PARENTS; parent++) {
+            Queue[] children = new Queue[QUEUES / PARENTS];
+            Arrays.setAll(children, child -> queue("team-" + child, 1 + child % 4, 80.0 / QUEUES, 5));
+            parents[parent] = queue("unit-" + parent, 1 + parent % 2, 80.0 / PARENTS, 20).withQueues(children);
+        }
+        Map<Shape, Task> patterns = new IdentityHashMap<>();
+        List<Task> owned = new ArrayList<>();
+        for (Task task : tasks) {
+            Task pattern = patterns.computeIfAbsent(task.shape(), shape -> {
+                int job = patterns.size();
+                String queue = "unit-" + job % PARENTS + ".team-" + job % QUEUES / PARENTS;
+                return task.inJob(Job.of("job-" + job, Owner.user("user-" + job)).inQueue(queue)).withPriority(job % 3);
+            });
+            owned.add(task.inJob(pattern.job()).withPriority(pattern.priority()));
+        }
+        return new SyntheticCluster(nodes, owned, policy.withQueues(parents));
+    }
+
+    private static Queue queue(String name, int weight, double guaranteedPercent, double mostPercent) {
+        return Queue.named(name).withTerms(new Terms(weight, Allotment.percent(guaranteedPercent), Allotment.percent(mostPercent)));
     }
 
     static Shape shape(String job, Resources request, Random random) {
@@ -81,7 +117,7 @@ record SyntheticCluster(List<Node> nodes, List<Task> tasks) {
     }
 
     Engine emptyEngine() {
-        Engine engine = new Engine(Policy.DEFAULT);
+        Engine engine = new Engine(policy);
         nodes.forEach(node -> engine.apply(new NodeUpdated(node)));
         return engine;
     }

@@ -111,6 +111,15 @@ public final class Engine {
 
     /** Serves the waiting tasks until none of the rest can start, preempt or have room held. */
     public Decisions round(Instant now) {
+        return round(now, true);
+    }
+
+    /** The same decisions with {@code waiting} left empty, for a caller that runs many rounds and reads no reasons. */
+    public Decisions roundWithoutReasons(Instant now) {
+        return round(now, false);
+    }
+
+    private Decisions round(Instant now, boolean explains) {
         advanceTo(Times.of(now));
         long lostAfter = Times.of(tree.policy().timing().lostAfter());
         List<Stop> stops = new ArrayList<>(silences.giveUp(ledger, intake, lostAfter));
@@ -128,7 +137,7 @@ public final class Engine {
                 stops,
                 resumed,
                 ledger.holds().all().stream().map(Hold::reservation).toList(),
-                round.reasons().summary(),
+                explains ? round.reasons().summary() : List.of(),
                 Times.instant(Math.min(round.nextDue(), silences.nextLoss(ledger.now(), lostAfter))));
     }
 

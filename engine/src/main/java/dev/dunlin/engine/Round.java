@@ -1,5 +1,6 @@
 package dev.dunlin.engine;
 
+import dev.dunlin.engine.preemption.Reprieve;
 import dev.dunlin.engine.access.Access;
 import dev.dunlin.engine.admission.Admission;
 import dev.dunlin.engine.admission.Contest;
@@ -88,8 +89,7 @@ final class Round {
                 gangs,
                 preemption,
                 forecast,
-                reservations,
-                queues.tree().policy().backfill());
+                reservations);
         Admission.serve(
                 new Admission.Parts(
                         ledger,
@@ -103,8 +103,11 @@ final class Round {
                         reservations,
                         barriers,
                         contest),
-                new BrokenGangs(ledger, patience));
-        preemption.spareNeedless(forecast);
+                new BrokenGangs(ledger, patience), new Reprieve(ledger, queues, limits, access, forecast, leavers));
+        if (queues.tree().policy().backfill() == Policy.Backfill.HEAD && draft.placed() > 0) {
+            // What has backfilled may let a reservation move to nodes that are busy anyway.
+            ledger.holds().doubt(Times.NEVER);
+        }
     }
 
     Leavers leavers() {
@@ -128,12 +131,7 @@ final class Round {
     }
 
     long nextDue() {
-        // A blocker that has overrun is expected at any moment, and its end will be an event.
-        long nextStart = ledger.holds().all().stream()
-                .mapToLong(Hold::start)
-                .filter(start -> start > ledger.now() + 1)
-                .findFirst()
-                .orElse(Times.NEVER);
+        long nextStart = ledger.holds().nextStart(ledger.now() + 1);
         return Math.min(nextStart, Math.min(patience.nextDue(), leavers.nextStop()));
     }
 }

@@ -108,7 +108,7 @@ final class Snapshots {
         }
         memory.heldRoom()
                 .forEach(held ->
-                        ledger.hold(new Hold(held.reservation(), held.from().toEpochMilli(), tasks)));
+                        ledger.hold(new Hold(held.reservation(), held.from().toEpochMilli(), ledger)));
         ledger.commit();
         ledger.claims().restore(memory.claims());
         ledger.holds().trust();

@@ -77,6 +77,10 @@ final class SharingChecker {
     private final Map<String, Integer> finished = new HashMap<>();
     private final Set<String> shaken = new HashSet<>();
     private final Set<String> silent = new HashSet<>();
+
+    /** These count as running already. */
+    private Set<String> jobsWithRoomHeld = Set.of();
+
     private final Set<List<String>> copies = new HashSet<>();
 
     SharingChecker(Function<String, Optional<String>> queueOfJob) {
@@ -136,11 +140,14 @@ final class SharingChecker {
         decisions.placements().forEach(placement -> checkPlacement(placement, quotas));
         decisions.evictions().forEach(eviction -> leaving.add(eviction.task()));
         checkStartedGangs(decisions);
-        new VictimChecker(this, quotas, decisions).check();
         decisions.stops().stream()
                 .filter(stop -> stop.cause() == Stop.Cause.GANG_BROKEN)
                 .forEach(stop -> leaving.add(stop.task()));
+        new VictimChecker(this, quotas, decisions).check();
         checkBrokenGangs(decisions);
+        jobsWithRoomHeld = decisions.reservations().stream()
+                .map(reservation -> task(reservation.placements().get(0).task()).job().id())
+                .collect(Collectors.toSet());
         checkWaiting(decisions, engine);
         require(
                 rules.usage().equals(engine.usage()) && engine.usage().equals(engine.recount()),
@@ -241,7 +248,7 @@ final class SharingChecker {
         List<String> broken = quotas.brokenLimits(holdings, placed);
         require(broken.isEmpty(), Fault.OVER_LIMIT, broken);
         String job = placed.task().job().id();
-        boolean isFirst = holdings.stream()
+        boolean isFirst = !jobsWithRoomHeld.contains(job) && holdings.stream()
                         .filter(other -> other.task().job().id().equals(job))
                         .count()
                 == 1;

@@ -1,5 +1,8 @@
 package dev.dunlin.engine;
 
+import java.util.HashSet;
+import dev.dunlin.engine.cluster.Node;
+import dev.dunlin.engine.cluster.Stop;
 import dev.dunlin.engine.Event.TaskRequeued;
 import dev.dunlin.engine.cluster.Eviction;
 import dev.dunlin.engine.cluster.Placement;
@@ -138,14 +141,16 @@ final class VictimChecker {
         }
         List<String> theirs = new ArrayList<>(Quotas.pathOf(victim.queue()));
         List<String> ours = new ArrayList<>(Quotas.pathOf(preemptor.queue()));
+        List<Quotas.Holding> bid = state.holdings(promised.stream()
+                .filter(held -> state.task(held.task()).job().equals(preemptor.task().job())));
         theirs.removeAll(Quotas.pathOf(preemptor.queue()));
         ours.removeAll(Quotas.pathOf(victim.queue()));
         return !marks.contains(Task.Mark.CRITICAL)
                 && theirs.stream().noneMatch(queue -> isLeftShort(queue, victim))
-                && (lower || ours.stream().anyMatch(queue -> isWithinGuarantee(queue, preemptor)));
+                && (lower || ours.stream().anyMatch(queue -> bid.stream().anyMatch(member -> isWithinGuarantee(queue, member, preemptor.node()))));
     }
 
-    /** Losses that the guarantee does not guard against, to critical work or within the queue, are left out. */
+    /** Losses that the guarantee does not guard against, to critical work, within the queue or of a broken gang, are left out. */
     private boolean isLeftShort(String queue, Quotas.Holding victim) {
         Set<String> unguarded = decisions.evictions().stream()
                 .filter(other -> {
@@ -157,20 +162,23 @@ final class VictimChecker {
                             || Quotas.pathOf(state.queueOf(preemptor)).contains(queue);
                 })
                 .map(Eviction::task)
-                .collect(Collectors.toSet());
+                .collect(Collectors.toCollection(HashSet::new));
+        decisions.stops().stream()
+                .filter(stop -> stop.cause() == Stop.Cause.GANG_BROKEN)
+                .forEach(stop -> unguarded.add(stop.task()));
         List<Quotas.Holding> after = settled(task -> !state.leaving.contains(task) || unguarded.contains(task));
         return quotas.termsOn(queue, victim.node()).entrySet().stream()
                 .anyMatch(terms -> holdsInAll(terms, queue, after, victim, (held, guarantee) -> held < guarantee));
     }
 
     /** Later starts of this round may take the queue beyond it, so they are left out. */
-    private boolean isWithinGuarantee(String queue, Quotas.Holding preemptor) {
+    private boolean isWithinGuarantee(String queue, Quotas.Holding preemptor, Node wanted) {
         Set<String> later = Stream.concat(decisions.placements().stream(), promised.stream())
                 .map(Placement::task)
                 .filter(task -> !task.equals(preemptor.task().id()))
                 .collect(Collectors.toSet());
         List<Quotas.Holding> after = settled(task -> !state.leaving.contains(task) && !later.contains(task));
-        return quotas.termsOn(queue, preemptor.node()).entrySet().stream()
+        return quotas.termsOn(queue, wanted).entrySet().stream()
                 .anyMatch(terms -> holdsInAll(terms, queue, after, preemptor, (held, guarantee) -> held <= guarantee));
     }
 

@@ -52,7 +52,7 @@ public final class Access {
             String topologyKey,
             @Nullable String domain) {}
 
-    private record Key(Fit base, long duration, @Nullable Account queue, Limits.Moment moment) {}
+    private record Key(Fit base, long until, @Nullable Account queue, Limits.Moment moment) {}
 
     private final Ledger ledger;
     private final Fits fits;
@@ -66,7 +66,6 @@ public final class Access {
     private final Map<Fit, Optional<String>> homes = new HashMap<>();
     private final BitSet barred = new BitSet();
     private boolean lending;
-    private @Nullable TreeSet<Long> holdStarts;
 
     public Access(Ledger ledger, Fits fits, Queues queues, Limits limits, Collection<String> silentNodes) {
         this.ledger = ledger;
@@ -99,13 +98,6 @@ public final class Access {
         nodes.forEach(barred::set);
     }
 
-    /** Promises that the holds will not change, so that durations which they cannot tell apart may share a fit. */
-    public void settle() {
-        TreeSet<Long> starts = new TreeSet<>();
-        ledger.holds().all().forEach(hold -> starts.add(hold.start()));
-        holdStarts = starts;
-    }
-
     /** Where the task could run if nothing were held or limited. */
     public Fit base(int task) {
         return base(task, "", null);
@@ -127,7 +119,7 @@ public final class Access {
     }
 
     public Fit during(Window window, int task, Fit base) {
-        return view(window, task, base, ledger.tasks().duration(task));
+        return view(window, task, base, Times.after(window.from(), ledger.tasks().duration(task)));
     }
 
     /**
@@ -155,8 +147,9 @@ public final class Access {
 
     private Fit base(int task, String topologyKey, @Nullable String domain) {
         boolean daemon = ledger.tasks().is(task, Task.Mark.DAEMON);
-        return bases.computeIfAbsent(
-                new BaseKey(ledger.tasks().shape(task), daemon, lending, topologyKey, domain), this::fence);
+        BaseKey key = new BaseKey(ledger.tasks().shape(task), daemon, lending, topologyKey, domain);
+        Fit base = bases.get(key);
+        return base != null ? base : bases.computeIfAbsent(key, this::fence);
     }
 
     private Fit fence(BaseKey key) {
@@ -187,17 +180,14 @@ public final class Access {
         int job = ledger.tasks().job(task);
         Account queue =
                 isLimitedInPartitions(job) ? queues.accounts().seatOf(job).queue() : null;
-        long duration = ledger.tasks().duration(task);
-        if (holdStarts != null) {
-            Long nextStart = holdStarts.ceiling(Times.after(ledger.now(), duration));
-            duration = nextStart == null ? Times.NEVER : nextStart - ledger.now();
-        }
+        // Durations that no hold can tell apart share a fit, which takes the longest of them.
+        long until = ledger.holds().nextStart(Times.after(ledger.now(), ledger.tasks().duration(task)));
         return views.computeIfAbsent(
-                new Key(base, duration, queue, moment),
-                key -> view(new Window(ledger.now(), moment, null), task, base, key.duration()));
+                new Key(base, until, queue, moment),
+                key -> view(new Window(ledger.now(), moment, null), task, base, until));
     }
 
-    private Fit view(Window window, int task, Fit base, long duration) {
+    private Fit view(Window window, int task, Fit base, long until) {
         List<Gate> gates = new ArrayList<>(2);
         int job = ledger.tasks().job(task);
         if (isLimitedInPartitions(job)) {
@@ -208,7 +198,6 @@ public final class Access {
                             == null,
                     Refusal.PartitionLimit::new));
         }
-        long until = Times.after(window.from(), duration);
         gates.add(new Gate(
                 node -> (window.ahead() != null || !barred.get(node))
                         && (ledger.holds().isEmpty()

@@ -48,7 +48,7 @@ public final class Timeline {
 
     /** When the room of a slot is expected to be free again. */
     public long endOf(Hold.Slot slot) {
-        return slot.hold().isTimed() ? Times.after(startOf(slot), tasks.duration(slot.task())) : Times.NEVER;
+        return Times.after(startOf(slot), slot.duration());
     }
 
     /** Tentatively takes off the node the tasks that will have gone by a time. */
@@ -106,9 +106,12 @@ public final class Timeline {
         return binds(slot.hold(), ahead) && startOf(slot) < until && endOf(slot) > from;
     }
 
-    /** Once overruns make reservations overlap, each would wait for the other unless the earlier could go. */
+    /**
+     * Once overruns make reservations overlap, each would wait for the other unless the earlier could go. And victims
+     * would have left for nothing if any reservation could hold their preemptor back.
+     */
     private static boolean binds(Hold hold, @Nullable Hold ahead) {
-        return ahead == null || hold.isForPreemptor() || hold.compareTo(ahead) < 0;
+        return ahead == null || hold.isForPreemptor() || (!ahead.isForPreemptor() && hold.compareTo(ahead) < 0);
     }
 
     private long startOf(Hold.Slot slot) {
@@ -116,7 +119,8 @@ public final class Timeline {
     }
 
     private List<Change> changes(int node, boolean hopeful, @Nullable Hold ahead) {
-        List<Change> changes = new ArrayList<>();
+        List<Hold.Slot> slots = ledger.holds().on(ledger.nodes().name(node));
+        List<Change> changes = new ArrayList<>(2 * slots.size() + 4);
         for (int task = ledger.lastOn(node); task != Tasks.NONE; task = ledger.placedBefore(task)) {
             long end = endOf(task, hopeful);
             if (end != Times.NEVER) {
@@ -125,11 +129,11 @@ public final class Timeline {
                 changes.add(new Change(end, freesAll ? demand : demand.withoutShare(), 1, false));
             }
         }
-        for (Hold.Slot slot : ledger.holds().on(ledger.nodes().name(node))) {
+        for (Hold.Slot slot : slots) {
             if (binds(slot.hold(), ahead)) {
-                changes.add(new Change(startOf(slot), ledger.demandOf(slot.task()), -1, true));
-                if (endOf(slot) != Times.NEVER) {
-                    changes.add(new Change(endOf(slot), ledger.demandOf(slot.task()), 1, true));
+                changes.add(new Change(startOf(slot), slot.demand(), -1, true));
+                if (slot.duration() != Times.NEVER) {
+                    changes.add(new Change(endOf(slot), slot.demand(), 1, true));
                 }
             }
         }
@@ -164,7 +168,8 @@ public final class Timeline {
             for (; next < changes.size() && changes.get(next).time() <= time; next++) {
                 Change change = changes.get(next);
                 for (int entry = 0; entry < free.length; entry++) {
-                    long amount = change.sign() * change.demand().amountIn(demand.column(entry));
+                    long amount = change.sign()
+                            * (change.demand() == demand ? demand.amount(entry) : change.demand().amountIn(demand.column(entry)));
                     free[entry] += amount;
                     held[entry] -= change.held() ? amount : 0;
                 }
@@ -172,7 +177,7 @@ public final class Timeline {
             long slots = fit.isOnePerNode() ? 1 : Integer.MAX_VALUE;
             for (int entry = 0; entry < free.length; entry++) {
                 long perUnit = demand.isShare(entry) ? Resources.WHOLE_DEVICE / demand.share() : 1;
-                long most = Amounts.product(Math.max(0, free[entry]) / demand.amount(entry), perUnit);
+                long most = free[entry] < demand.amount(entry) ? 0 : Amounts.product(free[entry] / demand.amount(entry), perUnit);
                 slots = onlyHeld && held[entry] == 0 ? slots : Math.min(slots, most);
             }
             if (steps.isEmpty() || steps.get(steps.size() - 1).slots() != slots) {

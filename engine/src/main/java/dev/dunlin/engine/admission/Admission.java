@@ -1,5 +1,6 @@
 package dev.dunlin.engine.admission;
 
+import dev.dunlin.engine.preemption.Reprieve;
 import dev.dunlin.engine.access.Access;
 import dev.dunlin.engine.backfill.Barriers;
 import dev.dunlin.engine.backfill.Reservations;
@@ -34,14 +35,14 @@ public final class Admission {
 
     private Admission() {}
 
-    public static void serve(Parts parts, BrokenGangs brokenGangs) {
+    public static void serve(Parts parts, BrokenGangs brokenGangs, Reprieve reprieve) {
         Ledger ledger = parts.ledger();
         HeldBids held = new HeldBids(ledger, parts.queues(), parts.access(), parts.contest());
         boolean again = true;
         while (again) {
             again = new Pass(parts, held, true).run();
             again |= ledger.readmit();
-            if (!again && brokenGangs.disband()) {
+            if (!again && (brokenGangs.disband() || reprieve.grant())) {
                 again = true;
                 ledger.readmit();
             }

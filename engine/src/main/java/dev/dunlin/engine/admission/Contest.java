@@ -19,7 +19,6 @@ public final class Contest {
     private final Preemption preemption;
     private final Forecast forecast;
     private final Reservations reservations;
-    private final Policy.Backfill mode;
 
     /** Whether some reservation might now do better. */
     private boolean doubted;
@@ -32,15 +31,13 @@ public final class Contest {
             Gangs gangs,
             Preemption preemption,
             Forecast forecast,
-            Reservations reservations,
-            Policy.Backfill mode) {
+            Reservations reservations) {
         this.ledger = ledger;
         this.limits = limits;
         this.gangs = gangs;
         this.preemption = preemption;
         this.forecast = forecast;
         this.reservations = reservations;
-        this.mode = mode;
         doubted = ledger.holds().doubtedUntil() > ledger.now();
         ledger.holds().trust();
     }
@@ -93,7 +90,8 @@ public final class Contest {
     /** Serves a hold of an earlier round, and returns whether it has started. */
     boolean serve(Hold hold) {
         boolean due = hold.start() <= ledger.now();
-        if (mode == Policy.Backfill.CONSERVATIVE && !due && !doubted) {
+        if (!due && !doubted && !preemption.mayHelp(hold.firstTask())) {
+            reservations.keep(hold);
             return false;
         }
         ledger.unhold(hold);
@@ -115,7 +113,7 @@ public final class Contest {
 
     /** Returns whether the room is held just as it was. */
     private boolean holdAgain(Bid bid, Hold hold) {
-        boolean allowed = bid.obstacle(limits, Limits.Moment.LATER) == null;
+        boolean allowed = bid.obstacle(limits, Limits.Moment.LATER.forHold(hold)) == null;
         if (hold.isForPreemptor() && allowed && forecast.stillHolds(hold)) {
             ledger.hold(hold);
             return true;
@@ -124,7 +122,7 @@ public final class Contest {
     }
 
     private boolean startOn(Bid bid, Hold hold) {
-        return bid.obstacle(limits, Limits.Moment.NOW) == null && gangs.startOn(hold);
+        return bid.obstacle(limits, Limits.Moment.NOW.forHold(hold)) == null && gangs.startOn(hold);
     }
 
     private void giveUpRoom() {

@@ -1,5 +1,7 @@
 package dev.dunlin.engine.admission;
 
+import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
+import dev.dunlin.engine.ledger.JobEntry;
 import dev.dunlin.engine.access.Access;
 import dev.dunlin.engine.gangs.Bid;
 import dev.dunlin.engine.ledger.Hold;
@@ -34,7 +36,9 @@ final class HeldBids {
     private final Contest contest;
     private final List<Entry> entries = new ArrayList<>();
     private final Map<Account, Long> highestUnguaranteed = new HashMap<>();
+    private final Int2IntOpenHashMap unservedByJob = new Int2IntOpenHashMap();
     private int served;
+    private int timesSetAside;
     private long setAsideBelow = Long.MIN_VALUE;
 
     HeldBids(Ledger ledger, Queues queues, Access access, Contest contest) {
@@ -42,6 +46,7 @@ final class HeldBids {
         this.contest = contest;
         for (Hold hold : ledger.holds().all()) {
             int task = hold.firstTask();
+            unservedByJob.addTo(hold.job(), 1);
             boolean mayBe = queues.tree().hasGuarantees() && !hold.isForPreemptor();
             boolean guaranteed = mayBe
                     && queues.guaranteedDepth(
@@ -72,6 +77,15 @@ final class HeldBids {
                 >= ledger.tasks().rank(task);
     }
 
+    /** Whether the job has a hold that is yet to be served. */
+    boolean includes(JobEntry job) {
+        return unservedByJob.get(job.number()) > 0;
+    }
+
+    int timesSetAside() {
+        return timesSetAside;
+    }
+
     boolean hasAtLeast(long strength) {
         return served < entries.size() && entries.get(served).strength >= strength;
     }
@@ -88,6 +102,7 @@ final class HeldBids {
             }
             for (; served < end; served++) {
                 Hold hold = entries.get(served).hold;
+                unservedByJob.addTo(hold.job(), -1);
                 // A stronger bid may have taken its room.
                 started |= ledger.holds().of(hold.firstTask()) == hold && contest.serve(hold);
             }
@@ -104,6 +119,7 @@ final class HeldBids {
             if (entry.strength < strength && !entry.setAside && !entry.hold.isForPreemptor()) {
                 entry.setAside = true;
                 ledger.unhold(entry.hold);
+                timesSetAside++;
             }
         }
     }

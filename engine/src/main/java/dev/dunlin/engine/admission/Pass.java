@@ -1,5 +1,8 @@
 package dev.dunlin.engine.admission;
 
+import java.util.HashMap;
+import java.util.Map;
+import dev.dunlin.engine.ledger.Strand;
 import dev.dunlin.engine.access.Access;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.fit.Fit;
@@ -42,9 +45,13 @@ final class Pass {
     private final boolean contests;
 
     private final List<Line> lines = new ArrayList<>();
-    private final Set<Fit> withProspects = new HashSet<>();
+    private final Prospects prospects;
     private final Set<Fit> refused = new HashSet<>();
     private final Set<Fit> blocked = new LinkedHashSet<>();
+
+    /** Lines of gangs that can neither preempt nor have room held, and whose oldest has been passed over. */
+    private final BitSet powerlessLines = new BitSet();
+
     private final BitSet skippedLines = new BitSet();
     private final BitSet skippedStrands = new BitSet();
     private final BitSet cannotPreempt = new BitSet();
@@ -62,13 +69,14 @@ final class Pass {
     private double reach = 1;
 
     /** From this rank up everything seems to fit, so turns decide nothing and one batch packs better than several. */
-    private long ampleFrom = Long.MAX_VALUE;
+    private long ampleFrom;
 
     private boolean batchIsInTurn = true;
     private int largestBatch = Integer.MAX_VALUE;
-    private long reworkLeft = LEAST_REWORK;
+    private long reworkLeft;
     private boolean gangAwaits;
     private final int markAtStart;
+    private final int movesAtStart;
     private int roomGivenUpAtFirstBlock = -1;
 
     Pass(Admission.Parts parts, HeldBids held, boolean contests) {
@@ -78,9 +86,14 @@ final class Pass {
         ledger = parts.ledger();
         access = parts.access();
         markAtStart = ledger.mark();
+        movesAtStart = parts.placer().moves();
         dimensions = parts.draft().dimensions();
         ledger.backlog().lines().stream().filter(line -> !line.isRefused()).forEach(lines::add);
-        survey();
+        prospects = new Prospects(ledger, access, dimensions, lines);
+        // A guarantee may put any rank first.
+        boolean someAmple = prospects.ampleFrom() == Long.MIN_VALUE || !parts.queues().tree().hasGuarantees();
+        ampleFrom = someAmple ? prospects.ampleFrom() : Long.MAX_VALUE;
+        reworkLeft = LEAST_REWORK + 3 * lines.stream().mapToLong(Line::open).sum();
         order = newOrder();
         batch = newBatch();
     }
@@ -101,32 +114,6 @@ final class Pass {
                 take(turn, strength);
             }
         }
-    }
-
-    /** Finds the lines that have any room, and the ranks for which there is enough. */
-    private void survey() {
-        double[] room = dimensions.free();
-        boolean ample = true;
-        for (int index = 0; index < lines.size(); index++) {
-            int task = ledger.backlog().earliest(lines.get(index));
-            long rank = ledger.tasks().rank(task);
-            Fit base = access.base(task);
-            reworkLeft += 3L * lines.get(index).open();
-            // A task may be waiting for another of this round, so prospects are enough to take part.
-            if (withProspects.contains(base) || base.hasProspects()) {
-                withProspects.add(base);
-                double[] demand = new double[room.length];
-                Dimensions.add(
-                        demand, dimensions.of(base.demand()), lines.get(index).open());
-                if (ample && !Dimensions.covers(room, demand)) {
-                    ample = false;
-                    // A guarantee may put any rank first.
-                    ampleFrom = parts.queues().tree().hasGuarantees() ? Long.MAX_VALUE : rank + 1;
-                }
-                Dimensions.add(room, demand, -1);
-            }
-        }
-        ampleFrom = ample ? Long.MIN_VALUE : ampleFrom;
     }
 
     private void take(Turn turn, long strength) {
@@ -156,7 +143,7 @@ final class Pass {
             int count = ample && !limited ? turn.left : 1;
             batchIsInTurn &= count == 1;
             order.advance(turn, batch.admit(turn, lane, count, strength), count);
-        } else if (mayContest(turn, null)) {
+        } else if (mayContest(turn.task, turn.strand.line(), null)) {
             placeBatch();
         } else {
             deferred = true;
@@ -170,7 +157,7 @@ final class Pass {
             return turn.lane;
         }
         Fit base = access.base(turn.task);
-        if (!withProspects.contains(base)) {
+        if (!prospects.hadRoom(base)) {
             return null;
         }
         Fit fit = access.now(turn.task, base);
@@ -190,7 +177,7 @@ final class Pass {
 
     private void block(Turn turn, Limits.@Nullable Obstacle obstacle) {
         Fit base = access.base(turn.task);
-        if (mayContest(turn, obstacle)) {
+        if (mayContest(turn.task, turn.strand.line(), obstacle)) {
             if (batch.size() > 0) {
                 placeBatch();
                 return;
@@ -208,7 +195,7 @@ final class Pass {
         } else {
             passOver(turn.task, obstacle);
         }
-        boolean roomless = !withProspects.contains(base);
+        boolean roomless = !prospects.hadRoom(base);
         noteBlocked(obstacle != null ? null : roomless ? base : access.now(turn.task, base));
         // Other jobs of the line fare no better, unless they are shorter, are running already or are other gangs.
         boolean alike = obstacle != null
@@ -220,14 +207,22 @@ final class Pass {
     private void takeAlone(Turn turn) {
         JobEntry job = turn.job;
         boolean starting = job.missing() > 0;
-        boolean roomless = !withProspects.contains(access.base(turn.task));
-        if (starting && (triedJobs.get(job.number()) || ledger.holds().ofJob(job.number()) != null)) {
+        boolean roomless = !prospects.hadRoom(access.base(turn.task));
+        if (starting && (triedJobs.get(job.number()) || held.includes(job) || ledger.holds().ofJob(job.number()) != null)) {
+            // Members to spare may follow if the gang starts later in this pass.
+            gangAwaits |= held.includes(job);
+            noteBlocked(null);
             skip(turn, false);
             return;
         }
-        if (!parts.limits().applyTo(job.number()) && (roomless || isTooLarge(turn)) && !mayContest(turn, null)) {
+        Line line = turn.strand.line();
+        if (!parts.limits().applyTo(job.number())
+                && (roomless || (starting && isTooLarge(turn.strand)))
+                && !mayContest(turn.task, line, null)) {
             passOver(turn.task, null);
             noteBlocked(roomless ? access.base(turn.task) : null);
+            boolean behind = !held.hasAtLeast(Long.MIN_VALUE) && !parts.reservations().isAtHead(turn.task);
+            powerlessLines.set(line.number(), behind);
             skip(turn, roomless);
             return;
         }
@@ -249,27 +244,21 @@ final class Pass {
         skip(turn, false);
     }
 
-    /** Whether a gang of one shape asks for more than is free in all. */
-    private boolean isTooLarge(Turn turn) {
-        double[] demand = new double[dimensions.count()];
-        Dimensions.add(demand, dimensions.of(ledger.demandOf(turn.task)), turn.job.missing());
-        Demand each = ledger.demandOf(turn.task);
-        return turn.left == turn.job.tasks() - turn.job.staying()
-                && each.size() == each.requested()
-                && !Dimensions.covers(dimensions.free(), demand);
+    private boolean isTooLarge(Strand strand) {
+        return prospects.isTooLarge(strand, parts.contest().roomGivenUp() + held.timesSetAside());
     }
 
-    private boolean mayContest(Turn turn, Limits.@Nullable Obstacle obstacle) {
+    private boolean mayContest(int task, Line line, Limits.@Nullable Obstacle obstacle) {
         if (!contests || (obstacle != null && obstacle.isHopeless())) {
             return false;
         }
-        boolean mayPreempt = !cannotPreempt.get(turn.strand.line().number())
+        boolean mayPreempt = !cannotPreempt.get(line.number())
                 && (obstacle == null || obstacle.yieldsToRoom())
-                && parts.preemption().mayHelp(turn.task);
+                && parts.preemption().mayHelp(task);
         return mayPreempt
                 || (obstacle == null
-                        ? parts.reservations().mayReserve(turn.task)
-                        : parts.barriers().mayRaise(turn.task, obstacle));
+                        ? parts.reservations().mayReserve(task)
+                        : parts.barriers().mayRaise(task, obstacle));
     }
 
     /** Returns whether the bid has started or has room held. */
@@ -349,14 +338,19 @@ final class Pass {
         }
         boolean[] placedSince = {false};
         ledger.forEachDrafted(markAtStart, task -> placedSince[0] = true);
-        return placedSince[0] && (gangAwaits || blocked.stream().anyMatch(fit -> fit.firstAllowed() != Nodes.NONE));
+        return placedSince[0] && (gangAwaits || parts.placer().moves() > movesAtStart || blocked.stream().anyMatch(fit -> fit.firstAllowed() != Nodes.NONE));
     }
 
     private Order newOrder() {
         List<Line> open = lines.stream()
                 .filter(line -> line.open() > 0 && !skippedLines.get(line.number()))
                 .toList();
-        return new Order(ledger, parts.queues(), access, held, open, strand -> skippedStrands.get(strand.number()));
+        return new Order(ledger, parts.queues(), access, held, open, this::isSkipped);
+    }
+
+    /** A deep backlog is mostly gangs that are too large and can do nothing about it. They need no turn to be told. */
+    private boolean isSkipped(Strand strand) {
+        return skippedStrands.get(strand.number()) || (powerlessLines.get(strand.line().number()) && isTooLarge(strand));
     }
 
     private Batch newBatch() {

@@ -50,7 +50,7 @@ public final class Forecast {
         boolean due = hold.start() <= ledger.now();
         // A blocker that has overrun is expected to end any moment.
         long time = !due ? hold.start() : hold.isForPreemptor() ? ledger.now() : ledger.now() + 1;
-        Access.Window window = new Access.Window(time, Limits.Moment.LATER, due ? hold : null);
+        Access.Window window = new Access.Window(time, Limits.Moment.LATER.forHold(hold), due ? hold : null);
         String domain = gangs.domainOf(hold);
         int mark = ledger.mark();
         if (hold.slots().stream().anyMatch(slot -> access.base(slot.task()).looksAround())) {
@@ -69,6 +69,27 @@ public final class Forecast {
         }
         ledger.undoTo(mark);
         return holds;
+    }
+
+    /** Whether the bid could start if all tasks ended that do not wait for others. */
+    boolean couldEverStart(Bid bid) {
+        Fit base = access.base(bid.first());
+        Fit fit = access.soon(bid.first(), base);
+        boolean plain = bid.parts().size() == 1
+                && bid.job().topologyKey().isEmpty()
+                && !base.looksAround()
+                && fit.gates().size() == 1
+                && ledger.holds().isEmpty();
+        if (!plain) {
+            return plan(bid, Reservation.Cause.TURN, true) != null;
+        }
+        long[] slots = {0};
+        return base.eligible().find(node -> {
+                    List<Timeline.Step> steps = timeline.steps(base, node, true);
+                    slots[0] += base.isLargeEnough(node) ? steps.get(steps.size() - 1).slots() : 0;
+                    return slots[0] >= bid.size();
+                })
+                != Nodes.NONE;
     }
 
     /** The best hold for the bid, which is not yet in the ledger; null if it could not start at any time. */
@@ -165,7 +186,7 @@ public final class Forecast {
         return placements.size() < size
                 ? null
                 : new Hold(
-                        new Reservation(placements, cause, hopeful ? null : Times.instant(time)), time, ledger.tasks());
+                        new Reservation(placements, cause, hopeful ? null : Times.instant(time)), time, ledger);
     }
 
     /** One part's progress in an attempt. */

@@ -26,6 +26,9 @@ public final class Reservations {
 
     private static final int MOST_HOLDS = 2_000;
 
+    /** When tasks end early, only the first so many reservations look for an earlier time. Any may start at once. */
+    private static final int MOST_MOVED = 16;
+
     /** Bounds the time spent on bids that turn out to have no future, in nodes looked at. */
     private static final int MOST_FRUITLESS_LOOKS = 500_000;
 
@@ -40,6 +43,7 @@ public final class Reservations {
     private final Set<Fit> behind = new HashSet<>();
     private NodeSet covered = NodeSet.EMPTY;
     private long fruitlessLooks;
+    private int renewals;
     private int oldest = Tasks.NONE;
     private int oldestMark;
 
@@ -83,7 +87,7 @@ public final class Reservations {
         int task = bid.first();
         boolean overdue = patience.hasRunOut(task);
         if (mode == Policy.Backfill.NONE) {
-            if (plan(bid, Reservation.Cause.TURN, true) != null) {
+            if (forecast.couldEverStart(bid)) {
                 addHead(bid);
                 access.bar(covered);
             }
@@ -126,6 +130,10 @@ public final class Reservations {
         if (mode == Policy.Backfill.NONE) {
             return false;
         }
+        if (mode == Policy.Backfill.CONSERVATIVE && renewals++ >= MOST_MOVED && forecast.stillHolds(old)) {
+            ledger.hold(old);
+            return true;
+        }
         Hold fresh = replan(bid, old);
         // At the same start, the fresh plan leaves more to those that backfill.
         boolean ties = fresh != null && mode == Policy.Backfill.HEAD && fresh.isTimed() && fresh.start() == old.start();
@@ -143,7 +151,8 @@ public final class Reservations {
         return best(bid, old.reservation().cause(), !old.isTimed() || patience.hasRunOut(bid.first()));
     }
 
-    private void keep(Hold hold) {
+    /** Notes a hold that stands. */
+    public void keep(Hold hold) {
         if (hold.reservation().cause() == Reservation.Cause.TURN) {
             addHead(hold.firstTask());
         }
@@ -176,13 +185,14 @@ public final class Reservations {
         }
     }
 
-    /** Without backfill, the blocked task that bars a node; otherwise {@link Tasks#NONE}. */
-    public int barring(int node) {
-        return heads.stream()
-                .filter(head -> mode == Policy.Backfill.NONE && head.nodes().contains(node))
-                .mapToInt(Head::task)
-                .findFirst()
-                .orElse(Tasks.NONE);
+    /** Without backfill, a blocked task that bars a node which the fit allows; otherwise {@link Tasks#NONE}. */
+    public int barring(Fit fit) {
+        for (Head head : mode == Policy.Backfill.NONE ? heads : List.<Head>of()) {
+            if (head.nodes().find(fit::allows) != Nodes.NONE) {
+                return head.task();
+            }
+        }
+        return Tasks.NONE;
     }
 
     private @Nullable Hold best(Bid bid, Reservation.Cause cause, boolean mayHope) {
@@ -214,7 +224,7 @@ public final class Reservations {
         }
     }
 
-    private boolean isAtHead(int task) {
+    public boolean isAtHead(int task) {
         Fit base = access.base(task);
         if (!behind.contains(base) && base.eligible().without(covered).find(base::isLargeEnough) == Nodes.NONE) {
             behind.add(base);

@@ -59,7 +59,6 @@ public final class Reasons {
         this.gangs = gangs;
         this.reservations = reservations;
         this.barriers = barriers;
-        access.settle();
     }
 
     /** For each reservation and each line. */
@@ -165,11 +164,8 @@ public final class Reasons {
     }
 
     private Optional<Reason> behind(int task) {
-        int ahead = barriers.barring(task);
-        Fit fit = fitOf(task);
-        int node =
-                fit.eligible().find(eligible -> reservations.barring(eligible) != Tasks.NONE && fit.allows(eligible));
-        ahead = ahead == Tasks.NONE && node != Nodes.NONE ? reservations.barring(node) : ahead;
+        int limited = barriers.barring(task);
+        int ahead = limited != Tasks.NONE ? limited : reservations.barring(fitOf(task));
         return ahead == Tasks.NONE
                 ? Optional.empty()
                 : Optional.of(new Reason.Behind(ledger.tasks().id(ahead)));

@@ -61,7 +61,8 @@ final class ShapeRules {
             onePerNode = true;
         } else if (rule instanceof Apart apart) {
             keepClearOf(apart, term.selected().get(0));
-            onePerNode |= selectsItself(term);
+            // A node without the key is in no domain, and may take any number.
+            onePerNode |= selectsItself(term) && counts(term.selected().get(0)).topology().coversEveryNode();
         } else if (rule instanceof Together together) {
             addTogether(together, term);
         } else if (rule instanceof Spread spread) {

@@ -18,11 +18,13 @@ final class Topology {
     private final List<String> values = new ArrayList<>();
     private final List<IntArrayList> members = new ArrayList<>();
     private boolean hasSharedDomain;
+    private boolean coversEveryNode = true;
 
     Topology(int nodeCount, IntFunction<@Nullable String> labelOfNode) {
         domainOfNode = new int[nodeCount];
         for (int node = 0; node < nodeCount; node++) {
             String value = labelOfNode.apply(node);
+            coversEveryNode &= value != null;
             domainOfNode[node] = value == null ? NO_DOMAIN : join(value, node);
         }
     }
@@ -34,6 +36,10 @@ final class Topology {
     /** False for keys like the host name, where a placement changes no other node's domain. */
     boolean hasSharedDomain() {
         return hasSharedDomain;
+    }
+
+    boolean coversEveryNode() {
+        return coversEveryNode;
     }
 
     BitSet select(Requirement requirement) {

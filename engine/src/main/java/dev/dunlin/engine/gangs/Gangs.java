@@ -127,7 +127,7 @@ public final class Gangs {
     public boolean startOn(Hold hold) {
         int mark = ledger.mark();
         Access.Window window =
-                new Access.Window(ledger.now(), Limits.Moment.NOW, hold.start() <= ledger.now() ? hold : null);
+                new Access.Window(ledger.now(), Limits.Moment.NOW.forHold(hold), hold.start() <= ledger.now() ? hold : null);
         for (Hold.Slot slot : hold.slots()) {
             int node = ledger.nodes().numberOf(slot.node());
             Fit base = access.base(slot.task(), domainOf(hold));

@@ -35,6 +35,10 @@ public final class Claims {
         }
     }
 
+    public boolean isClaimant(String task) {
+        return claimants.contains(task);
+    }
+
     public boolean isSuspended(String queue) {
         return suspendedQueues.contains(queue);
     }

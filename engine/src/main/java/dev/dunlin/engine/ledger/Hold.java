@@ -7,22 +7,31 @@ import java.util.List;
 
 /** Room that is held for some waiting tasks of one job. Immutable, and equal only to itself. */
 public final class Hold implements Comparable<Hold> {
-    /** One task's room. It names its node, whose number may change. */
-    public record Slot(Hold hold, int task, String node) {}
+    /**
+     * One task's room. It names its node, whose number may change.
+     *
+     * @param duration for how long it is held; {@link Times#NEVER} if that or its start is not known
+     */
+    public record Slot(Hold hold, int task, String node, Demand demand, long duration) {}
 
     private final Reservation reservation;
     private final long start;
     private final long arrival;
     private final int job;
+    private final int firstTask;
     private final List<Slot> slots = new ArrayList<>();
 
     /** @param start the earliest that the room can be free; work that ends by then cannot be in the way */
-    public Hold(Reservation reservation, long start, Tasks tasks) {
+    public Hold(Reservation reservation, long start, Ledger ledger) {
+        Tasks tasks = ledger.tasks();
         this.reservation = reservation;
         this.start = start;
         for (Placement placement : reservation.placements()) {
-            slots.add(new Slot(this, tasks.numberOf(placement.task()), placement.node()));
+            int task = tasks.numberOf(placement.task());
+            long duration = isTimed() ? tasks.duration(task) : Times.NEVER;
+            slots.add(new Slot(this, task, placement.node(), ledger.demandOf(task), duration));
         }
+        firstTask = slots.get(0).task();
         arrival = tasks.arrival(firstTask());
         job = tasks.job(firstTask());
     }
@@ -45,7 +54,7 @@ public final class Hold implements Comparable<Hold> {
     }
 
     public int firstTask() {
-        return slots.get(0).task();
+        return firstTask;
     }
 
     public boolean isForPreemptor() {

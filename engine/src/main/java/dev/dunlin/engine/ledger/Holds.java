@@ -1,5 +1,7 @@
 package dev.dunlin.engine.ledger;
 
+import java.util.Objects;
+import java.util.TreeMap;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -15,6 +17,7 @@ public final class Holds {
     private final Int2ObjectOpenHashMap<Hold> byTask = new Int2ObjectOpenHashMap<>();
     private final Map<String, List<Hold.Slot>> byNode = new HashMap<>();
     private final Int2ObjectOpenHashMap<TreeSet<Hold>> byJob = new Int2ObjectOpenHashMap<>();
+    private final TreeMap<Long, Integer> countByStart = new TreeMap<>();
     private long doubtedUntil = Times.UNSET;
 
     Holds copy() {
@@ -37,7 +40,7 @@ public final class Holds {
         return byTask.isEmpty() ? null : byTask.get(task);
     }
 
-    /** In no particular order. */
+    /** Earliest start first. */
     public List<Hold.Slot> on(String node) {
         return byNode.getOrDefault(node, List.of());
     }
@@ -46,6 +49,16 @@ public final class Holds {
     public @Nullable Hold ofJob(int job) {
         TreeSet<Hold> holds = byJob.get(job);
         return holds == null ? null : holds.first();
+    }
+
+    /** The earliest start that is not before a time, or {@link Times#NEVER}. */
+    public long nextStart(long time) {
+        return Objects.requireNonNullElse(countByStart.ceilingKey(time), Times.NEVER);
+    }
+
+    /** The latest start that is before a time, or {@link Times#UNSET}. */
+    public long previousStart(long time) {
+        return Objects.requireNonNullElse(countByStart.lowerKey(time), Times.UNSET);
     }
 
     /** A round before this time finds that things have not gone as the reservations assumed. */
@@ -63,15 +76,22 @@ public final class Holds {
 
     void add(Hold hold) {
         all.add(hold);
+        countByStart.merge(hold.start(), 1, Integer::sum);
         byJob.computeIfAbsent(hold.job(), job -> new TreeSet<>()).add(hold);
         for (Hold.Slot slot : hold.slots()) {
             byTask.put(slot.task(), hold);
-            byNode.computeIfAbsent(slot.node(), node -> new ArrayList<>()).add(slot);
+            List<Hold.Slot> slots = byNode.computeIfAbsent(slot.node(), node -> new ArrayList<>());
+            int position = slots.size();
+            while (position > 0 && slots.get(position - 1).hold().start() > hold.start()) {
+                position--;
+            }
+            slots.add(position, slot);
         }
     }
 
     void remove(Hold hold) {
         all.remove(hold);
+        countByStart.computeIfPresent(hold.start(), (start, count) -> count == 1 ? null : count - 1);
         byJob.computeIfPresent(hold.job(), (job, holds) -> holds.remove(hold) && holds.isEmpty() ? null : holds);
         for (Hold.Slot slot : hold.slots()) {
             byTask.remove(slot.task());

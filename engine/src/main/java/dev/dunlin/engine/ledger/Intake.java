@@ -12,6 +12,9 @@ import java.util.function.Function;
 
 /** Writes into the ledger, between rounds, what a host has learnt. Anything may be repeated or come out of order. */
 public final class Intake {
+    /** An end this little before its time is not worth planning the reservations again. */
+    private static final long PUNCTUAL_MILLIS = 10;
+
     private final Ledger ledger;
     private final Function<Job, Route> router;
     private final Nodes nodes;
@@ -260,7 +263,7 @@ public final class Intake {
             ledger.backlog().remove(task);
             return;
         }
-        holds.doubt(tasks.isLeaving(task) ? Times.NEVER : ledger.endOf(task));
+        holds.doubt(tasks.isLeaving(task) ? Times.NEVER : Times.after(ledger.endOf(task), -PUNCTUAL_MILLIS));
         if (tasks.isLeaving(task)) {
             ledger.setDeparture(task, null);
         }

@@ -23,6 +23,10 @@ public final class Strand {
         return key.job();
     }
 
+    public long duration() {
+        return key.duration();
+    }
+
     public Line line() {
         return line;
     }

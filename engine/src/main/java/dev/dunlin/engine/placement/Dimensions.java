@@ -86,7 +86,9 @@ public final class Dimensions {
 
     double[] each(ToDoubleFunction<Column> figure) {
         double[] vector = new double[columns.length];
-        Arrays.setAll(vector, dimension -> figure.applyAsDouble(nodes.column(columns[dimension])));
+        for (int dimension = 0; dimension < vector.length; dimension++) {
+            vector[dimension] = figure.applyAsDouble(nodes.column(columns[dimension]));
+        }
         return vector;
     }
 

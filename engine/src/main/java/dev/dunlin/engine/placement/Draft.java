@@ -74,7 +74,7 @@ public final class Draft {
     }
 
     /** How many tasks this round has placed so far. */
-    long placed() {
+    public long placed() {
         return placed;
     }
 

@@ -27,6 +27,11 @@ public final class Placer {
         repair = new Repair(draft);
     }
 
+    /** Grows whenever tasks are moved, which may open room for others. */
+    public int moves() {
+        return repair.insertions();
+    }
+
     /** The groups' tasks may be placed in any order. */
     public void place(List<Group> batch) {
         draft.enrol(batch);

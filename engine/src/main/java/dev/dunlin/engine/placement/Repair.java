@@ -43,12 +43,17 @@ final class Repair {
 
     private final IntArrayList changed = new IntArrayList();
     private NodeSet touched = NodeSet.EMPTY;
+    private int insertions;
     private long steps;
     private long stepsLeftInRound = MOST_STEPS_IN_ROUND;
 
     Repair(Draft draft) {
         this.draft = draft;
         ledger = draft.ledger();
+    }
+
+    int insertions() {
+        return insertions;
     }
 
     void makeRoomFor(List<Group> groups) {
@@ -88,6 +93,7 @@ final class Repair {
                 return;
             }
             draft.setPlaced(group, group.placed() + 1);
+            insertions++;
             homeless.clear();
             explored.clear();
         }

@@ -1,5 +1,6 @@
 package dev.dunlin.engine.preemption;
 
+import it.unimi.dsi.fastutil.ints.IntArrayList;
 import static java.util.Objects.requireNonNull;
 
 import dev.dunlin.engine.cluster.Eviction;
@@ -40,6 +41,11 @@ public final class Leavers {
 
     public List<Eviction> evictions() {
         return List.copyOf(evictions.values());
+    }
+
+    /** This round's victims. */
+    IntArrayList victims() {
+        return new IntArrayList(evictions.keySet());
     }
 
     /** The stops that are due. */

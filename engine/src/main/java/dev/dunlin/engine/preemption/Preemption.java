@@ -59,7 +59,6 @@ public final class Preemption {
     private final Map<Exposure.Strength, Exposure> exposures = new HashMap<>();
     private final Map<SearchKey, Search> searches = new HashMap<>();
     private final IntArrayList changes = new IntArrayList();
-    private final IntArrayList evicted = new IntArrayList();
 
     public Preemption(
             Ledger ledger, Queues queues, Limits limits, Access access, Gangs gangs, Leavers leavers, boolean small) {
@@ -110,13 +109,6 @@ public final class Preemption {
             best = plan != null && (best == null || plan.harm().compareTo(best.harm()) < 0) ? plan : best;
         }
         return best == null ? null : carryOut(best, rights);
-    }
-
-    /** Spares the victims that the round's later evictions have made needless. */
-    public void spareNeedless(Forecast forecast) {
-        if (!evicted.isEmpty()) {
-            new Reprieve(ledger, queues, limits, access, forecast, leavers).grant(evicted);
-        }
     }
 
     /** Many preemptors of one kind share a search. */
@@ -318,7 +310,6 @@ public final class Preemption {
         for (Victims.Victim victim : chosen) {
             start = Math.max(start, leavers.evict(victim.task(), memberOn.get(victim.node()), victim.cause()));
             changes.add(victim.node());
-            evicted.add(victim.task());
         }
         for (Victims.Victim victim : chosen) {
             // Members on nodes that are not known cannot be victims, and must not run on alone.
@@ -331,8 +322,7 @@ public final class Preemption {
         // Victims may leave early, so nothing may backfill their grace period.
         Hold hold = new Hold(
                 new Reservation(placements, Reservation.Cause.PREEMPTION, Times.instant(start)),
-                ledger.now(),
-                ledger.tasks());
+                ledger.now(), ledger);
         ledger.hold(hold);
         return hold;
     }

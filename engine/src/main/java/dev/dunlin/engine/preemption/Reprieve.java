@@ -23,30 +23,37 @@ import java.util.TreeSet;
  * A last look at a round's victims. Preemptors choose in turn, and a large victim of a later one may free the room for
  * which an earlier one took a small victim.
  */
-final class Reprieve {
+public final class Reprieve {
     private final Ledger ledger;
     private final Queues queues;
     private final Limits limits;
     private final Access access;
     private final Forecast forecast;
     private final Leavers leavers;
-    private final List<Hold> withRivals;
+    private List<Hold> withRivals = List.of();
 
-    Reprieve(Ledger ledger, Queues queues, Limits limits, Access access, Forecast forecast, Leavers leavers) {
+    public Reprieve(Ledger ledger, Queues queues, Limits limits, Access access, Forecast forecast, Leavers leavers) {
         this.ledger = ledger;
         this.queues = queues;
         this.limits = limits;
         this.access = access;
         this.forecast = forecast;
         this.leavers = leavers;
-        withRivals = ledger.holds().all().stream()
-                .filter(hold -> hold.slots().stream()
-                        .anyMatch(slot -> access.base(slot.task()).looksAround()))
-                .toList();
     }
 
-    /** The most important victims are tried first. A gang that was evicted whole can only be spared whole. */
-    void grant(IntArrayList evicted) {
+    /**
+     * Returns whether it has spared any. The most important are tried first, and a gang that was evicted whole can only
+     * be spared whole.
+     */
+    public boolean grant() {
+        IntArrayList evicted = leavers.victims();
+        if (evicted.isEmpty()) {
+            return false;
+        }
+        withRivals = ledger.holds().all().stream()
+                .filter(hold -> hold.isForPreemptor()
+                        && hold.slots().stream().anyMatch(slot -> access.base(slot.task()).looksAround()))
+                .toList();
         evicted.sort(ledger.backlog()::compare);
         Map<Integer, IntArrayList> units = new LinkedHashMap<>();
         evicted.forEach(task -> units.computeIfAbsent(
@@ -59,6 +66,7 @@ final class Reprieve {
                 ledger.holds().doubt(Times.NEVER);
             }
         }
+        return leavers.victims().size() < evicted.size();
     }
 
     private boolean trySparing(IntArrayList unit) {

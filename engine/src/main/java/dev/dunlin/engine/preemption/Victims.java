@@ -130,6 +130,10 @@ final class Victims {
     }
 
     private boolean displace(Hold hold) {
+        if (hold.start() == ledger.now() && ledger.claims().isClaimant(ledger.tasks().id(hold.firstTask()))) {
+            // Its victims have only just been chosen, and by a right that this bid may not have.
+            return false;
+        }
         for (Hold.Slot slot : hold.slots()) {
             if (!mayTake(slot.task(), ledger.nodes().numberOf(slot.node()))) {
                 return false;

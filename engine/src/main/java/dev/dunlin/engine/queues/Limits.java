@@ -1,5 +1,6 @@
 package dev.dunlin.engine.queues;
 
+import dev.dunlin.engine.ledger.Hold;
 import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.engine.ledger.Charge;
 import dev.dunlin.engine.policy.Caps;
@@ -16,8 +17,25 @@ public final class Limits {
         NOW,
         /** A later start: only the second. */
         LATER,
+        /** As now for a preemptor, which has passed the caps and which no mere reservation may hold back. */
+        PROMISED_NOW,
+        /** The same for later. */
+        PROMISED_LATER,
         /** As now, and with the limits that the cluster is too small to reach, since more nodes would not help. */
-        FOR_A_REASON
+        FOR_A_REASON;
+
+        /** {@link #NOW} or {@link #LATER} as it is for the tasks of a hold. */
+        public Moment forHold(Hold hold) {
+            return !hold.isForPreemptor() ? this : this == NOW ? PROMISED_NOW : PROMISED_LATER;
+        }
+
+        private boolean isPromised() {
+            return this == PROMISED_NOW || this == PROMISED_LATER;
+        }
+
+        private boolean isLater() {
+            return this == LATER || this == PROMISED_LATER;
+        }
     }
 
     /**
@@ -68,11 +86,13 @@ public final class Limits {
                 break;
             }
             Caps caps = bounds.settings.caps();
-            found = worse(found, checkJobs(queue, job, caps.runningJobs()));
-            found = worse(found, checkJobs(user, job, caps.runningJobsPerUser()));
+            if (!moment.isPromised()) {
+                found = worse(found, checkJobs(queue, job, caps.runningJobs()));
+                found = worse(found, checkJobs(user, job, caps.runningJobsPerUser()));
+                found = worse(found, drivers == null ? null : checkDrivers(queue, bounds.driverLimit, drivers));
+            }
             found = worse(found, checkAmounts(queue, null, bounds.in(null).limit(), charge, moment));
             found = worse(found, checkAmounts(user, null, bounds.userLimit, charge, moment));
-            found = worse(found, drivers == null ? null : checkDrivers(queue, bounds.driverLimit, drivers));
         }
         return found;
     }
@@ -126,14 +146,11 @@ public final class Limits {
             boolean binds = limit != Bounds.UNNAMED
                     && (moment == Moment.FOR_A_REASON
                             || limit < queues.bounds(account).capacities.in(scope)[column]);
-            Figures.View view = !binds
-                    ? null
-                    : figures.exceeds(Figures.View.COMMITTED, charge, entry, limit)
-                            ? Figures.View.COMMITTED
-                            : moment != Moment.LATER && figures.exceeds(Figures.View.USED, charge, entry, limit)
-                                    ? Figures.View.USED
-                                    : null;
-            if (view != null) {
+            Figures.View view = moment.isPromised() ? Figures.View.SETTLED : Figures.View.COMMITTED;
+            if (binds && !moment.isLater() && !figures.exceeds(view, charge, entry, limit)) {
+                view = Figures.View.USED;
+            }
+            if (binds && figures.exceeds(view, charge, entry, limit)) {
                 Obstacle obstacle = obstacle(Reason.OverLimit.Kind.AMOUNT, account, scope, view, charge, entry, limit);
                 found = worse(found, obstacle);
             }

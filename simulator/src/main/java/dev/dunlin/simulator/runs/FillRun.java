@@ -60,7 +60,7 @@ final class FillRun {
 
     private void offer(List<Task> tasks) {
         tasks.forEach(task -> engine.apply(new Event.TaskSubmitted(task)));
-        Decisions decisions = engine.round(Instant.EPOCH);
+        Decisions decisions = engine.roundWithoutReasons(Instant.EPOCH);
         decisions.placements().forEach(placement -> placed.add(placement.task()));
         if (decisions.placements().size() == tasks.size()) {
             return;

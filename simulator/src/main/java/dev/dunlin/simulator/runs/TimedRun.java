@@ -76,7 +76,7 @@ final class TimedRun {
     }
 
     private void round(long now) {
-        Decisions decisions = engine.round(Instant.ofEpochMilli(now));
+        Decisions decisions = engine.roundWithoutReasons(Instant.ofEpochMilli(now));
         Instant asked = decisions.nextRound();
         nextRound = asked == null ? Agenda.NEVER : Math.max(now + 1, Agenda.millisOf(asked));
         cluster.carryOut(decisions);

@@ -1,5 +1,7 @@
 package dev.dunlin.simulator.runs;
 
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import dev.dunlin.engine.Decisions;
 import dev.dunlin.engine.Event;
 import dev.dunlin.engine.cluster.Eviction;
@@ -87,6 +89,7 @@ final class VirtualCluster {
     private final Map<Integer, Shape> shapesByCores = new HashMap<>();
     private final Set<LiveJob> jobs = new LinkedHashSet<>();
     private int nodesDown;
+    private Set<Reservation> reservations = Set.of();
 
     VirtualCluster(Agenda agenda, Meter meter, Consumer<Event> engine) {
         this.agenda = agenda;
@@ -152,9 +155,13 @@ final class VirtualCluster {
         decisions.resumed().forEach(placement -> place(placement, -1));
         decisions.placements().forEach(placement -> place(placement, agenda.now()));
         decisions.evictions().forEach(this::evict);
+        // Most reservations stand from round to round as the very same objects.
+        Set<Reservation> known = reservations;
+        reservations = Collections.newSetFromMap(new IdentityHashMap<>(decisions.reservations().size()));
         for (Reservation reservation : decisions.reservations()) {
+            reservations.add(reservation);
             Instant start = reservation.start();
-            if (start != null && !reservation.placements().isEmpty()) {
+            if (start != null && !known.contains(reservation)) {
                 meter.promised(member(reservation.placements().get(0).task()).job.job, Agenda.millisOf(start));
             }
         }
