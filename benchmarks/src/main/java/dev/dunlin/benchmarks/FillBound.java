@@ -1,22 +1,23 @@
 package dev.dunlin.benchmarks;
 
-import java.util.stream.Collectors;
+import static java.util.Objects.requireNonNull;
+
+import com.google.ortools.Loader;
+import com.google.ortools.linearsolver.MPConstraint;
+import com.google.ortools.linearsolver.MPSolver;
+import com.google.ortools.linearsolver.MPVariable;
+import dev.dunlin.engine.cluster.Node;
+import dev.dunlin.engine.cluster.Resources;
+import dev.dunlin.engine.cluster.Shape;
+import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.constraints.Constraint.OnNodes;
 import dev.dunlin.simulator.workloads.FillWorkload;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import dev.dunlin.engine.cluster.Node;
-import dev.dunlin.engine.constraints.Constraint.OnNodes;
-import dev.dunlin.engine.cluster.Resources;
-import dev.dunlin.engine.cluster.Shape;
-import dev.dunlin.engine.cluster.Task;
 import java.util.TreeMap;
-import static java.util.Objects.requireNonNull;
-import com.google.ortools.Loader;
-import com.google.ortools.linearsolver.MPConstraint;
-import com.google.ortools.linearsolver.MPSolver;
-import com.google.ortools.linearsolver.MPVariable;
+import java.util.stream.Collectors;
 
 /**
  * A linear programme whose optimum no placement of some pods can beat. It assigns fractions of each shape to classes of
@@ -52,14 +53,19 @@ final class FillBound {
             throw new IllegalStateException("the bound has no optimum");
         }
         return solver.objective().value()
-                / (double) nodes.stream().mapToLong(node -> node.capacity().get(FillWorkload.GPU)).sum();
+                / (double) nodes.stream()
+                        .mapToLong(node -> node.capacity().get(FillWorkload.GPU))
+                        .sum();
     }
 
     private void addClass(List<Node> nodes) {
         Node node = nodes.get(0);
         // In nodes' worth, which keeps the coefficients near one.
         Map<String, MPConstraint> capacity = new HashMap<>();
-        node.capacity().amounts().keySet().forEach(resource -> capacity.put(resource, solver.makeConstraint(0, nodes.size())));
+        node.capacity()
+                .amounts()
+                .keySet()
+                .forEach(resource -> capacity.put(resource, solver.makeConstraint(0, nodes.size())));
         Map<Integer, MPConstraint> unpackedByShare = new TreeMap<>();
         supply.forEach((shape, pods) -> {
             if (!fits(shape, node)) {
@@ -67,16 +73,24 @@ final class FillBound {
             }
             MPVariable placed = solver.makeNumVar(0, MPSolver.infinity(), "");
             pods.setCoefficient(placed, 1);
-            capacity.forEach((resource, total) ->
-                    total.setCoefficient(placed, (double) shape.request().get(resource) / (double) node.capacity().get(resource)));
+            capacity.forEach((resource, total) -> total.setCoefficient(
+                    placed,
+                    (double) shape.request().get(resource)
+                            / (double) node.capacity().get(resource)));
             int share = (int) shape.request().get(SHARE);
-            solver.objective().setCoefficient(placed, (double) shape.request().get(FillWorkload.GPU) + (double) share / WHOLE);
+            solver.objective()
+                    .setCoefficient(placed, (double) shape.request().get(FillWorkload.GPU) + (double) share / WHOLE);
             if (share > 0) {
-                unpackedByShare.computeIfAbsent(share, unused -> solver.makeConstraint(-MPSolver.infinity(), 0)).setCoefficient(placed, 1);
+                unpackedByShare
+                        .computeIfAbsent(share, unused -> solver.makeConstraint(-MPSolver.infinity(), 0))
+                        .setCoefficient(placed, 1);
             }
         });
         if (!unpackedByShare.isEmpty()) {
-            addDevices(unpackedByShare, requireNonNull(capacity.get(FillWorkload.GPU)), node.capacity().get(FillWorkload.GPU));
+            addDevices(
+                    unpackedByShare,
+                    requireNonNull(capacity.get(FillWorkload.GPU)),
+                    node.capacity().get(FillWorkload.GPU));
         }
     }
 
@@ -91,7 +105,8 @@ final class FillBound {
                 MPVariable devices = solver.makeNumVar(0, MPSolver.infinity(), "");
                 share.getValue().setCoefficient(devices, -1);
                 leavingByLoad
-                        .computeIfAbsent(load + share.getKey(), unused -> solver.makeConstraint(-MPSolver.infinity(), 0))
+                        .computeIfAbsent(
+                                load + share.getKey(), unused -> solver.makeConstraint(-MPSolver.infinity(), 0))
                         .setCoefficient(devices, -1);
                 if (load == 0) {
                     gpus.setCoefficient(devices, 1 / (double) gpusPerNode);

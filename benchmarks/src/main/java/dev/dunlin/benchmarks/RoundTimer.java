@@ -32,7 +32,11 @@ public final class RoundTimer {
 
     /** Times are in seconds, and include handing the engine the round's events. */
     public record Result(
-            double first, double warm, int placed, @Nullable Later later, @Nullable Surge surge) {}
+            double first,
+            double warm,
+            int placed,
+            @Nullable Later later,
+            @Nullable Surge surge) {}
 
     /** A round that must evict. */
     public record Surge(double seconds, int evictions) {}
@@ -73,7 +77,8 @@ public final class RoundTimer {
             runs[run] = Benchmarks.secondsSince(start);
         }
         double warm = Benchmarks.percentile(Arrays.copyOfRange(runs, warmUpRuns, runs.length), 50);
-        Later later = variant == Variant.WITH_LATER_ROUNDS ? laterRounds(engine, cluster, new Random(numbers[0])) : null;
+        Later later =
+                variant == Variant.WITH_LATER_ROUNDS ? laterRounds(engine, cluster, new Random(numbers[0])) : null;
         Surge surge = variant == Variant.IN_QUEUES ? surge(engine, cluster) : null;
         System.out.println(new ObjectMapper().writeValueAsString(new Result(runs[0], warm, placed, later, surge)));
     }
@@ -86,7 +91,9 @@ public final class RoundTimer {
             Engine engine = full.copy();
             long start = System.nanoTime();
             for (Task task : cluster.tasks().subList(0, cluster.tasks().size() / 5)) {
-                engine.apply(new TaskSubmitted(Task.of("surge-" + task.id(), task.shape()).inJob(task.job()).withPriority(10)));
+                engine.apply(new TaskSubmitted(Task.of("surge-" + task.id(), task.shape())
+                        .inJob(task.job())
+                        .withPriority(10)));
             }
             evictions = engine.round(Instant.EPOCH).evictions().size();
             runs[run] = Benchmarks.secondsSince(start);

@@ -96,10 +96,26 @@ final class SpeedBenchmark implements Callable<Integer> {
                 0,
                 cycles,
                 cycle -> cycle.later().mostWaiting());
-        printRow("In 1,000 queues: tasks placed", 0, cycles, cycle -> cycle.inQueues().placed());
-        printRow("In 1,000 queues: times as long", 2, cycles, cycle -> cycle.inQueues().warm() / cycle.large().warm());
-        printRow("Then 30,000 tasks of a higher priority: evictions", 0, cycles, cycle -> cycle.surge().evictions());
-        printRow("Then 30,000 tasks of a higher priority: seconds", 2, cycles, cycle -> cycle.surge().seconds());
+        printRow(
+                "In 1,000 queues: tasks placed",
+                0,
+                cycles,
+                cycle -> cycle.inQueues().placed());
+        printRow(
+                "In 1,000 queues: times as long",
+                2,
+                cycles,
+                cycle -> cycle.inQueues().warm() / cycle.large().warm());
+        printRow(
+                "Then 30,000 tasks of a higher priority: evictions",
+                0,
+                cycles,
+                cycle -> cycle.surge().evictions());
+        printRow(
+                "Then 30,000 tasks of a higher priority: seconds",
+                2,
+                cycles,
+                cycle -> cycle.surge().seconds());
         printRow(
                 "Ten times the nodes and tasks: tasks placed",
                 0,

@@ -1,14 +1,10 @@
 package dev.dunlin.benchmarks;
 
-import dev.dunlin.engine.policy.Allotment;
-import java.util.IdentityHashMap;
-import dev.dunlin.engine.cluster.Job;
-import dev.dunlin.engine.cluster.Owner;
-import dev.dunlin.engine.policy.Queue;
-import dev.dunlin.engine.policy.Terms;
 import dev.dunlin.engine.Engine;
 import dev.dunlin.engine.Event.NodeUpdated;
+import dev.dunlin.engine.cluster.Job;
 import dev.dunlin.engine.cluster.Node;
+import dev.dunlin.engine.cluster.Owner;
 import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.engine.cluster.Shape;
 import dev.dunlin.engine.cluster.Task;
@@ -18,9 +14,13 @@ import dev.dunlin.engine.constraints.Constraint.Spread;
 import dev.dunlin.engine.constraints.NodeScope;
 import dev.dunlin.engine.constraints.NodeSelector;
 import dev.dunlin.engine.constraints.Selector;
+import dev.dunlin.engine.policy.Allotment;
 import dev.dunlin.engine.policy.Policy;
+import dev.dunlin.engine.policy.Queue;
+import dev.dunlin.engine.policy.Terms;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -81,15 +81,18 @@ record SyntheticCluster(List<Node> nodes, List<Task> tasks, Policy policy) {
         for (int parent = 0; parent < PARENTS; parent++) {
             Queue[] children = new Queue[QUEUES / PARENTS];
             Arrays.setAll(children, child -> queue("team-" + child, 1 + child % 4, 80.0 / QUEUES, 5));
-            parents[parent] = queue("unit-" + parent, 1 + parent % 2, 80.0 / PARENTS, 20).withQueues(children);
+            parents[parent] =
+                    queue("unit-" + parent, 1 + parent % 2, 80.0 / PARENTS, 20).withQueues(children);
         }
-        Map<Shape, Task> patterns = new IdentityHashMap<>();
+        Map<Shape, Task> patterns = new HashMap<>();
         List<Task> owned = new ArrayList<>();
         for (Task task : tasks) {
             Task pattern = patterns.computeIfAbsent(task.shape(), shape -> {
                 int job = patterns.size();
                 String queue = "unit-" + job % PARENTS + ".team-" + job % QUEUES / PARENTS;
-                return task.inJob(Job.of("job-" + job, Owner.user("user-" + job)).inQueue(queue)).withPriority(job % 3);
+                return task.inJob(
+                                Job.of("job-" + job, Owner.user("user-" + job)).inQueue(queue))
+                        .withPriority(job % 3);
             });
             owned.add(task.inJob(pattern.job()).withPriority(pattern.priority()));
         }
@@ -97,7 +100,8 @@ record SyntheticCluster(List<Node> nodes, List<Task> tasks, Policy policy) {
     }
 
     private static Queue queue(String name, int weight, double guaranteedPercent, double mostPercent) {
-        return Queue.named(name).withTerms(new Terms(weight, Allotment.percent(guaranteedPercent), Allotment.percent(mostPercent)));
+        return Queue.named(name)
+                .withTerms(new Terms(weight, Allotment.percent(guaranteedPercent), Allotment.percent(mostPercent)));
     }
 
     static Shape shape(String job, Resources request, Random random) {

@@ -1,6 +1,5 @@
 package dev.dunlin.engine;
 
-import dev.dunlin.engine.preemption.Reprieve;
 import dev.dunlin.engine.access.Access;
 import dev.dunlin.engine.admission.Admission;
 import dev.dunlin.engine.admission.Contest;
@@ -15,7 +14,6 @@ import dev.dunlin.engine.fit.NodeSet;
 import dev.dunlin.engine.gangs.Bid;
 import dev.dunlin.engine.gangs.Gangs;
 import dev.dunlin.engine.ledger.Demand;
-import dev.dunlin.engine.ledger.Hold;
 import dev.dunlin.engine.ledger.JobEntry;
 import dev.dunlin.engine.ledger.Ledger;
 import dev.dunlin.engine.ledger.Tasks;
@@ -26,6 +24,7 @@ import dev.dunlin.engine.policy.Policy;
 import dev.dunlin.engine.preemption.BrokenGangs;
 import dev.dunlin.engine.preemption.Leavers;
 import dev.dunlin.engine.preemption.Preemption;
+import dev.dunlin.engine.preemption.Reprieve;
 import dev.dunlin.engine.queues.Limits;
 import dev.dunlin.engine.queues.Queues;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
@@ -83,13 +82,7 @@ final class Round {
     /** Admits, plans, packs, preempts and reserves, each task in its turn. */
     void serve() {
         Preemption preemption = new Preemption(ledger, queues, limits, access, gangs, leavers, draft.isSmallCluster());
-        Contest contest = new Contest(
-                ledger,
-                limits,
-                gangs,
-                preemption,
-                forecast,
-                reservations);
+        Contest contest = new Contest(ledger, limits, gangs, preemption, forecast, reservations);
         Admission.serve(
                 new Admission.Parts(
                         ledger,
@@ -103,7 +96,8 @@ final class Round {
                         reservations,
                         barriers,
                         contest),
-                new BrokenGangs(ledger, patience), new Reprieve(ledger, queues, limits, access, forecast, leavers));
+                new BrokenGangs(ledger, patience),
+                new Reprieve(ledger, queues, limits, access, forecast, leavers));
         if (queues.tree().policy().backfill() == Policy.Backfill.HEAD && draft.placed() > 0) {
             // What has backfilled may let a reservation move to nodes that are busy anyway.
             ledger.holds().doubt(Times.NEVER);

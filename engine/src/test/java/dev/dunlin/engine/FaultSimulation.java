@@ -89,8 +89,10 @@ final class FaultSimulation {
         if (audit) {
             engine.copy().reconcile(world.truth()).forEach(this::apply);
         }
-        if (rounds++ % 20 == 7) {
+        if (rounds % 20 == 10) {
             twins.clear();
+        }
+        if (rounds++ % 20 == 7) {
             twins.addAll(List.of(engine.copy(), Engine.restore(engine.snapshot())));
         }
         Decisions honest = engine.round(world.now());

@@ -44,6 +44,7 @@ final class FaultyWorld {
     private final Random random;
     private final RandomSharing make;
     private final int nodeNames;
+    private final int busyness;
     private final Map<String, Node> nodes = new LinkedHashMap<>();
     private final Set<String> silent = new TreeSet<>();
     private final Map<String, Task> tasks = new LinkedHashMap<>();
@@ -58,6 +59,7 @@ final class FaultyWorld {
         random = new Random(seed);
         make = new RandomSharing(random);
         nodeNames = 2 + random.nextInt(6);
+        busyness = make.pick(4, 12, 40, 40);
         policy = make.policy();
         send(new PolicyChanged(policy));
         IntStream.range(0, nodeNames).forEach(index -> update(make.node("n" + index)));
@@ -81,7 +83,7 @@ final class FaultyWorld {
     /** Arrivals, ends and mishaps over a few seconds. */
     void churn() {
         pass(random.nextInt(12));
-        for (int happenings = random.nextInt(4); happenings > 0; happenings--) {
+        for (int happenings = random.nextInt(busyness); happenings > 0; happenings--) {
             happen();
         }
     }

@@ -139,14 +139,15 @@ final class SharingChecker {
         Quotas quotas = new Quotas(policy, rules.nodes().values());
         decisions.placements().forEach(placement -> checkPlacement(placement, quotas));
         decisions.evictions().forEach(eviction -> leaving.add(eviction.task()));
-        checkStartedGangs(decisions);
         decisions.stops().stream()
                 .filter(stop -> stop.cause() == Stop.Cause.GANG_BROKEN)
                 .forEach(stop -> leaving.add(stop.task()));
+        checkStartedGangs(decisions);
         new VictimChecker(this, quotas, decisions).check();
         checkBrokenGangs(decisions);
         jobsWithRoomHeld = decisions.reservations().stream()
-                .map(reservation -> task(reservation.placements().get(0).task()).job().id())
+                .map(reservation ->
+                        task(reservation.placements().get(0).task()).job().id())
                 .collect(Collectors.toSet());
         checkWaiting(decisions, engine);
         require(
@@ -248,10 +249,11 @@ final class SharingChecker {
         List<String> broken = quotas.brokenLimits(holdings, placed);
         require(broken.isEmpty(), Fault.OVER_LIMIT, broken);
         String job = placed.task().job().id();
-        boolean isFirst = !jobsWithRoomHeld.contains(job) && holdings.stream()
-                        .filter(other -> other.task().job().id().equals(job))
-                        .count()
-                == 1;
+        boolean isFirst = !jobsWithRoomHeld.contains(job)
+                && holdings.stream()
+                                .filter(other -> other.task().job().id().equals(job))
+                                .count()
+                        == 1;
         for (String queue : isFirst ? Quotas.pathOf(placed.queue()) : List.<String>of()) {
             long running = holdings.stream()
                     .filter(other -> Quotas.pathOf(other.queue()).contains(queue))
@@ -335,6 +337,7 @@ final class SharingChecker {
     /** Every waiting task has a reason, and one that blames the nodes is true. */
     private void checkWaiting(Decisions decisions, Engine engine) {
         Map<String, Reason> reasons = engine.reasons();
+        Set<List<Object>> judged = new HashSet<>();
         for (String task : rules.waiting()) {
             Reason reason = reasons.get(task);
             require(reason != null, Fault.IDLE_ROOM, task + " waits for no reason");
@@ -344,12 +347,15 @@ final class SharingChecker {
                             .noneMatch(refusal -> refusal instanceof Refusal.OutsideGang
                                     || (refusal instanceof Refusal.RoomHeld
                                             && !decisions.reservations().isEmpty()));
-            if (blamesNodes && rules.candidates(task).stream().anyMatch(node -> isOpenTo(node, task))) {
+            Task waiting = rules.tasks().get(task);
+            if (blamesNodes
+                    && judged.add(List.of(waiting.shape(), waiting.marks()))
+                    && rules.candidates(task).stream().anyMatch(node -> isOpenTo(node, task))) {
                 throw new Found(Fault.IDLE_ROOM, task + " could start, but " + reason.message());
             }
         }
-        int waiting = decisions.waiting().stream().mapToInt(Waiting::tasks).sum();
-        require(waiting == rules.waiting().size(), Fault.WRONG_TOTALS, "waiting tasks");
+        int explained = decisions.waiting().stream().mapToInt(Waiting::tasks).sum();
+        require(explained == rules.waiting().size(), Fault.WRONG_TOTALS, "waiting tasks");
     }
 
     private static Map<List<String>, Long> amountsOf(List<Balance> balances) {

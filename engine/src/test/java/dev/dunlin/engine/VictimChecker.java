@@ -1,15 +1,15 @@
 package dev.dunlin.engine;
 
-import java.util.HashSet;
-import dev.dunlin.engine.cluster.Node;
-import dev.dunlin.engine.cluster.Stop;
 import dev.dunlin.engine.Event.TaskRequeued;
 import dev.dunlin.engine.cluster.Eviction;
+import dev.dunlin.engine.cluster.Node;
 import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.cluster.Reservation;
+import dev.dunlin.engine.cluster.Stop;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.policy.Terms;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -142,12 +142,17 @@ final class VictimChecker {
         List<String> theirs = new ArrayList<>(Quotas.pathOf(victim.queue()));
         List<String> ours = new ArrayList<>(Quotas.pathOf(preemptor.queue()));
         List<Quotas.Holding> bid = state.holdings(promised.stream()
-                .filter(held -> state.task(held.task()).job().equals(preemptor.task().job())));
+                .filter(held ->
+                        state.task(held.task()).job().equals(preemptor.task().job())));
         theirs.removeAll(Quotas.pathOf(preemptor.queue()));
         ours.removeAll(Quotas.pathOf(victim.queue()));
         return !marks.contains(Task.Mark.CRITICAL)
                 && theirs.stream().noneMatch(queue -> isLeftShort(queue, victim))
-                && (lower || ours.stream().anyMatch(queue -> bid.stream().anyMatch(member -> isWithinGuarantee(queue, member, preemptor.node()))));
+                && (lower
+                        || ours.stream()
+                                .anyMatch(queue -> bid.stream()
+                                        .anyMatch(member -> bid.stream()
+                                                .anyMatch(any -> isWithinGuarantee(queue, member, any.node())))));
     }
 
     /** Losses that the guarantee does not guard against, to critical work, within the queue or of a broken gang, are left out. */

@@ -119,7 +119,8 @@ public final class Access {
     }
 
     public Fit during(Window window, int task, Fit base) {
-        return view(window, task, base, Times.after(window.from(), ledger.tasks().duration(task)));
+        return view(
+                window, task, base, Times.after(window.from(), ledger.tasks().duration(task)));
     }
 
     /**
@@ -181,7 +182,8 @@ public final class Access {
         Account queue =
                 isLimitedInPartitions(job) ? queues.accounts().seatOf(job).queue() : null;
         // Durations that no hold can tell apart share a fit, which takes the longest of them.
-        long until = ledger.holds().nextStart(Times.after(ledger.now(), ledger.tasks().duration(task)));
+        long until = ledger.holds()
+                .nextStart(Times.after(ledger.now(), ledger.tasks().duration(task)));
         return views.computeIfAbsent(
                 new Key(base, until, queue, moment),
                 key -> view(new Window(ledger.now(), moment, null), task, base, until));

@@ -12,6 +12,7 @@ import dev.dunlin.engine.ledger.Times;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -90,16 +91,16 @@ public final class Timeline {
     }
 
     private boolean clashes(Fit fit, int node, long from, long until, @Nullable Hold ahead) {
-        for (Hold hold : ledger.holds().all()) {
-            for (Hold.Slot slot : hold.slots()) {
-                if (overlaps(slot, from, until, ahead)
-                        && fit.wouldClash(
-                                node, tasks.shape(slot.task()), ledger.nodes().numberOf(slot.node()))) {
-                    return true;
-                }
+        Predicate<Hold.Slot> clashes = slot -> overlaps(slot, from, until, ahead)
+                && fit.wouldClash(node, tasks.shape(slot.task()), ledger.nodes().numberOf(slot.node()));
+        for (Hold.Slot slot : ledger.holds().on(ledger.nodes().name(node))) {
+            if (clashes.test(slot)) {
+                return true;
             }
         }
-        return false;
+        return fit.hasRivalsAround()
+                && ledger.holds().all().stream()
+                        .anyMatch(hold -> hold.slots().stream().anyMatch(clashes));
     }
 
     private boolean overlaps(Hold.Slot slot, long from, long until, @Nullable Hold ahead) {
@@ -169,7 +170,9 @@ public final class Timeline {
                 Change change = changes.get(next);
                 for (int entry = 0; entry < free.length; entry++) {
                     long amount = change.sign()
-                            * (change.demand() == demand ? demand.amount(entry) : change.demand().amountIn(demand.column(entry)));
+                            * (change.demand() == demand
+                                    ? demand.amount(entry)
+                                    : change.demand().amountIn(demand.column(entry)));
                     free[entry] += amount;
                     held[entry] -= change.held() ? amount : 0;
                 }
@@ -177,7 +180,9 @@ public final class Timeline {
             long slots = fit.isOnePerNode() ? 1 : Integer.MAX_VALUE;
             for (int entry = 0; entry < free.length; entry++) {
                 long perUnit = demand.isShare(entry) ? Resources.WHOLE_DEVICE / demand.share() : 1;
-                long most = free[entry] < demand.amount(entry) ? 0 : Amounts.product(free[entry] / demand.amount(entry), perUnit);
+                long most = free[entry] < demand.amount(entry)
+                        ? 0
+                        : Amounts.product(free[entry] / demand.amount(entry), perUnit);
                 slots = onlyHeld && held[entry] == 0 ? slots : Math.min(slots, most);
             }
             if (steps.isEmpty() || steps.get(steps.size() - 1).slots() != slots) {

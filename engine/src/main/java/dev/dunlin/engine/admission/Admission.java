@@ -1,6 +1,5 @@
 package dev.dunlin.engine.admission;
 
-import dev.dunlin.engine.preemption.Reprieve;
 import dev.dunlin.engine.access.Access;
 import dev.dunlin.engine.backfill.Barriers;
 import dev.dunlin.engine.backfill.Reservations;
@@ -11,6 +10,7 @@ import dev.dunlin.engine.placement.Draft;
 import dev.dunlin.engine.placement.Placer;
 import dev.dunlin.engine.preemption.BrokenGangs;
 import dev.dunlin.engine.preemption.Preemption;
+import dev.dunlin.engine.preemption.Reprieve;
 import dev.dunlin.engine.queues.Limits;
 import dev.dunlin.engine.queues.Queues;
 

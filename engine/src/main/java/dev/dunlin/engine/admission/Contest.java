@@ -6,7 +6,6 @@ import dev.dunlin.engine.gangs.Bid;
 import dev.dunlin.engine.gangs.Gangs;
 import dev.dunlin.engine.ledger.Hold;
 import dev.dunlin.engine.ledger.Ledger;
-import dev.dunlin.engine.policy.Policy;
 import dev.dunlin.engine.preemption.Preemption;
 import dev.dunlin.engine.queues.Limits;
 import org.jspecify.annotations.Nullable;
@@ -42,7 +41,7 @@ public final class Contest {
         ledger.holds().trust();
     }
 
-    /** Grows whenever held room is given up, which may let in a task that has had its turn. */
+    /** Grows whenever room is given up, by a hold or a victim, which may let in a task that has had its turn. */
     int roomGivenUp() {
         return roomGivenUp;
     }
@@ -53,14 +52,12 @@ public final class Contest {
 
     /** Returns whether the bid has started or has room held. */
     boolean preempt(Bid bid, int tasksAhead) {
-        int holds = ledger.holds().all().size();
         Hold hold = preemption.mayHelp(bid.first()) ? preemption.makeRoom(bid, tasksAhead) : null;
         if (hold == null) {
             return false;
         }
-        if (ledger.holds().all().size() <= holds) {
-            giveUpRoom();
-        }
+        // The victims may leave more than the bid needs.
+        giveUpRoom();
         // Room that was only held for a weaker bid is free at once.
         ledger.unhold(hold);
         if (!startOn(bid, hold)) {

@@ -1,14 +1,14 @@
 package dev.dunlin.engine.admission;
 
-import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
-import dev.dunlin.engine.ledger.JobEntry;
 import dev.dunlin.engine.access.Access;
 import dev.dunlin.engine.gangs.Bid;
 import dev.dunlin.engine.ledger.Hold;
+import dev.dunlin.engine.ledger.JobEntry;
 import dev.dunlin.engine.ledger.Ledger;
 import dev.dunlin.engine.queues.Account;
 import dev.dunlin.engine.queues.Queues;
 import dev.dunlin.engine.queues.Strength;
+import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -73,8 +73,9 @@ final class HeldBids {
      * guarantee to pass it, or a stream of small tasks would starve a large one of their own queue.
      */
     boolean outranks(Account queue, int task) {
-        return highestUnguaranteed.getOrDefault(queue, Long.MIN_VALUE)
-                >= ledger.tasks().rank(task);
+        return !highestUnguaranteed.isEmpty()
+                && highestUnguaranteed.getOrDefault(queue, Long.MIN_VALUE)
+                        >= ledger.tasks().rank(task);
     }
 
     /** Whether the job has a hold that is yet to be served. */

@@ -1,19 +1,16 @@
 package dev.dunlin.engine.admission;
 
-import java.util.HashMap;
-import java.util.Map;
-import dev.dunlin.engine.ledger.Strand;
 import dev.dunlin.engine.access.Access;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.fit.Fit;
 import dev.dunlin.engine.gangs.Bid;
 import dev.dunlin.engine.gangs.Gangs;
 import dev.dunlin.engine.ledger.Charge;
-import dev.dunlin.engine.ledger.Demand;
 import dev.dunlin.engine.ledger.JobEntry;
 import dev.dunlin.engine.ledger.Ledger;
 import dev.dunlin.engine.ledger.Line;
 import dev.dunlin.engine.ledger.Nodes;
+import dev.dunlin.engine.ledger.Strand;
 import dev.dunlin.engine.ledger.Tasks;
 import dev.dunlin.engine.placement.Dimensions;
 import dev.dunlin.engine.placement.Group;
@@ -71,6 +68,7 @@ final class Pass {
     /** From this rank up everything seems to fit, so turns decide nothing and one batch packs better than several. */
     private long ampleFrom;
 
+    private boolean limitsBind;
     private boolean batchIsInTurn = true;
     private int largestBatch = Integer.MAX_VALUE;
     private long reworkLeft;
@@ -91,7 +89,8 @@ final class Pass {
         ledger.backlog().lines().stream().filter(line -> !line.isRefused()).forEach(lines::add);
         prospects = new Prospects(ledger, access, dimensions, lines);
         // A guarantee may put any rank first.
-        boolean someAmple = prospects.ampleFrom() == Long.MIN_VALUE || !parts.queues().tree().hasGuarantees();
+        boolean someAmple = prospects.ampleFrom() == Long.MIN_VALUE
+                || !parts.queues().tree().hasGuarantees();
         ampleFrom = someAmple ? prospects.ampleFrom() : Long.MAX_VALUE;
         reworkLeft = LEAST_REWORK + 3 * lines.stream().mapToLong(Line::open).sum();
         order = newOrder();
@@ -130,17 +129,23 @@ final class Pass {
     }
 
     private void takeInBatch(Turn turn, long strength, boolean ample) {
-        int task = turn.task;
         boolean limited = parts.limits().applyTo(turn.job.number());
-        Charge charge = ledger.demandOf(task).charge();
-        Charge drivers = ledger.tasks().is(task, Task.Mark.DRIVER) ? charge : null;
-        Limits.Obstacle obstacle =
-                limited ? parts.limits().check(turn.job.number(), charge, drivers, Limits.Moment.NOW) : null;
+        int count = ample && !(limited && limitsBind) ? turn.left : 1;
+        Limits.Obstacle obstacle = limited ? obstacle(turn, count) : null;
+        if (obstacle != null && !limitsBind) {
+            // Turns matter under a limit after all, so what was admitted whole is asked again.
+            limitsBind = true;
+            if (!batchIsInTurn) {
+                batch.close();
+                batch = newBatch();
+                order = newOrder();
+            }
+            return;
+        }
         Batch.Lane lane = obstacle == null ? laneOf(turn) : null;
         if (lane == null) {
             block(turn, obstacle);
         } else if (batch.affords(lane)) {
-            int count = ample && !limited ? turn.left : 1;
             batchIsInTurn &= count == 1;
             order.advance(turn, batch.admit(turn, lane, count, strength), count);
         } else if (mayContest(turn.task, turn.strand.line(), null)) {
@@ -149,6 +154,12 @@ final class Pass {
             deferred = true;
             order.dropLine(turn);
         }
+    }
+
+    private Limits.@Nullable Obstacle obstacle(Turn turn, int tasks) {
+        Charge charge = ledger.demandOf(turn.task).charge().times(tasks);
+        Charge drivers = ledger.tasks().is(turn.task, Task.Mark.DRIVER) ? charge : null;
+        return parts.limits().check(turn.job.number(), charge, drivers, Limits.Moment.NOW);
     }
 
     /** Null if no node could take the turn's task. */
@@ -208,7 +219,10 @@ final class Pass {
         JobEntry job = turn.job;
         boolean starting = job.missing() > 0;
         boolean roomless = !prospects.hadRoom(access.base(turn.task));
-        if (starting && (triedJobs.get(job.number()) || held.includes(job) || ledger.holds().ofJob(job.number()) != null)) {
+        if (starting
+                && (triedJobs.get(job.number())
+                        || held.includes(job)
+                        || ledger.holds().ofJob(job.number()) != null)) {
             // Members to spare may follow if the gang starts later in this pass.
             gangAwaits |= held.includes(job);
             noteBlocked(null);
@@ -221,7 +235,8 @@ final class Pass {
                 && !mayContest(turn.task, line, null)) {
             passOver(turn.task, null);
             noteBlocked(roomless ? access.base(turn.task) : null);
-            boolean behind = !held.hasAtLeast(Long.MIN_VALUE) && !parts.reservations().isAtHead(turn.task);
+            boolean behind =
+                    !held.hasAtLeast(Long.MIN_VALUE) && !parts.reservations().isAtHead(turn.task);
             powerlessLines.set(line.number(), behind);
             skip(turn, roomless);
             return;
@@ -338,7 +353,10 @@ final class Pass {
         }
         boolean[] placedSince = {false};
         ledger.forEachDrafted(markAtStart, task -> placedSince[0] = true);
-        return placedSince[0] && (gangAwaits || parts.placer().moves() > movesAtStart || blocked.stream().anyMatch(fit -> fit.firstAllowed() != Nodes.NONE));
+        return placedSince[0]
+                && (gangAwaits
+                        || parts.placer().moves() > movesAtStart
+                        || blocked.stream().anyMatch(fit -> fit.firstAllowed() != Nodes.NONE));
     }
 
     private Order newOrder() {
@@ -350,7 +368,8 @@ final class Pass {
 
     /** A deep backlog is mostly gangs that are too large and can do nothing about it. They need no turn to be told. */
     private boolean isSkipped(Strand strand) {
-        return skippedStrands.get(strand.number()) || (powerlessLines.get(strand.line().number()) && isTooLarge(strand));
+        return skippedStrands.get(strand.number())
+                || (powerlessLines.get(strand.line().number()) && isTooLarge(strand));
     }
 
     private Batch newBatch() {

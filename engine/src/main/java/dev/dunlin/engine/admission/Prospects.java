@@ -1,18 +1,19 @@
 package dev.dunlin.engine.admission;
 
 import dev.dunlin.engine.access.Access;
-import java.util.ArrayList;
-import dev.dunlin.engine.placement.Dimensions;
 import dev.dunlin.engine.fit.Fit;
-import java.util.HashSet;
-import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import dev.dunlin.engine.ledger.JobEntry;
 import dev.dunlin.engine.ledger.Ledger;
 import dev.dunlin.engine.ledger.Line;
-import java.util.List;
-import java.util.Set;
 import dev.dunlin.engine.ledger.Strand;
 import dev.dunlin.engine.ledger.Times;
+import dev.dunlin.engine.placement.Dimensions;
+import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
 /** What is known of the room in one pass, so that turns which plainly have none cost little. */
 final class Prospects {
     /** No more than so many of a line's tasks could start if they last at least so long. */
@@ -75,7 +76,8 @@ final class Prospects {
         int missing = job.missing();
         List<Bound> bounds = boundsByLine.computeIfAbsent(strand.line().number(), line -> new ArrayList<>());
         for (int index = 0; index < bounds.size(); index++) {
-            if (bounds.get(index).duration() <= strand.duration() && bounds.get(index).slots() < missing) {
+            if (bounds.get(index).duration() <= strand.duration()
+                    && bounds.get(index).slots() < missing) {
                 return true;
             }
         }

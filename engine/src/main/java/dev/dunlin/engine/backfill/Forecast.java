@@ -31,6 +31,12 @@ import org.jspecify.annotations.Nullable;
  * <p>A <em>hopeful</em> forecast takes tasks with no known end to be gone. Its start is then only the earliest possible.
  */
 public final class Forecast {
+    private enum Outcome {
+        FITS,
+        LACKS_ROOM,
+        BREAKS_A_RULE
+    }
+
     private record Part(IntArrayList tasks, Fit base, Openings openings) {}
 
     private final Ledger ledger;
@@ -47,13 +53,19 @@ public final class Forecast {
 
     /** Whether a hold that has been given up would still let its tasks start when it says. */
     public boolean stillHolds(Hold hold) {
+        // Taking off only the tasks of its own nodes costs less, and is mostly enough.
+        Outcome nearby = replay(hold, false);
+        return (nearby == Outcome.BREAKS_A_RULE ? replay(hold, true) : nearby) == Outcome.FITS;
+    }
+
+    private Outcome replay(Hold hold, boolean clearsAll) {
         boolean due = hold.start() <= ledger.now();
         // A blocker that has overrun is expected to end any moment.
         long time = !due ? hold.start() : hold.isForPreemptor() ? ledger.now() : ledger.now() + 1;
         Access.Window window = new Access.Window(time, Limits.Moment.LATER.forHold(hold), due ? hold : null);
         String domain = gangs.domainOf(hold);
         int mark = ledger.mark();
-        if (hold.slots().stream().anyMatch(slot -> access.base(slot.task()).looksAround())) {
+        if (clearsAll) {
             clearAll(time, !hold.isTimed());
         } else {
             hold.slots().stream()
@@ -61,14 +73,18 @@ public final class Forecast {
                     .distinct()
                     .forEach(node -> timeline.clear(ledger.nodes().numberOf(node), time, !hold.isTimed()));
         }
-        boolean holds = true;
-        for (int index = 0; index < hold.slots().size() && holds; index++) {
+        Outcome outcome = Outcome.FITS;
+        for (int index = 0; index < hold.slots().size() && outcome == Outcome.FITS; index++) {
             Hold.Slot slot = hold.slots().get(index);
-            Fit fit = access.during(window, slot.task(), access.base(slot.task(), domain));
-            holds = tryOn(ledger.nodes().numberOf(slot.node()), slot.task(), fit, time);
+            Fit base = access.base(slot.task(), domain);
+            int node = ledger.nodes().numberOf(slot.node());
+            if (!tryOn(node, slot.task(), access.during(window, slot.task(), base), time)) {
+                boolean byRule = base.looksAround() && base.hasRoom(node) && !base.passesChecks(node);
+                outcome = byRule ? Outcome.BREAKS_A_RULE : Outcome.LACKS_ROOM;
+            }
         }
         ledger.undoTo(mark);
-        return holds;
+        return outcome;
     }
 
     /** Whether the bid could start if all tasks ended that do not wait for others. */
@@ -77,7 +93,7 @@ public final class Forecast {
         Fit fit = access.soon(bid.first(), base);
         boolean plain = bid.parts().size() == 1
                 && bid.job().topologyKey().isEmpty()
-                && !base.looksAround()
+                && base.checks().isEmpty()
                 && fit.gates().size() == 1
                 && ledger.holds().isEmpty();
         if (!plain) {
@@ -86,7 +102,9 @@ public final class Forecast {
         long[] slots = {0};
         return base.eligible().find(node -> {
                     List<Timeline.Step> steps = timeline.steps(base, node, true);
-                    slots[0] += base.isLargeEnough(node) ? steps.get(steps.size() - 1).slots() : 0;
+                    slots[0] += base.isLargeEnough(node)
+                            ? steps.get(steps.size() - 1).slots()
+                            : 0;
                     return slots[0] >= bid.size();
                 })
                 != Nodes.NONE;
@@ -185,8 +203,7 @@ public final class Forecast {
         ledger.undoTo(mark);
         return placements.size() < size
                 ? null
-                : new Hold(
-                        new Reservation(placements, cause, hopeful ? null : Times.instant(time)), time, ledger);
+                : new Hold(new Reservation(placements, cause, hopeful ? null : Times.instant(time)), time, ledger);
     }
 
     /** One part's progress in an attempt. */

@@ -13,7 +13,6 @@ import dev.dunlin.engine.ledger.Hold;
 import dev.dunlin.engine.ledger.JobEntry;
 import dev.dunlin.engine.ledger.Ledger;
 import dev.dunlin.engine.ledger.Line;
-import dev.dunlin.engine.ledger.Nodes;
 import dev.dunlin.engine.ledger.Strand;
 import dev.dunlin.engine.ledger.Tasks;
 import dev.dunlin.engine.queues.Limits;
@@ -134,7 +133,9 @@ public final class Reasons {
 
     private Optional<Reason> ofGang(Bid bid) {
         Fit fit = fitOf(bid.first());
-        boolean uniform = bid.parts().size() == 1 && bid.job().topologyKey().isEmpty() && !fit.looksAround();
+        boolean uniform = bid.parts().size() == 1
+                && bid.job().topologyKey().isEmpty()
+                && fit.checks().isEmpty();
         Gangs.Shortfall<Reason> known = uniform ? filled.get(fit) : null;
         Optional<Gangs.Shortfall<Reason>> shortfall = known != null && known.fitting() < bid.size()
                 ? Optional.of(known)

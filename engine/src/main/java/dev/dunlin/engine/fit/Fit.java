@@ -99,11 +99,21 @@ public final class Fit {
 
     /** Whether what runs on other nodes can bear on the answer for a node. */
     public boolean looksAround() {
-        return checks.length > 0;
+        return checks.length > rules.rivals.size() || hasRivalsAround();
     }
 
     public boolean hasRivals() {
         return !rules.rivals.isEmpty();
+    }
+
+    /** Whether a rival on one node can keep the shape off another. */
+    public boolean hasRivalsAround() {
+        for (Tally.Counts rivals : rules.rivals) {
+            if (rivals.topology().hasSharedDomain()) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Whether this shape would have to keep off a node if another were placed on some node. */

@@ -62,7 +62,8 @@ final class ShapeRules {
         } else if (rule instanceof Apart apart) {
             keepClearOf(apart, term.selected().get(0));
             // A node without the key is in no domain, and may take any number.
-            onePerNode |= selectsItself(term) && counts(term.selected().get(0)).topology().coversEveryNode();
+            onePerNode |= selectsItself(term)
+                    && counts(term.selected().get(0)).topology().coversEveryNode();
         } else if (rule instanceof Together together) {
             addTogether(together, term);
         } else if (rule instanceof Spread spread) {

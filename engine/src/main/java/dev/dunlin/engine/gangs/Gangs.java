@@ -126,8 +126,8 @@ public final class Gangs {
     /** Places the tasks of a hold that has been given up on its very nodes, or none of them. */
     public boolean startOn(Hold hold) {
         int mark = ledger.mark();
-        Access.Window window =
-                new Access.Window(ledger.now(), Limits.Moment.NOW.forHold(hold), hold.start() <= ledger.now() ? hold : null);
+        Access.Window window = new Access.Window(
+                ledger.now(), Limits.Moment.NOW.forHold(hold), hold.start() <= ledger.now() ? hold : null);
         for (Hold.Slot slot : hold.slots()) {
             int node = ledger.nodes().numberOf(slot.node());
             Fit base = access.base(slot.task(), domainOf(hold));

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.dunlin.engine.cluster.Job;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,7 +28,6 @@ public final class Backlog {
     private final Chains strandsByJob = new Chains();
     private final Chains tasksByStrand = new Chains();
     private @Nullable Strand[] strandOfTask = {};
-    private final BitSet closed = new BitSet();
 
     /** A job's tasks mostly arrive together. */
     private @Nullable Strand latest;
@@ -112,7 +110,7 @@ public final class Backlog {
     }
 
     public boolean isOpen(int task) {
-        return strandOf(task) != null && !closed.get(task);
+        return strandOf(task) != null && !tasks.isClosed(task);
     }
 
     public @Nullable Strand strandOf(int task) {
@@ -132,8 +130,8 @@ public final class Backlog {
     /** Does nothing for a task that is not in the backlog, as {@link #remove} does. */
     void setClosed(int task, boolean isClosed) {
         Strand strand = strandOf(task);
-        if (strand != null && closed.get(task) != isClosed) {
-            closed.set(task, isClosed);
+        if (strand != null && tasks.isClosed(task) != isClosed) {
+            tasks.setClosed(task, isClosed);
             countOpen(strand, isClosed ? -1 : 1);
         }
     }
@@ -143,8 +141,8 @@ public final class Backlog {
         if (strand == null) {
             return;
         }
-        setClosed(task, false);
-        countOpen(strand, -1);
+        countOpen(strand, tasks.isClosed(task) ? 0 : -1);
+        tasks.setClosed(task, false);
         strandOfTask[task] = null;
         tasksByStrand.remove(strand.number, task);
         if (tasksByStrand.first(strand.number) == Chains.END) {
@@ -168,7 +166,7 @@ public final class Backlog {
 
     private int openFrom(int start) {
         int task = start;
-        while (task != Chains.END && closed.get(task)) {
+        while (task != Chains.END && tasks.isClosed(task)) {
             task = tasksByStrand.next(task);
         }
         return task;

@@ -35,10 +35,6 @@ public final class Claims {
         }
     }
 
-    public boolean isClaimant(String task) {
-        return claimants.contains(task);
-    }
-
     public boolean isSuspended(String queue) {
         return suspendedQueues.contains(queue);
     }

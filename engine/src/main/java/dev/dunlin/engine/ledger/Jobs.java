@@ -20,6 +20,9 @@ public final class Jobs {
     private IntOpenHashSet runningGangs = new IntOpenHashSet();
     private long arrived;
 
+    /** A job's tasks mostly arrive together. */
+    private @Nullable JobEntry latest;
+
     Jobs copy() {
         Jobs copy = new Jobs();
         copy.numbers = numbers.copy();
@@ -35,7 +38,10 @@ public final class Jobs {
     }
 
     public @Nullable JobEntry find(String id) {
-        return byId.get(id);
+        if (latest == null || !latest.description.id().equals(id)) {
+            latest = byId.get(id);
+        }
+        return latest;
     }
 
     /** In order of arrival. */
@@ -88,6 +94,7 @@ public final class Jobs {
     }
 
     void remove(JobEntry job) {
+        latest = null;
         byId.remove(job.description.id());
         entries.set(job.number(), null);
         numbers.giveBack(job.number());

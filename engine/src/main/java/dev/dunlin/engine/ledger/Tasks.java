@@ -16,6 +16,7 @@ public final class Tasks {
 
     private static final int DRAFTED = 1 << 8;
     private static final int LEAVING = 1 << 9;
+    private static final int CLOSED = 1 << 10;
     private static final int MARKS = DRAFTED - 1;
 
     private Numbers numbers = new Numbers();
@@ -208,6 +209,15 @@ public final class Tasks {
 
     void setDrafted(int task, boolean drafted) {
         setFlag(task, DRAFTED, drafted);
+    }
+
+    /** See {@link Backlog}. */
+    boolean isClosed(int task) {
+        return (flags[task] & CLOSED) != 0;
+    }
+
+    void setClosed(int task, boolean closed) {
+        setFlag(task, CLOSED, closed);
     }
 
     void setLeaving(int task, boolean leaving) {

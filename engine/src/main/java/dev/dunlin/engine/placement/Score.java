@@ -111,11 +111,11 @@ final class Score {
     }
 
     double cost(int node) {
-        if (fragmentation != null) {
-            // The usual cost only breaks ties, as between nodes without devices.
-            return fragmentation.cost(requireNonNull(focused).fit().demand(), node) + BESIDE_DEVICES * usualCost(node);
-        }
-        return usualCost(node);
+        double usual = usualCost(node);
+        // Where devices are shared it only breaks ties, as between nodes without any.
+        return fragmentation == null
+                ? usual
+                : fragmentation.cost(requireNonNull(focused).fit().demand(), node) + BESIDE_DEVICES * usual;
     }
 
     private double usualCost(int node) {

@@ -1,10 +1,8 @@
 package dev.dunlin.engine.preemption;
 
-import it.unimi.dsi.fastutil.ints.IntArrayList;
 import static java.util.Objects.requireNonNull;
 
 import dev.dunlin.engine.cluster.Eviction;
-import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.cluster.Stop;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.ledger.Departure;
@@ -12,6 +10,7 @@ import dev.dunlin.engine.ledger.Hold;
 import dev.dunlin.engine.ledger.Ledger;
 import dev.dunlin.engine.ledger.Times;
 import dev.dunlin.engine.policy.Timing;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -20,8 +19,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
-import java.util.stream.Collectors;
 
 /** Tells tasks to leave in one round, and has those stopped that should have gone. */
 public final class Leavers {
@@ -31,6 +28,7 @@ public final class Leavers {
     private final Ledger ledger;
     private final Duration usualGrace;
     private final Map<Integer, Eviction> evictions = new LinkedHashMap<>();
+    private final Map<Integer, List<Integer>> victimsByPreemptor = new HashMap<>();
     private final Map<String, Integer> allowedAtFirst = new HashMap<>();
     private final Map<String, Integer> spent = new HashMap<>();
 
@@ -86,22 +84,46 @@ public final class Leavers {
                         cause,
                         Instant.ofEpochMilli(deadline)));
         ledger.setDeparture(task, new Departure(Stop.Cause.GRACE_OVER, deadline));
+        victimsByPreemptor
+                .computeIfAbsent(preemptor, unused -> new ArrayList<>())
+                .add(task);
         spend(task, 1);
         return deadline;
     }
 
-    /** This round's victims of a hold's tasks now leave for the task that has taken its room. */
+    /** This round's evictions for a hold's tasks. */
+    List<Eviction> evictedFor(Hold hold) {
+        return victimsOf(hold).stream()
+                .map(evictions::get)
+                .filter(Objects::nonNull)
+                .toList();
+    }
+
+    /** Those victims now leave for the task that has taken the hold's room. */
     void redirect(Hold hold, int preemptor) {
-        Set<String> displaced =
-                hold.reservation().placements().stream().map(Placement::task).collect(Collectors.toSet());
-        evictions.replaceAll((task, old) -> displaced.contains(old.preemptor())
-                ? new Eviction(old.task(), old.node(), ledger.tasks().id(preemptor), old.cause(), old.deadline())
-                : old);
+        for (int task : victimsOf(hold)) {
+            evictions.computeIfPresent(
+                    task,
+                    (victim, old) -> new Eviction(
+                            old.task(), old.node(), ledger.tasks().id(preemptor), old.cause(), old.deadline()));
+            victimsByPreemptor
+                    .computeIfAbsent(preemptor, unused -> new ArrayList<>())
+                    .add(task);
+        }
+        hold.slots().forEach(slot -> victimsByPreemptor.remove(slot.task()));
+    }
+
+    private List<Integer> victimsOf(Hold hold) {
+        return hold.slots().stream()
+                .flatMap(slot -> victimsByPreemptor.getOrDefault(slot.task(), List.of()).stream())
+                .toList();
     }
 
     /** Takes back an eviction of this round, whose victim is no longer marked as leaving. */
     void spare(int task) {
-        evictions.remove(task);
+        Eviction eviction = requireNonNull(evictions.remove(task));
+        requireNonNull(victimsByPreemptor.get(ledger.tasks().numberOf(eviction.preemptor())))
+                .remove((Integer) task);
         spend(task, -1);
     }
 

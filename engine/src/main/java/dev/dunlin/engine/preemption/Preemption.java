@@ -1,7 +1,6 @@
 package dev.dunlin.engine.preemption;
 
 import dev.dunlin.engine.access.Access;
-import dev.dunlin.engine.backfill.Forecast;
 import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.cluster.Reservation;
 import dev.dunlin.engine.cluster.Task;
@@ -115,7 +114,7 @@ public final class Preemption {
     private @Nullable Plan planOne(int task, Rights rights, int tasksAhead) {
         Fit fit = access.soon(task, access.base(task));
         Search search = searches.computeIfAbsent(new SearchKey(fit, rights), key -> {
-            Victims victims = new Victims(ledger, queues, rights);
+            Victims victims = new Victims(ledger, queues, leavers, rights);
             return new Search(victims, options(fit, rights, victims, changes.size()));
         });
         Clearing.Option option = search.options().best(changes, tasksAhead);
@@ -128,7 +127,7 @@ public final class Preemption {
         // An exposure must describe the ledger as it is outside any trial.
         exposure(rights);
         int mark = ledger.mark();
-        Victims victims = new Victims(ledger, queues, rights);
+        Victims victims = new Victims(ledger, queues, leavers, rights);
         List<Member> members = new ArrayList<>();
         boolean runs = clearLimits(bid, rights, victims) && placeAll(bid, domain, rights, victims, members);
         IntArrayList targets = victims.targetsFrom(0);
@@ -278,7 +277,7 @@ public final class Preemption {
     }
 
     private Hold carryOut(Plan plan, Rights rights) {
-        Victims victims = new Victims(ledger, queues, rights);
+        Victims victims = new Victims(ledger, queues, leavers, rights);
         victims.pushAll(plan.targets());
         List<Victims.Victim> chosen = List.copyOf(victims.all());
         List<Hold> displaced = List.copyOf(victims.displaced());
@@ -321,8 +320,7 @@ public final class Preemption {
         }
         // Victims may leave early, so nothing may backfill their grace period.
         Hold hold = new Hold(
-                new Reservation(placements, Reservation.Cause.PREEMPTION, Times.instant(start)),
-                ledger.now(), ledger);
+                new Reservation(placements, Reservation.Cause.PREEMPTION, Times.instant(start)), ledger.now(), ledger);
         ledger.hold(hold);
         return hold;
     }

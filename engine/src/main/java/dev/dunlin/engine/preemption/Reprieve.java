@@ -52,7 +52,8 @@ public final class Reprieve {
         }
         withRivals = ledger.holds().all().stream()
                 .filter(hold -> hold.isForPreemptor()
-                        && hold.slots().stream().anyMatch(slot -> access.base(slot.task()).looksAround()))
+                        && hold.slots().stream()
+                                .anyMatch(slot -> access.base(slot.task()).looksAround()))
                 .toList();
         evicted.sort(ledger.backlog()::compare);
         Map<Integer, IntArrayList> units = new LinkedHashMap<>();
@@ -98,10 +99,11 @@ public final class Reprieve {
     private void addAffected(int task, Set<Hold> affected) {
         int node = ledger.tasks().node(task);
         ledger.holds().on(ledger.nodes().name(node)).forEach(slot -> affected.add(slot.hold()));
+        List<Object> counted = access.base(task).satisfies();
         for (Hold hold : withRivals) {
             for (Hold.Slot slot : hold.slots()) {
                 Fit base = access.base(slot.task());
-                if (!base.awaits().isEmpty()
+                if (base.awaits().stream().anyMatch(counted::contains)
                         || base.wouldClash(
                                 ledger.nodes().numberOf(slot.node()),
                                 ledger.tasks().shape(task),

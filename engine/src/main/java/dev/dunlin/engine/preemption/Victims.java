@@ -26,13 +26,15 @@ final class Victims {
 
     private final Ledger ledger;
     private final Queues queues;
+    private final Leavers leavers;
     private final Rights rights;
     private final List<Frame> frames = new ArrayList<>();
     private final List<Victim> victims = new ArrayList<>();
     private final List<Hold> displaced = new ArrayList<>();
     private final Object2IntOpenHashMap<String> spent = new Object2IntOpenHashMap<>();
 
-    Victims(Ledger ledger, Queues queues, Rights rights) {
+    Victims(Ledger ledger, Queues queues, Leavers leavers, Rights rights) {
+        this.leavers = leavers;
         this.ledger = ledger;
         this.queues = queues;
         this.rights = rights;
@@ -82,7 +84,8 @@ final class Victims {
         frames.add(new Frame(target, ledger.mark(), victims.size(), displaced.size()));
         Hold hold = ledger.holds().of(target);
         int node = ledger.tasks().node(target);
-        boolean taken = hold != null ? displace(hold) : node != Nodes.NONE && evictWithGang(target, node);
+        boolean taken =
+                hold != null ? displace(hold, nodeOf(hold, target)) : node != Nodes.NONE && evictWithGang(target, node);
         if (!taken) {
             popTo(depth() - 1);
         }
@@ -129,19 +132,39 @@ final class Victims {
                 violations, highest, victims.size() - frame.victims(), sum, displaced.size() - frame.displaced());
     }
 
-    private boolean displace(Hold hold) {
-        if (hold.start() == ledger.now() && ledger.claims().isClaimant(ledger.tasks().id(hold.firstTask()))) {
-            // Its victims have only just been chosen, and by a right that this bid may not have.
-            return false;
-        }
+    /** The bid must have the right to the hold's tasks, and then to those that this round has evicted for them. */
+    private boolean displace(Hold hold, int wantedNode) {
+        Accounts accounts = queues.accounts();
+        List<Runnable> undo = new ArrayList<>();
+        boolean lawful = true;
         for (Hold.Slot slot : hold.slots()) {
-            if (!mayTake(slot.task(), ledger.nodes().numberOf(slot.node()))) {
-                return false;
-            }
+            int node = ledger.nodes().numberOf(slot.node());
+            lawful &= cause(slot.task(), node, wantedNode) != null;
+            accounts.anticipate(slot.task(), accounts.partitionOf(node), -1);
+            undo.add(() -> accounts.anticipate(slot.task(), accounts.partitionOf(node), 1));
+        }
+        for (Eviction eviction : leavers.evictedFor(hold)) {
+            int task = ledger.tasks().numberOf(eviction.task());
+            int node = ledger.nodes().numberOf(eviction.node());
+            accounts.anticipate(task, accounts.partitionOf(node), 1);
+            lawful &= cause(task, node, wantedNode) != null;
+            accounts.anticipate(task, accounts.partitionOf(node), -1);
+        }
+        undo.forEach(Runnable::run);
+        if (!lawful) {
+            return false;
         }
         ledger.unhold(hold);
         displaced.add(hold);
         return true;
+    }
+
+    private int nodeOf(Hold hold, int task) {
+        return hold.slots().stream()
+                .filter(slot -> slot.task() == task)
+                .mapToInt(slot -> ledger.nodes().numberOf(slot.node()))
+                .findAny()
+                .orElseThrow();
     }
 
     private boolean evictWithGang(int target, int node) {

@@ -1,8 +1,8 @@
 package dev.dunlin.engine.queues;
 
-import dev.dunlin.engine.ledger.Hold;
 import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.engine.ledger.Charge;
+import dev.dunlin.engine.ledger.Hold;
 import dev.dunlin.engine.policy.Caps;
 import dev.dunlin.engine.reasons.Reason;
 import java.util.Map;

@@ -1,7 +1,5 @@
 package dev.dunlin.simulator.runs;
 
-import java.util.Collections;
-import java.util.IdentityHashMap;
 import dev.dunlin.engine.Decisions;
 import dev.dunlin.engine.Event;
 import dev.dunlin.engine.cluster.Eviction;
@@ -19,7 +17,9 @@ import dev.dunlin.simulator.workloads.TimedJob;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -157,7 +157,8 @@ final class VirtualCluster {
         decisions.evictions().forEach(this::evict);
         // Most reservations stand from round to round as the very same objects.
         Set<Reservation> known = reservations;
-        reservations = Collections.newSetFromMap(new IdentityHashMap<>(decisions.reservations().size()));
+        reservations = Collections.newSetFromMap(
+                new IdentityHashMap<>(decisions.reservations().size()));
         for (Reservation reservation : decisions.reservations()) {
             reservations.add(reservation);
             Instant start = reservation.start();

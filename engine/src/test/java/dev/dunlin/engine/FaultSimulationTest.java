@@ -1,0 +1,192 @@
+package dev.dunlin.engine;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.dunlin.engine.Event.NodeSilent;
+import dev.dunlin.engine.Event.NodeUpdated;
+import dev.dunlin.engine.Event.PolicyChanged;
+import dev.dunlin.engine.Event.TaskEnded;
+import dev.dunlin.engine.Event.TaskSubmitted;
+import dev.dunlin.engine.cluster.Eviction;
+import dev.dunlin.engine.cluster.Node;
+import dev.dunlin.engine.cluster.Reservation;
+import dev.dunlin.engine.cluster.Resources;
+import dev.dunlin.engine.cluster.Snapshot;
+import dev.dunlin.engine.cluster.Stop;
+import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.constraints.Taint;
+import dev.dunlin.engine.policy.Allotment;
+import dev.dunlin.engine.policy.Queue;
+import dev.dunlin.engine.policy.Terms;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/**
+ * Runs histories from the seed {@code dunlin.firstSeed} on, until the engine has had {@code dunlin.events} events. Set
+ * those properties for a long run, or to repeat a seed that has failed.
+ */
+class FaultSimulationTest {
+    private static final long FIRST_SEED = Long.getLong("dunlin.firstSeed", 0);
+    private static final long EVENTS = Long.getLong("dunlin.events", 100_000);
+    private static final int SEEDS_TO_CATCH_A_FAULT = 60;
+
+    @Test
+    void everyRoundIsSoundAndTheClusterSettles() {
+        Map<String, Long> counts = new TreeMap<>();
+        for (long seed = FIRST_SEED; counts.getOrDefault("events", 0L) < EVENTS; seed++) {
+            try {
+                new FaultSimulation(seed, FaultSimulation.Sabotage.NONE)
+                        .run(step -> {})
+                        .forEach((kind, count) -> counts.merge(kind, count, Long::sum));
+            } catch (AssertionError | RuntimeException failure) {
+                throw new AssertionError("repeat with -Ddunlin.firstSeed=" + seed + " -Ddunlin.events=1", failure);
+            }
+            counts.merge("histories", 1L, Long::sum);
+        }
+        System.out.println(counts);
+        if (EVENTS >= 100_000) {
+            Stream.of(Eviction.Cause.values())
+                    .forEach(cause -> assertThat(counts).containsKey("evicted by " + cause));
+            Stream.of(Stop.Cause.values()).forEach(cause -> assertThat(counts).containsKey("stopped as " + cause));
+            Stream.of(Reservation.Cause.values())
+                    .forEach(cause -> assertThat(counts).containsKey("held by " + cause));
+        }
+    }
+
+    /** Each makes the engine act as one with that bug would, and must be caught as that kind of fault. */
+    enum Bug {
+        OVERRATES_NODES(
+                SharingChecker.Fault.OVER_CAPACITY,
+                misleads(NodeUpdated.class, event -> new NodeUpdated(doubled(event.node())))),
+        MISSES_ENDS(
+                SharingChecker.Fault.WRONG_TOTALS,
+                misleads(TaskEnded.class, event -> event.id().endsWith("7") ? null : event)),
+        IGNORES_SILENCE(SharingChecker.Fault.BROKEN_RULE, misleads(NodeSilent.class, event -> null)),
+        IGNORES_LIMITS(SharingChecker.Fault.OVER_LIMIT, misreadsTerms(terms -> terms.withLimit(Allotment.NONE))),
+        IGNORES_GUARANTEES(
+                SharingChecker.Fault.UNLAWFUL_VICTIM, misreadsTerms(terms -> terms.withGuarantee(Allotment.NONE))),
+        IGNORES_GANGS(
+                SharingChecker.Fault.PARTIAL_GANG,
+                misreadsTasks(task -> task.job().gang() == null
+                        ? task
+                        : task.inJob(task.job().asGang(1, task.job().gang().topologyKey())))),
+        TAKES_ONE_VICTIM_MORE(
+                SharingChecker.Fault.NEEDLESS_VICTIM,
+                new FaultSimulation.Sabotage(event -> event, FaultSimulationTest::withOneVictimMore)),
+        KEEPS_OFF_A_NODE(
+                SharingChecker.Fault.IDLE_ROOM,
+                misleads(
+                        NodeUpdated.class,
+                        event -> event.node().name().equals("n0")
+                                ? new NodeUpdated(event.node().withTaint(Taint.CORDON))
+                                : event)),
+        NEVER_RESTS(
+                SharingChecker.Fault.UNSETTLED,
+                new FaultSimulation.Sabotage(event -> event, FaultSimulationTest::withARestart));
+
+        private final SharingChecker.Fault fault;
+
+        @SuppressWarnings("ImmutableEnumChecker") // Its functions keep no state.
+        private final FaultSimulation.Sabotage sabotage;
+
+        Bug(SharingChecker.Fault fault, FaultSimulation.Sabotage sabotage) {
+            this.fault = fault;
+            this.sabotage = sabotage;
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void theCheckerCatchesABugThatIsPutInOnPurpose(Bug bug) {
+        Set<SharingChecker.Fault> caught = new HashSet<>();
+        for (int seed = 0; seed < SEEDS_TO_CATCH_A_FAULT && !caught.contains(bug.fault); seed++) {
+            try {
+                new FaultSimulation(seed, bug.sabotage).run(step -> {});
+            } catch (SharingChecker.Found found) {
+                caught.add(found.fault);
+            }
+        }
+
+        assertThat(caught).contains(bug.fault);
+    }
+
+    private static <T extends Event> FaultSimulation.Sabotage misleads(Class<T> kind, Function<T, Event> change) {
+        return new FaultSimulation.Sabotage(
+                event -> kind.isInstance(event) ? change.apply(kind.cast(event)) : event,
+                (decisions, engine) -> decisions);
+    }
+
+    private static FaultSimulation.Sabotage misreadsTasks(UnaryOperator<Task> change) {
+        return misleads(TaskSubmitted.class, event -> new TaskSubmitted(change.apply(event.task())));
+    }
+
+    private static FaultSimulation.Sabotage misreadsTerms(UnaryOperator<Terms> change) {
+        return misleads(
+                PolicyChanged.class,
+                event -> new PolicyChanged(event.policy()
+                        .withQueues(event.policy().root().queues().stream()
+                                .map(queue -> queue.withTerms(change.apply(queue.terms())))
+                                .toArray(Queue[]::new))));
+    }
+
+    private static Node doubled(Node node) {
+        Resources capacity =
+                node.capacity().with(Resources.CPU, 2 * node.capacity().get(Resources.CPU));
+        return new Node(node.name(), capacity, node.labels(), node.taints(), node.attachLimits());
+    }
+
+    /** Also evicts a task just like the first victim, wherever it runs. */
+    private static Decisions withOneVictimMore(Decisions decisions, Engine engine) {
+        if (decisions.evictions().isEmpty()) {
+            return decisions;
+        }
+        Snapshot state = engine.snapshot();
+        Map<String, Task> tasks = state.tasks().stream().collect(Collectors.toMap(Task::id, task -> task));
+        Eviction first = decisions.evictions().get(0);
+        Task victim = tasks.get(first.task());
+        List<Eviction> evictions = new ArrayList<>(decisions.evictions());
+        state.placements().stream()
+                .filter(other -> tasks.get(other.task()).job().equals(victim.job())
+                        && victim.job().gang() == null)
+                .filter(other -> state.memory().leavers().stream()
+                        .noneMatch(leaver -> leaver.task().equals(other.task())))
+                .filter(other ->
+                        state.nodes().stream().anyMatch(node -> node.name().equals(other.node())))
+                .limit(1)
+                .forEach(other -> evictions.add(
+                        new Eviction(other.task(), other.node(), first.preemptor(), first.cause(), first.deadline())));
+        return changed(decisions, evictions, decisions.stops());
+    }
+
+    /** Tells a task to stop in every round, which a host answers with a requeue. */
+    private static Decisions withARestart(Decisions decisions, Engine engine) {
+        List<Stop> stops = new ArrayList<>(decisions.stops());
+        engine.snapshot().placements().stream()
+                .limit(1)
+                .forEach(any -> stops.add(new Stop(any.task(), any.node(), Stop.Cause.GRACE_OVER)));
+        return changed(decisions, decisions.evictions(), stops);
+    }
+
+    private static Decisions changed(Decisions old, List<Eviction> evictions, List<Stop> stops) {
+        return new Decisions(
+                old.time(),
+                old.placements(),
+                evictions,
+                stops,
+                old.resumed(),
+                old.reservations(),
+                old.waiting(),
+                old.nextRound());
+    }
+}
