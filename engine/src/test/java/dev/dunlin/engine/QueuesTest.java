@@ -29,6 +29,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -183,6 +185,19 @@ class QueuesTest {
 
         assertThat(host.running).containsOnlyKeys("ann1-0", "ann1-1", "ann2-0", "ann2-1", "bob1-0", "bob1-1");
         assertThat(host.reason("bob2-0").message()).isEqualTo("the queue team may run 3 jobs at once and has 3");
+    }
+
+    @Test
+    void aRunningJobGrowsThoughManyCappedJobsAreAheadOfIt() {
+        TestHost host = new TestHost(Queue.named("ann").withCaps(Caps.NONE.withRunningJobs(1)));
+        host.nodes(1, cores(100));
+        IntFunction<Task> ofJob = job -> Task.of("job" + job, cores(1)).inJob(Job.of("job" + job, Owner.user("ann")));
+        IntStream.range(0, 20).forEach(job -> host.submit(1, ofJob.apply(job)));
+        host.run(1, ofJob.apply(19), "n0");
+
+        host.round();
+
+        assertThat(host.running).containsOnlyKeys("job19-0", "job19-1");
     }
 
     @Test

@@ -25,6 +25,7 @@ import dev.dunlin.engine.policy.Queue;
 import dev.dunlin.engine.reasons.Reason;
 import dev.dunlin.engine.reasons.Refusal;
 import dev.dunlin.engine.reasons.Waiting;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -78,8 +79,7 @@ final class SharingChecker {
     private final Set<String> shaken = new HashSet<>();
     private final Set<String> silent = new HashSet<>();
 
-    /** These count as running already. */
-    private Set<String> jobsWithRoomHeld = Set.of();
+    private List<Reservation> heldBefore = List.of();
 
     private final Set<List<String>> copies = new HashSet<>();
 
@@ -145,10 +145,7 @@ final class SharingChecker {
         checkStartedGangs(decisions);
         new VictimChecker(this, quotas, decisions).check();
         checkBrokenGangs(decisions);
-        jobsWithRoomHeld = decisions.reservations().stream()
-                .map(reservation ->
-                        task(reservation.placements().get(0).task()).job().id())
-                .collect(Collectors.toSet());
+        heldBefore = decisions.reservations();
         checkWaiting(decisions, engine);
         require(
                 rules.usage().equals(engine.usage()) && engine.usage().equals(engine.recount()),
@@ -173,6 +170,14 @@ final class SharingChecker {
 
     List<Quotas.Holding> holdings(Stream<Placement> placements) {
         return placements.map(this::holding).filter(Objects::nonNull).toList();
+    }
+
+    /** The room that the round before left held, for the tasks that are still known. */
+    Stream<Placement> heldBefore(Set<Reservation.Cause> causes) {
+        return heldBefore.stream()
+                .filter(reservation -> causes.contains(reservation.cause()))
+                .flatMap(reservation -> reservation.placements().stream())
+                .filter(held -> rules.tasks().containsKey(held.task()));
     }
 
     /** The job's members that are placed and not leaving. */
@@ -249,7 +254,9 @@ final class SharingChecker {
         List<String> broken = quotas.brokenLimits(holdings, placed);
         require(broken.isEmpty(), Fault.OVER_LIMIT, broken);
         String job = placed.task().job().id();
-        boolean isFirst = !jobsWithRoomHeld.contains(job)
+        // A job that has room held counts as running already.
+        boolean isFirst = heldBefore(EnumSet.allOf(Reservation.Cause.class))
+                        .noneMatch(held -> task(held.task()).job().id().equals(job))
                 && holdings.stream()
                                 .filter(other -> other.task().job().id().equals(job))
                                 .count()

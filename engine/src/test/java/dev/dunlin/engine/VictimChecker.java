@@ -171,7 +171,12 @@ final class VictimChecker {
         decisions.stops().stream()
                 .filter(stop -> stop.cause() == Stop.Cause.GANG_BROKEN)
                 .forEach(stop -> unguarded.add(stop.task()));
-        List<Quotas.Holding> after = settled(task -> !state.leaving.contains(task) || unguarded.contains(task));
+        List<Quotas.Holding> after =
+                new ArrayList<>(settled(task -> !state.leaving.contains(task) || unguarded.contains(task)));
+        // A promise may have lapsed after the victim was chosen.
+        after.addAll(state.holdings(state.heldBefore(Set.of(Reservation.Cause.PREEMPTION))
+                .filter(held ->
+                        after.stream().noneMatch(counted -> counted.task().id().equals(held.task())))));
         return quotas.termsOn(queue, victim.node()).entrySet().stream()
                 .anyMatch(terms -> holdsInAll(terms, queue, after, victim, (held, guarantee) -> held < guarantee));
     }

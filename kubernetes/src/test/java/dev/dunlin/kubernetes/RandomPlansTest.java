@@ -51,6 +51,7 @@ class RandomPlansTest {
             assertThat(after.remove(evicted.task()))
                     .as("a victim was bound")
                     .isEqualTo(evicted.eviction().node());
+            assertThat(Yaml.started(plan)).contains(evicted.eviction().preemptor());
         }
         plan.stopped()
                 .forEach(stop -> assertThat(

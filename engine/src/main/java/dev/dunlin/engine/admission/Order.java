@@ -14,7 +14,9 @@ import dev.dunlin.engine.policy.Queue;
 import dev.dunlin.engine.queues.Account;
 import dev.dunlin.engine.queues.Queues;
 import dev.dunlin.engine.queues.Strength;
+import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -49,6 +51,8 @@ final class Order {
     private final HeldBids held;
     private final Map<Key, Branch> branches = new HashMap<>();
     private final Set<Line> dropped = new HashSet<>();
+    private final Set<Line> narrowed = new HashSet<>();
+    private final BitSet added = new BitSet();
     private final Branch root;
 
     Order(Ledger ledger, Queues queues, Access access, HeldBids held, List<Line> lines, Predicate<Strand> isSkipped) {
@@ -107,12 +111,21 @@ final class Order {
         drop(turn);
     }
 
+    /** Leaves in a line only the turns that it has now and those of some jobs. */
+    void narrow(Line line, IntOpenHashSet jobs) {
+        if (narrowed.add(line)) {
+            jobs.forEach(job -> backlog.strandsOf(job).stream()
+                    .filter(strand -> strand.line() == line && !added.get(strand.number()))
+                    .forEach(this::add));
+        }
+    }
+
     private void changed(Turn turn) {
         refresh(turn);
         List<Turn> leaders = ((JobBranch) requireNonNull(turn.parent)).leaders;
         while (!leaders.isEmpty()) {
             Strand last = leaders.remove(leaders.size() - 1).strand;
-            if (!dropped.contains(last.line())) {
+            if (!dropped.contains(last.line()) && !narrowed.contains(last.line())) {
                 Strand next = backlog.next(last);
                 while (next != null && next.job() == last.job()) {
                     next = backlog.next(next);
@@ -130,14 +143,27 @@ final class Order {
                 ((JobBranch) requireNonNull(leader.parent)).leaders.add(leader);
                 return;
             }
-            if (strand.open() > 0 && !isSkipped.test(strand)) {
-                int task = backlog.firstOpen(strand);
-                Branch job = jobBranch(strand.job(), access.home(task));
-                Turn turn = new Turn(job, strand, ledger.jobs().get(strand.job()), task);
-                refresh(turn);
-                leader = job.share == 0 ? turn : null;
+            Turn turn = add(strand);
+            if (turn != null) {
+                leader = requireNonNull(turn.parent).share == 0 ? turn : null;
             }
         }
+    }
+
+    /** Null if the strand has no turn left. */
+    private @Nullable Turn add(Strand strand) {
+        if (strand.open() == 0 || isSkipped.test(strand)) {
+            return null;
+        }
+        added.set(strand.number());
+        int task = backlog.firstOpen(strand);
+        Turn turn = new Turn(
+                jobBranch(strand.job(), access.home(task)),
+                strand,
+                ledger.jobs().get(strand.job()),
+                task);
+        refresh(turn);
+        return turn;
     }
 
     private Branch jobBranch(int job, @Nullable String scope) {

@@ -208,6 +208,11 @@ final class Pass {
         }
         boolean roomless = !prospects.hadRoom(base);
         noteBlocked(obstacle != null ? null : roomless ? base : access.now(turn.task, base));
+        if (obstacle != null && obstacle.column() < 0) {
+            order.narrow(
+                    turn.strand.line(),
+                    parts.queues().accounts().seatOf(turn.job.number()).runningJobs());
+        }
         // Other jobs of the line fare no better, unless they are shorter, are running already or are other gangs.
         boolean alike = obstacle != null
                 ? obstacle.column() >= 0

@@ -26,7 +26,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntConsumer;
-import java.util.function.IntToDoubleFunction;
 import java.util.function.IntToLongFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -49,7 +48,7 @@ public final class Preemption {
 
     private final Ledger ledger;
     private final Queues queues;
-    private final Limits limits;
+    private final UnderLimits underLimits;
     private final Access access;
     private final Gangs gangs;
     private final Leavers leavers;
@@ -63,7 +62,7 @@ public final class Preemption {
             Ledger ledger, Queues queues, Limits limits, Access access, Gangs gangs, Leavers leavers, boolean small) {
         this.ledger = ledger;
         this.queues = queues;
-        this.limits = limits;
+        underLimits = new UnderLimits(ledger, queues, limits, access);
         this.access = access;
         this.gangs = gangs;
         this.leavers = leavers;
@@ -101,7 +100,7 @@ public final class Preemption {
      */
     public @Nullable Hold makeRoom(Bid bid, int tasksAhead) {
         Rights rights = Rights.of(bid, ledger, queues);
-        boolean simple = bid.size() == 1 && bid.job().topologyKey().isEmpty() && obstacle(bid) == null;
+        boolean simple = bid.size() == 1 && bid.job().topologyKey().isEmpty() && underLimits.obstacle(bid) == null;
         Plan best = simple ? planOne(bid.first(), rights, tasksAhead) : null;
         for (String domain : simple ? List.<String>of() : gangs.domainsOf(bid)) {
             Plan plan = planAll(bid, domain, rights);
@@ -129,84 +128,12 @@ public final class Preemption {
         int mark = ledger.mark();
         Victims victims = new Victims(ledger, queues, leavers, rights);
         List<Member> members = new ArrayList<>();
-        boolean runs = clearLimits(bid, rights, victims) && placeAll(bid, domain, rights, victims, members);
+        boolean runs = underLimits.clear(bid, rights, victims) && placeAll(bid, domain, rights, victims, members);
         IntArrayList targets = victims.targetsFrom(0);
         victims.popTo(0);
         ledger.undoTo(mark);
         Harm harm = runs ? harmIfRuns(bid, targets, members, victims) : null;
         return harm == null ? null : reprieve(bid, new Plan(targets, members, harm), victims);
-    }
-
-    private Limits.@Nullable Obstacle obstacle(Bid bid) {
-        Limits.Obstacle obstacle = bid.obstacle(limits, Limits.Moment.LATER);
-        String home = homeOf(bid);
-        return obstacle == null && home != null
-                ? limits.checkIn(home, bid.job().number(), bid.charge(), Limits.Moment.LATER)
-                : obstacle;
-    }
-
-    /** The only partition that could hold any of the bid, if that is known. */
-    private @Nullable String homeOf(Bid bid) {
-        String home = access.home(bid.first());
-        return home != null && bid.all(task -> home.equals(access.home(task))) ? home : null;
-    }
-
-    /** A bid that a limit holds back may evict under that limit, wherever those tasks run. */
-    private boolean clearLimits(Bid bid, Rights rights, Victims victims) {
-        Limits.Obstacle previous = null;
-        IntArrayList candidates = new IntArrayList();
-        for (Limits.Obstacle obstacle = obstacle(bid); obstacle != null; obstacle = obstacle(bid)) {
-            if (!obstacle.yieldsToRoom()) {
-                return false;
-            }
-            if (previous == null
-                    || previous.account() != obstacle.account()
-                    || previous.column() != obstacle.column()) {
-                candidates = holdersUnder(obstacle, rights, homeOf(bid));
-            }
-            previous = obstacle;
-            if (candidates.isEmpty()) {
-                return false;
-            }
-            victims.push(candidates.removeInt(leastHarmful(candidates, obstacle, victims)));
-        }
-        return true;
-    }
-
-    private IntArrayList holdersUnder(Limits.Obstacle obstacle, Rights rights, @Nullable String home) {
-        IntArrayList holders = new IntArrayList();
-        obstacle.account().runningJobs().forEach(job -> holders.addAll(ledger.placedOf(job)));
-        String partition = obstacle.reason().partition();
-        holders.removeIf(task -> {
-            String where = queues.accounts().partitionOf(ledger.tasks().node(task));
-            return ledger.tasks().isLeaving(task)
-                    || !ledger.demandOf(task).charge().takes(obstacle.column())
-                    || (partition != null && !partition.equals(where))
-                    || rights.over(task, where, home, ledger, queues) == null;
-        });
-        return holders;
-    }
-
-    private int leastHarmful(IntList candidates, Limits.Obstacle obstacle, Victims victims) {
-        IntToDoubleFunction relief = task -> Math.min(
-                obstacle.excess(),
-                Limits.fine(
-                        ledger.demandOf(task).shape().request(),
-                        obstacle.reason().resource()));
-        int best = 0;
-        for (int index = 1; index < candidates.size(); index++) {
-            int task = candidates.getInt(index);
-            int rival = candidates.getInt(best);
-            int order = Boolean.compare(victims.wouldViolate(task), victims.wouldViolate(rival));
-            order = order != 0
-                    ? order
-                    : Integer.compare(
-                            ledger.tasks().priority(task), ledger.tasks().priority(rival));
-            order = order != 0 ? order : Double.compare(relief.applyAsDouble(rival), relief.applyAsDouble(task));
-            order = order != 0 ? order : Clearing.compareTargets(ledger, victims, task, rival);
-            best = order < 0 ? index : best;
-        }
-        return best;
     }
 
     /** The parts with the fewest nodes go first, and among those the largest. One that is stuck waits for the rest. */
@@ -261,7 +188,7 @@ public final class Preemption {
 
     private @Nullable Harm harmIfRuns(Bid bid, IntList targets, List<Member> members, Victims victims) {
         int mark = ledger.mark();
-        boolean runs = victims.pushAll(targets) && obstacle(bid) == null;
+        boolean runs = victims.pushAll(targets) && underLimits.obstacle(bid) == null;
         members.forEach(member -> Clearing.liftLeavers(ledger, member.node()));
         for (int index = 0; index < members.size() && runs; index++) {
             Member member = members.get(index);

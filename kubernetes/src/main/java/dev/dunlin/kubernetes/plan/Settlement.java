@@ -45,7 +45,7 @@ final class Settlement {
         return placements.get(task);
     }
 
-    /** Of pods that were bound. Where a preemptor lost the room to a higher priority, they are for that pod. */
+    /** Of pods that were bound. Where a preemptor lost the room in turn, they are for the pod that ends up there. */
     List<Eviction> evictions() {
         Map<String, Task> highestOnNode = new HashMap<>();
         BinaryOperator<Task> higher = BinaryOperator.maxBy(Comparator.comparingInt(Task::priority));
@@ -53,15 +53,13 @@ final class Settlement {
         List<Eviction> net = new ArrayList<>();
         for (Eviction eviction : evictions) {
             Task heir = placements.containsKey(eviction.preemptor()) ? null : highestOnNode.get(eviction.node());
-            net.add(
-                    heir != null && heir.priority() > task(eviction.task()).priority()
-                            ? new Eviction(
-                                    eviction.task(),
-                                    eviction.node(),
-                                    heir.id(),
-                                    Eviction.Cause.PRIORITY,
-                                    eviction.deadline())
-                            : eviction);
+            if (heir == null) {
+                net.add(eviction);
+                continue;
+            }
+            boolean outranks = heir.priority() > task(eviction.task()).priority();
+            Eviction.Cause cause = outranks ? Eviction.Cause.PRIORITY : eviction.cause();
+            net.add(new Eviction(eviction.task(), eviction.node(), heir.id(), cause, eviction.deadline()));
         }
         return net;
     }
