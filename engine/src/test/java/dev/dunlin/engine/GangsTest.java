@@ -119,6 +119,15 @@ class GangsTest {
     }
 
     @Test
+    void aMemberDoesNotEvictItsOwnGang() {
+        host.nodes(1, cores(2));
+        host.run(2, gang("gang", 3, cores(1)), "n0");
+        host.submit(1, gang("gang", 3, cores(1)).withPriority(5));
+
+        assertThat(host.round().evictions()).isEmpty();
+    }
+
+    @Test
     void aGangThatIsFoundShortHasTimeToBecomeWhole() {
         host.nodes(1, cores(1));
         host.run(1, gang("gang", 2, cores(1)), "n0");

@@ -20,6 +20,7 @@ import dev.dunlin.engine.cluster.Shape;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.constraints.Constraint.HostPort;
 import dev.dunlin.engine.policy.Allotment;
+import dev.dunlin.engine.policy.Caps;
 import dev.dunlin.engine.policy.Policy;
 import dev.dunlin.engine.policy.Queue;
 import dev.dunlin.engine.policy.Terms;
@@ -227,6 +228,17 @@ class PreemptionTest {
         host.settle();
 
         assertThat(host.running).containsOnlyKeys("owner-0", "high-0", "low-0", "outsider-0");
+    }
+
+    @Test
+    void nobodyIsEvictedForAJobThatACapHoldsBack() {
+        Queue team = Queue.named("team").withCaps(Caps.NONE.withRunningJobs(1)).withQueues(limited("below", 4));
+        host.apply(new PolicyChanged(Policy.DEFAULT.withQueues(team)));
+        host.nodes(2, cores(4));
+        host.run(1, Task.of("low", cores(4)).inJob(job("low").inQueue("below")), "n0");
+        host.submit(1, HIGH.inJob(job("high").inQueue("below")));
+
+        assertThat(host.round().evictions()).isEmpty();
     }
 
     @Test

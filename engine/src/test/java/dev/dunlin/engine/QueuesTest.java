@@ -51,6 +51,18 @@ class QueuesTest {
     }
 
     @Test
+    void fifoQueuesTakeTurnsExactlyByTheirShares() {
+        TestHost host = new TestHost(
+                Queue.named("a").withOrder(Queue.Order.FIFO), Queue.named("b").withOrder(Queue.Order.FIFO));
+        host.nodes(1, cores(2));
+        Stream.of("a", "b").forEach(name -> host.submit(2, task(name, cores(1))));
+
+        host.round();
+
+        assertThat(host.running).containsOnlyKeys("a-0", "b-0");
+    }
+
+    @Test
     void fairOrderEvensDominantShares() {
         TestHost host = new TestHost();
         host.nodes(1, TestCluster.shape(9, 18));

@@ -7,6 +7,8 @@ import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.cluster.Reservation;
 import dev.dunlin.engine.cluster.Stop;
 import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.constraints.Constraint.Spread;
+import dev.dunlin.engine.constraints.Constraint.Together;
 import dev.dunlin.engine.policy.Terms;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -79,6 +81,13 @@ final class VictimChecker {
      * several held shares, for each of which the engine keeps a whole device, or under the limit of a dropped queue.
      */
     private boolean mayBeNeededUnseen(Set<String> unit) {
+        if (promised.size() > 1
+                && promised.stream()
+                        .flatMap(held -> state.task(held.task()).shape().constraints().stream())
+                        .anyMatch(rule -> rule instanceof Spread || rule instanceof Together)) {
+            // The engine does not let one preemptor count on another's having started.
+            return true;
+        }
         for (String victim : unit) {
             if (Quotas.pathOf(state.queueOf(state.task(victim))).stream()
                     .anyMatch(queue -> state.everListed.contains(queue) && quotas.listed(queue) == null)) {
@@ -157,6 +166,9 @@ final class VictimChecker {
 
     /** Losses that the guarantee does not guard against, to critical work, within the queue or of a broken gang, are left out. */
     private boolean isLeftShort(String queue, Quotas.Holding victim) {
+        if (mayHaveLostAPromise(queue)) {
+            return false;
+        }
         Set<String> unguarded = decisions.evictions().stream()
                 .filter(other -> {
                     Task preemptor = state.task(other.preemptor());
@@ -179,6 +191,18 @@ final class VictimChecker {
                         after.stream().noneMatch(counted -> counted.task().id().equals(held.task())))));
         return quotas.termsOn(queue, victim.node()).entrySet().stream()
                 .anyMatch(terms -> holdsInAll(terms, queue, after, victim, (held, guarantee) -> held < guarantee));
+    }
+
+    /** Room promised to the queue early in a round, and lawfully taken by another bid later in it, leaves no trace. */
+    private boolean mayHaveLostAPromise(String queue) {
+        List<Task> winners = Stream.concat(promised.stream(), decisions.placements().stream())
+                .map(placement -> state.task(placement.task()))
+                .toList();
+        return winners.size() > 1
+                && state.rules.waiting().stream()
+                        .map(state::task)
+                        .anyMatch(task -> !winners.contains(task)
+                                && Quotas.pathOf(state.queueOf(task)).contains(queue));
     }
 
     /** Later starts of this round may take the queue beyond it, so they are left out. */

@@ -15,10 +15,10 @@ import dev.dunlin.engine.ledger.Tasks;
 import dev.dunlin.engine.placement.Dimensions;
 import dev.dunlin.engine.placement.Group;
 import dev.dunlin.engine.queues.Limits;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashSet;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -44,7 +44,7 @@ final class Pass {
     private final List<Line> lines = new ArrayList<>();
     private final Prospects prospects;
     private final Set<Fit> refused = new HashSet<>();
-    private final Set<Fit> blocked = new LinkedHashSet<>();
+    private final IntArrayList blocked = new IntArrayList();
 
     /** Lines of gangs that can neither preempt nor have room held, and whose oldest has been passed over. */
     private final BitSet powerlessLines = new BitSet();
@@ -207,7 +207,7 @@ final class Pass {
             passOver(turn.task, obstacle);
         }
         boolean roomless = !prospects.hadRoom(base);
-        noteBlocked(obstacle != null ? null : roomless ? base : access.now(turn.task, base));
+        noteBlocked(obstacle == null ? turn.task : Tasks.NONE);
         if (obstacle != null && obstacle.column() < 0) {
             order.narrow(
                     turn.strand.line(),
@@ -230,7 +230,7 @@ final class Pass {
                         || ledger.holds().ofJob(job.number()) != null)) {
             // Members to spare may follow if the gang starts later in this pass.
             gangAwaits |= held.includes(job);
-            noteBlocked(null);
+            noteBlocked(Tasks.NONE);
             skip(turn, false);
             return;
         }
@@ -239,7 +239,7 @@ final class Pass {
                 && (roomless || (starting && isTooLarge(turn.strand)))
                 && !mayContest(turn.task, line, null)) {
             passOver(turn.task, null);
-            noteBlocked(roomless ? access.base(turn.task) : null);
+            noteBlocked(roomless ? turn.task : Tasks.NONE);
             boolean behind =
                     !held.hasAtLeast(Long.MIN_VALUE) && !parts.reservations().isAtHead(turn.task);
             powerlessLines.set(line.number(), behind);
@@ -258,7 +258,7 @@ final class Pass {
             return;
         }
         triedJobs.set(job.number(), starting);
-        noteBlocked(null);
+        noteBlocked(Tasks.NONE);
         gangAwaits |= !bids.isEmpty()
                 && !bids.get(0).all(task -> access.base(task).awaits().isEmpty());
         skip(turn, false);
@@ -340,12 +340,13 @@ final class Pass {
         return reworkLeft <= 0 || new Fairness(ledger, parts.queues()).holds(batch, batchIsInTurn);
     }
 
-    private void noteBlocked(@Nullable Fit fit) {
+    /** @param task one that would go on if some node came to allow it, or {@link Tasks#NONE} */
+    private void noteBlocked(int task) {
         if (roomGivenUpAtFirstBlock < 0) {
             roomGivenUpAtFirstBlock = parts.contest().roomGivenUp();
         }
-        if (fit != null) {
-            blocked.add(fit);
+        if (task != Tasks.NONE) {
+            blocked.add(task);
         }
     }
 
@@ -361,7 +362,16 @@ final class Pass {
         return placedSince[0]
                 && (gangAwaits
                         || parts.placer().moves() > movesAtStart
-                        || blocked.stream().anyMatch(fit -> fit.firstAllowed() != Nodes.NONE));
+                        || blocked.intStream()
+                                .mapToObj(this::fitOfBlocked)
+                                .distinct()
+                                .anyMatch(fit -> fit.firstAllowed() != Nodes.NONE));
+    }
+
+    /** A task without any room stands for its whole line, whatever the durations there. */
+    private Fit fitOfBlocked(int task) {
+        Fit base = access.base(task);
+        return prospects.hadRoom(base) ? access.now(task, base) : base;
     }
 
     private Order newOrder() {

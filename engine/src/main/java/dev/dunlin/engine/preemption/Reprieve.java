@@ -4,15 +4,19 @@ import static java.util.Objects.requireNonNull;
 
 import dev.dunlin.engine.access.Access;
 import dev.dunlin.engine.backfill.Forecast;
+import dev.dunlin.engine.cluster.Eviction;
 import dev.dunlin.engine.fit.Fit;
+import dev.dunlin.engine.gangs.Bid;
 import dev.dunlin.engine.ledger.Charge;
 import dev.dunlin.engine.ledger.Departure;
 import dev.dunlin.engine.ledger.Hold;
 import dev.dunlin.engine.ledger.Ledger;
 import dev.dunlin.engine.ledger.Times;
+import dev.dunlin.engine.queues.Account;
 import dev.dunlin.engine.queues.Limits;
 import dev.dunlin.engine.queues.Queues;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -61,13 +65,40 @@ public final class Reprieve {
                         ledger.jobOf(task).missing() > 0 ? ~ledger.tasks().job(task) : task,
                         unused -> new IntArrayList())
                 .add(task));
+        Set<Account> fuller = new HashSet<>();
         for (IntArrayList unit : units.values()) {
             if (unit.size() >= ledger.jobOf(unit.getInt(0)).missing() && trySparing(unit)) {
                 unit.forEach(leavers::spare);
                 ledger.holds().doubt(Times.NEVER);
+                fuller.add(topOf(ledger.tasks().job(unit.getInt(0))));
             }
         }
-        return leavers.victims().size() < evicted.size();
+        withdrawClaimsIn(fuller);
+        return !fuller.isEmpty();
+    }
+
+    /** A guarantee may have covered a claim only because a victim of the same queue was to leave. */
+    private void withdrawClaimsIn(Set<Account> fuller) {
+        for (Hold hold : List.copyOf(ledger.holds().all())) {
+            if (fuller.contains(topOf(hold.job()))
+                    && leavers.evictedFor(hold).stream()
+                            .anyMatch(eviction -> eviction.cause() == Eviction.Cause.GUARANTEE)) {
+                int mark = ledger.mark();
+                ledger.unhold(hold);
+                if (Rights.of(Bid.of(ledger, hold), ledger, queues).isGuaranteed()) {
+                    ledger.undoTo(mark);
+                }
+            }
+        }
+    }
+
+    /** The job's queue just below the root, or the root. */
+    private Account topOf(int job) {
+        Account queue = queues.accounts().seatOf(job).queue();
+        while (queue.depth() > 1) {
+            queue = requireNonNull(queue.parent());
+        }
+        return queue;
     }
 
     private boolean trySparing(IntArrayList unit) {

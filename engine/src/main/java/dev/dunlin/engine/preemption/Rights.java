@@ -6,6 +6,7 @@ import dev.dunlin.engine.cluster.Eviction;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.gangs.Bid;
 import dev.dunlin.engine.ledger.Charge;
+import dev.dunlin.engine.ledger.JobEntry;
 import dev.dunlin.engine.ledger.Ledger;
 import dev.dunlin.engine.ledger.Tasks;
 import dev.dunlin.engine.queues.Account;
@@ -22,16 +23,23 @@ import org.jspecify.annotations.Nullable;
  * queue above its own. So a victim cannot take its room back. {@link Claims} ends any longer cycle.
  *
  * @param priority the lowest in the bid
+ * @param gang the bid's job if that is a gang, whose members need each other whatever their priorities
  * @param depth that of the lowest queue whose guarantee for the whole cluster covers the bid, or zero
  * @param depthIn the same for the partitions in which it is greater
  */
-record Rights(int priority, boolean critical, Account queue, int depth, Map<String, Integer> depthIn) {
+record Rights(
+        int priority,
+        boolean critical,
+        @Nullable JobEntry gang,
+        Account queue,
+        int depth,
+        Map<String, Integer> depthIn) {
     static Rights of(Bid bid, Ledger ledger, Queues queues) {
         Tasks tasks = ledger.tasks();
         int job = bid.job().number();
         Account queue = queues.accounts().seatOf(job).queue();
         if (!queues.tree().policy().preemption() || !bid.all(task -> !tasks.is(task, Task.Mark.NEVER_PREEMPTS))) {
-            return new Rights(Integer.MIN_VALUE, false, queue, 0, Map.of());
+            return new Rights(Integer.MIN_VALUE, false, null, queue, 0, Map.of());
         }
         int lowest = tasks.priority(bid.parts().get(bid.parts().size() - 1).getInt(0));
         return of(lowest, bid.all(task -> tasks.is(task, Task.Mark.CRITICAL)), job, bid.charge(), ledger, queues);
@@ -39,8 +47,10 @@ record Rights(int priority, boolean critical, Account queue, int depth, Map<Stri
 
     static Rights of(int priority, boolean critical, int job, Charge charge, Ledger ledger, Queues queues) {
         Account queue = queues.accounts().seatOf(job).queue();
-        if (ledger.claims().isSuspended(ledger.jobs().get(job).route().queue())) {
-            return new Rights(priority, critical, queue, 0, Map.of());
+        JobEntry entry = ledger.jobs().get(job);
+        JobEntry gang = entry.description().gang() == null ? null : entry;
+        if (ledger.claims().isSuspended(entry.route().queue())) {
+            return new Rights(priority, critical, gang, queue, 0, Map.of());
         }
         int depth = queues.guaranteedDepth(job, null, charge);
         Map<String, Integer> depthIn = new HashMap<>();
@@ -52,7 +62,7 @@ record Rights(int priority, boolean critical, Account queue, int depth, Map<Stri
                 }
             }
         }
-        return new Rights(priority, critical, queue, depth, depthIn);
+        return new Rights(priority, critical, gang, queue, depth, depthIn);
     }
 
     boolean isGuaranteed() {
@@ -69,7 +79,7 @@ record Rights(int priority, boolean critical, Account queue, int depth, Map<Stri
             int task, @Nullable String where, @Nullable String wanted, Ledger ledger, Queues queues) {
         Tasks tasks = ledger.tasks();
         boolean lower = tasks.priority(task) < priority;
-        if (tasks.is(task, Task.Mark.NEVER_PREEMPTED) || (!lower && !isGuaranteed())) {
+        if (tasks.is(task, Task.Mark.NEVER_PREEMPTED) || ledger.jobOf(task) == gang || (!lower && !isGuaranteed())) {
             return null;
         }
         if (lower && critical) {

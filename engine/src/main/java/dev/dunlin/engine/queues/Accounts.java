@@ -131,7 +131,8 @@ public final class Accounts implements Ledger.Books {
         pendingTimes += times;
     }
 
-    private void flush() {
+    /** Whatever reads an account that it did not just ask for must call this first. */
+    void flush() {
         if (pendingTimes == 0) {
             return;
         }

@@ -113,9 +113,13 @@ public final class Limits {
                 + (double) request.get(Resources.shareOf(resource));
     }
 
-    /** The first found stands, unless the other can never be met. */
+    /** One that can never be met is worst, and then one that no eviction may cure. Of equals the first stands. */
     private static @Nullable Obstacle worse(@Nullable Obstacle found, @Nullable Obstacle other) {
-        return found == null || (other != null && other.isHopeless() && !found.isHopeless()) ? other : found;
+        return found == null || (other != null && severity(other) > severity(found)) ? other : found;
+    }
+
+    private static int severity(Obstacle obstacle) {
+        return obstacle.isHopeless() ? 2 : obstacle.yieldsToRoom() ? 0 : 1;
     }
 
     private static @Nullable Obstacle checkJobs(Account account, int job, int most) {

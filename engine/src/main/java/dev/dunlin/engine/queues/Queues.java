@@ -113,6 +113,7 @@ public final class Queues {
 
     /** A guarantee bears on a charge through the resources that both name, and must hold in all of those. */
     private boolean isWithin(Account queue, @Nullable String scope, Charge charge, boolean adding) {
+        accounts.flush();
         long[] guarantee = bounds(queue).in(scope).guarantee();
         Figures figures = queue.holdings.in(scope);
         boolean named = false;
@@ -132,6 +133,7 @@ public final class Queues {
     }
 
     private double dominantShare(Holdings holdings, @Nullable String scope) {
+        accounts.flush();
         Figures figures = holdings.in(scope);
         long[] capacity = capacities.in(scope);
         double share = 0;
