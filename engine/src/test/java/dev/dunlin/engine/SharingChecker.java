@@ -316,8 +316,14 @@ final class SharingChecker {
                     .map(domain)
                     .filter(Objects::nonNull)
                     .toList();
-            boolean together =
-                    own.size() == 1 && !own.contains(null) && (earlier.isEmpty() || earlier.containsAll(own));
+            // Relabelling can split a gang, and the member that these joined may have been evicted after them.
+            Stream<String> ofVictims = decisions.evictions().stream()
+                    .filter(eviction -> task(eviction.task()).job().equals(job))
+                    .map(eviction -> domain.apply(Placement.of(eviction.task(), eviction.node())));
+            boolean together = own.size() == 1
+                    && !own.contains(null)
+                    && (earlier.isEmpty()
+                            || Stream.concat(earlier.stream(), ofVictims).anyMatch(own::contains));
             require(key.isEmpty() || together, Fault.BROKEN_RULE, "a gang is split: " + placements);
         });
     }
