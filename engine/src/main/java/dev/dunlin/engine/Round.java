@@ -110,15 +110,13 @@ final class Round {
 
     /** Where the task, taken alone, could start now. Limits for the whole cluster are not considered. */
     NodeSet candidates(int task) {
-        access.startLending();
-        access.bar(NodeSet.EMPTY);
+        openForQuestions();
         return access.now(task, access.base(task)).allowed();
     }
 
     Reasons reasons() {
         if (reasons == null) {
-            access.startLending();
-            access.bar(NodeSet.EMPTY);
+            openForQuestions();
             reasons = new Reasons(ledger, queues, limits, access, gangs, reservations, barriers);
         }
         return reasons;
@@ -127,5 +125,11 @@ final class Round {
     long nextDue() {
         long nextStart = ledger.holds().nextStart(ledger.now() + 1);
         return Math.min(nextStart, Math.min(patience.nextDue(), leavers.nextStop()));
+    }
+
+    /** An answer covers every node that a task could get, and names a task that bars it by other means. */
+    private void openForQuestions() {
+        access.startLending();
+        access.bar(NodeSet.EMPTY);
     }
 }

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * it could use some node that no blocked bid before it could.
  */
 public final class Reservations {
-    /** Each head is planned again in every round, and each hold slows the test of fit on its nodes. */
+    /** Each head is planned again after most changes, and each hold slows the test of fit on its nodes. */
     private static final int MOST_HEADS = 32;
 
     private static final int MOST_HOLDS = 2_000;

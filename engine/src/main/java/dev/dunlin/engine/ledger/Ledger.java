@@ -97,12 +97,9 @@ public final class Ledger {
         observer = newObserver;
     }
 
+    /** Tells the books of every placed task and every hold, and of each change from then on. */
     public void keepBooks(Books newBooks) {
         books = newBooks;
-    }
-
-    /** Tells new books of every placed task and every hold. */
-    public void bookEverything() {
         for (int task : tasks.all()) {
             if (tasks.node(task) != Nodes.NONE) {
                 book(task, tasks.node(task), 1);

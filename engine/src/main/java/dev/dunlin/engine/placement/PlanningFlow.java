@@ -84,10 +84,10 @@ final class PlanningFlow {
         for (int index = 0; index < arcs.length; index++) {
             long unit = unit(groups.get(index));
             int vertex = network.addVertex();
-            network.addArc(source, vertex, times(groups.get(index).wanted(), unit), 0);
+            network.addArc(source, vertex, Amounts.product(groups.get(index).wanted(), unit), 0);
             arcs[index] = offers.get(index).stream()
-                    .mapToInt(offer ->
-                            network.addArc(vertex, offer.vertex(), times(offer.slots(), unit), cost.applyAsInt(offer)))
+                    .mapToInt(offer -> network.addArc(
+                            vertex, offer.vertex(), Amounts.product(offer.slots(), unit), cost.applyAsInt(offer)))
                     .toArray();
         }
         network.solve(source, sink);
@@ -118,7 +118,8 @@ final class PlanningFlow {
                 freeInPool[pools.classOf(node)][dimension] += free;
             }
             long supply = Math.min(
-                    times(slots, largestUnit), Math.max(0, nodes.column(column).free(node)));
+                    Amounts.product(slots, largestUnit),
+                    Math.max(0, nodes.column(column).free(node)));
             inSpot[spots.classOf(node)] = Amounts.sum(inSpot[spots.classOf(node)], supply);
         }
         long[] inPool = new long[pools.count()];
@@ -225,9 +226,5 @@ final class PlanningFlow {
 
     private long unit(Group group) {
         return group.fit().demand().amountIn(column);
-    }
-
-    private static long times(long count, long unit) {
-        return count > Long.MAX_VALUE / unit ? Long.MAX_VALUE : count * unit;
     }
 }

@@ -46,7 +46,6 @@ public final class Accounts implements Ledger.Books {
     Accounts(Ledger ledger, String partitionLabel) {
         this.ledger = ledger;
         this.partitionLabel = partitionLabel;
-        ledger.keepBooks(this);
     }
 
     /** The account of the job's user in the job's queue, up to date until the ledger next changes. */

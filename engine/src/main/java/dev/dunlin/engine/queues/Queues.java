@@ -26,7 +26,7 @@ public final class Queues {
         this.tree = tree;
         this.pastUse = pastUse;
         accounts = new Accounts(ledger, tree.policy().partitions().label());
-        ledger.bookEverything();
+        ledger.keepBooks(accounts);
         capacities = new Capacities(ledger.nodes(), accounts);
     }
 
