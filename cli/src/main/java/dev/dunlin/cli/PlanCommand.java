@@ -58,7 +58,11 @@ final class PlanCommand implements Callable<Integer> {
         Policy policy = policyFile == null ? Policy.DEFAULT : PolicyFile.read(policyFile);
         Manifests manifests = new Manifests(inputs, terminal.in());
         Translation cluster = new Translation(manifests.cluster());
-        Stream.of(manifests.warnings(), cluster.warnings(), PolicyWarnings.of(policy, cluster.nodes()))
+        Stream.of(
+                        manifests.warnings(),
+                        cluster.warnings(),
+                        PolicyWarnings.of(policy, cluster.nodes()),
+                        PolicyWarnings.ofQueues(policy, cluster.waiting()))
                 .flatMap(List::stream)
                 .forEach(warning -> terminal.note("warning: " + warning));
         if (candidates) {

@@ -82,13 +82,12 @@ public final class Engine {
     public void apply(Event event) {
         latest = null;
         if (event instanceof TaskSubmitted submitted) {
-            intake.submit(submitted.task());
+            intake.submit(submitted.task(), timeOf(submitted.since()));
         } else if (event instanceof TaskEnded ended) {
             intake.end(ended.id());
         } else if (event instanceof TaskRunning running) {
             if (!silences.isCopy(running.placement())) {
-                long started = running.started() == null ? Times.UNSET : Times.of(running.started());
-                intake.report(running.task(), running.placement(), started);
+                intake.report(running.task(), running.placement(), timeOf(running.started()));
             }
         } else if (event instanceof TaskRequeued requeued) {
             intake.requeue(requeued.id());
@@ -211,6 +210,10 @@ public final class Engine {
         List<Event> repairs = Differences.between(Snapshots.facts(tree.policy(), ledger), truth);
         repairs.forEach(this::apply);
         return repairs;
+    }
+
+    private static long timeOf(@Nullable Instant instant) {
+        return instant == null ? Times.UNSET : Times.of(instant);
     }
 
     private void applyToNode(Event event) {

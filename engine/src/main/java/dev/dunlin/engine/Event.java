@@ -20,8 +20,16 @@ public sealed interface Event {
     /** A node has stopped answering. It takes no new work, and its tasks are requeued unless it is updated in time. */
     record NodeSilent(String name) implements Event {}
 
-    /** A task wants a node. If the task is known, it takes this description and stays where it is. */
-    record TaskSubmitted(Task task) implements Event {}
+    /**
+     * A task wants a node. If the task is known, it takes this description and stays where it is.
+     *
+     * @param since when a new task began to wait; null means the next round's time
+     */
+    record TaskSubmitted(Task task, @Nullable Instant since) implements Event {
+        public TaskSubmitted(Task task) {
+            this(task, null);
+        }
+    }
 
     /**
      * A task is on a node, by whoever's decision. No amount of its request may exceed 2<sup>50</sup>.

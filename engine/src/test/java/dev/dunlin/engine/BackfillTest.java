@@ -146,6 +146,40 @@ class BackfillTest {
         assertThat(host.count("small")).isEqualTo(saysSo ? 0 : 1);
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aPatientTaskHoldsRoomBehindKnownEndsOnlyIfItDeclaresItsOwnDuration(boolean declares) {
+        TestHost host = new TestHost();
+        host.nodes(1, cores(2));
+        host.run(1, task("running", cores(1)).lasting(seconds(60)), "n0");
+        Task large = task("large", cores(2)).marked(Task.Mark.PATIENT);
+        host.submit(1, declares ? large.lasting(seconds(5)) : large);
+        host.round();
+        host.submit(1, task("small", cores(1)).inJob(large.job()));
+
+        host.round();
+
+        assertThat(host.engine
+                        .reason("small-0")
+                        .map(reason -> reason.code() + ": " + reason.message())
+                        .orElse("started"))
+                .isEqualTo(
+                        declares
+                                ? "RoomHeld: 1 node has room, but it is held for another job (large-0, from 1970-01-01T00:01:00Z)"
+                                : "started");
+    }
+
+    @Test
+    void aWaitCountsFromTheTimeThatTheHostGives() {
+        TestHost host = new TestHost();
+        host.nodes(1, cores(2));
+        host.run(1, task("running", cores(1)), "n0");
+        host.skip(100);
+        host.apply(new Event.TaskSubmitted(task("large", cores(2)), Instant.ofEpochSecond(70)));
+
+        assertThat(host.round().nextRound()).isEqualTo(Instant.ofEpochSecond(130));
+    }
+
     @Test
     void jobsThatAreBlockedOnDifferentNodesAreEachAtTheHead() {
         TestHost host = new TestHost();

@@ -7,6 +7,8 @@ import static dev.dunlin.engine.TestHost.task;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dunlin.engine.cluster.Balance;
+import dev.dunlin.engine.cluster.Job;
+import dev.dunlin.engine.cluster.Owner;
 import dev.dunlin.engine.cluster.Shape;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.constraints.Constraint.OnNodes;
@@ -37,6 +39,21 @@ class PartitionsTest {
                 .isEqualTo("the queue team may hold 1 of cpu in the partition fast; 1 is held and this needs 1");
         assertThat(host.balance(Balance.Holder.QUEUE, "team", "", "fast").used())
                 .isEqualTo(cores(1).request());
+    }
+
+    @Test
+    void aLimitInAPartitionLeavesTheOrderOfJobsAlone() {
+        TestHost host = twoPartitions(
+                Partitions.Access.OPEN,
+                TestHost.limited("team", 4).withPartition("fast", Terms.NONE.withLimit(TestHost.cpu(4))));
+        for (int job = 0; job < 8; job++) {
+            Task pattern = task(job < 4 ? "early" : "late", job < 4 ? ON_FAST : cores(1));
+            host.submit(1, pattern.inJob(Job.of("job" + job, Owner.user("team"))));
+        }
+
+        host.settle();
+
+        assertThat(List.of(host.count("early"), host.count("late"))).containsExactly(4, 0);
     }
 
     @Test

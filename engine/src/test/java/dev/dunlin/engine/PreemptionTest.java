@@ -149,7 +149,8 @@ class PreemptionTest {
 
         host.apply(new TaskRequeued("low-0"));
         assertThat(host.round().placements()).isEmpty();
-        assertThat(host.reason("low-0").message()).isEqualTo("1 node has room, but it is held for another job");
+        assertThat(host.reason("low-0").message())
+                .isEqualTo("1 node has room, but it is held for another job (high-0, from 1970-01-01T00:00:30Z)");
 
         host.apply(new TaskRequeued("low-1"));
         assertThat(host.round().placements()).extracting(Placement::task).containsExactly("high-0");

@@ -2,6 +2,7 @@ package dev.dunlin.engine;
 
 import dev.dunlin.engine.Event.TaskRequeued;
 import dev.dunlin.engine.cluster.Eviction;
+import dev.dunlin.engine.cluster.Job;
 import dev.dunlin.engine.cluster.Node;
 import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.cluster.Reservation;
@@ -15,6 +16,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -161,7 +163,7 @@ final class VictimChecker {
                         || ours.stream()
                                 .anyMatch(queue -> bid.stream()
                                         .anyMatch(member -> bid.stream()
-                                                .anyMatch(any -> isWithinGuarantee(queue, member, any.node())))));
+                                                .anyMatch(any -> isWithinGuarantee(queue, member, bid, any.node())))));
     }
 
     /** Losses that the guarantee does not guard against, to critical work, within the queue or of a broken gang, are left out. */
@@ -169,13 +171,18 @@ final class VictimChecker {
         if (mayHaveLostAPromise(queue)) {
             return false;
         }
+        return quotas.termsOn(queue, victim.node()).entrySet().stream()
+                .anyMatch(terms -> isLeftShort(queue, victim, terms));
+    }
+
+    private boolean isLeftShort(String queue, Quotas.Holding victim, Map.Entry<String, Terms> terms) {
+        Set<String> main = mainResources(terms, Stream.of(victim.task()));
         Set<String> unguarded = decisions.evictions().stream()
                 .filter(other -> {
                     Task preemptor = state.task(other.preemptor());
                     return preemptor.marks().contains(Task.Mark.CRITICAL)
-                            || !Quotas.sum(Stream.of(state.task(other.task())))
-                                    .keySet()
-                                    .equals(Quotas.sum(Stream.of(victim.task())).keySet())
+                            || !mainResources(terms, Stream.of(state.task(other.task())))
+                                    .containsAll(main)
                             || Quotas.pathOf(state.queueOf(preemptor)).contains(queue);
                 })
                 .map(Eviction::task)
@@ -189,8 +196,23 @@ final class VictimChecker {
         after.addAll(state.holdings(state.heldBefore(Set.of(Reservation.Cause.PREEMPTION))
                 .filter(held ->
                         after.stream().noneMatch(counted -> counted.task().id().equals(held.task())))));
-        return quotas.termsOn(queue, victim.node()).entrySet().stream()
-                .anyMatch(terms -> holdsInAll(terms, queue, after, victim, (held, guarantee) -> held < guarantee));
+        // A guarantee may take one task or gang that lies partly beyond this one.
+        for (Eviction claimed : decisions.evictions()) {
+            if (claimed.cause() == Eviction.Cause.GUARANTEE) {
+                List<Quotas.Holding> before = new ArrayList<>(after);
+                Job job = state.task(claimed.task()).job();
+                before.addAll(state.holdings(decisions.evictions().stream()
+                        .filter(other -> other.equals(claimed)
+                                || (job.gang() != null
+                                        && state.task(other.task()).job().id().equals(job.id())))
+                        .map(other -> state.rules.placements().get(other.task()))));
+                if (!holdsInAny(
+                        terms, queue, before, Stream.of(victim.task()), (held, guarantee) -> held <= guarantee)) {
+                    return false;
+                }
+            }
+        }
+        return holdsInAny(terms, queue, after, Stream.of(victim.task()), (held, guarantee) -> held < guarantee);
     }
 
     /** Room promised to the queue early in a round, and lawfully taken by another bid later in it, leaves no trace. */
@@ -206,14 +228,20 @@ final class VictimChecker {
     }
 
     /** Later starts of this round may take the queue beyond it, so they are left out. */
-    private boolean isWithinGuarantee(String queue, Quotas.Holding preemptor, Node wanted) {
+    private boolean isWithinGuarantee(String queue, Quotas.Holding preemptor, List<Quotas.Holding> bid, Node wanted) {
         Set<String> later = Stream.concat(decisions.placements().stream(), promised.stream())
                 .map(Placement::task)
                 .filter(task -> !task.equals(preemptor.task().id()))
                 .collect(Collectors.toSet());
         List<Quotas.Holding> after = settled(task -> !state.leaving.contains(task) && !later.contains(task));
         return quotas.termsOn(queue, wanted).entrySet().stream()
-                .anyMatch(terms -> holdsInAll(terms, queue, after, preemptor, (held, guarantee) -> held <= guarantee));
+                .anyMatch(terms -> Stream.of(Stream.of(preemptor), bid.stream())
+                        .anyMatch(tasks -> holdsInAny(
+                                terms,
+                                queue,
+                                after,
+                                tasks.map(Quotas.Holding::task),
+                                (held, guarantee) -> held <= guarantee)));
     }
 
     private List<Quotas.Holding> settled(Predicate<String> counts) {
@@ -221,21 +249,29 @@ final class VictimChecker {
                 .filter(placement -> counts.test(placement.task())));
     }
 
-    /** Tests each resource that both the guarantee and the task name. False if there is none. */
-    private boolean holdsInAll(
+    /** Tests the task's main resources: those of whose guarantee it takes the largest part. False if there is none. */
+    private boolean holdsInAny(
             Map.Entry<String, Terms> terms,
             String queue,
             List<Quotas.Holding> holdings,
-            Quotas.Holding task,
+            Stream<Task> tasks,
             BiPredicate<Long, Long> test) {
         Map<String, Long> held = quotas.held(holdings, queue, terms.getKey());
-        List<Boolean> results = new ArrayList<>();
-        for (String resource : Quotas.sum(Stream.of(task.task())).keySet()) {
+        return mainResources(terms, tasks).stream()
+                .anyMatch(resource -> test.test(
+                        held.getOrDefault(resource, 0L),
+                        quotas.amount(terms.getValue().guarantee(), resource, terms.getKey())));
+    }
+
+    private Set<String> mainResources(Map.Entry<String, Terms> terms, Stream<Task> tasks) {
+        TreeMap<Double, Set<String>> byPart = new TreeMap<>();
+        Quotas.sum(tasks).forEach((resource, amount) -> {
             Long guarantee = quotas.amount(terms.getValue().guarantee(), resource, terms.getKey());
             if (guarantee != null) {
-                results.add(test.test(held.getOrDefault(resource, 0L), guarantee));
+                byPart.computeIfAbsent((double) amount / guarantee, unused -> new HashSet<>())
+                        .add(resource);
             }
-        }
-        return !results.isEmpty() && !results.contains(false);
+        });
+        return byPart.isEmpty() ? Set.of() : byPart.lastEntry().getValue();
     }
 }

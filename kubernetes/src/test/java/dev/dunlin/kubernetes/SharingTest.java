@@ -15,6 +15,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.dunlin.engine.cluster.Eviction;
 import dev.dunlin.engine.cluster.Stop;
 import dev.dunlin.engine.policy.Policy;
+import dev.dunlin.engine.policy.Queue;
 import dev.dunlin.kubernetes.plan.Plan;
 import dev.dunlin.kubernetes.plan.PolicyWarnings;
 import dev.dunlin.kubernetes.translation.Translation;
@@ -36,6 +37,28 @@ class SharingTest {
 
     @TempDir
     Path directory;
+
+    @Test
+    void aWorkloadsPodsArriveWhereItStandsInTheInput() {
+        String node = gpuNode("n", 1, "");
+        String workload = replicas("workload", 1, "", 1, "");
+        String pod = Yaml.pod("pod", Yaml.asking("limits: {nvidia.com/gpu: 1}"));
+
+        assertThat(started(planUnder(Policy.DEFAULT, node, workload, pod))).containsExactly("default/workload-0");
+        assertThat(started(planUnder(Policy.DEFAULT, node, pod, workload))).containsExactly("default/pod");
+    }
+
+    @Test
+    void aQueueLabelThatNearlyNamesAListedQueueGetsAWarning() {
+        Translation cluster = Yaml.translate(
+                replicas("slip", 2, inQueue("reserch"), 1, ""),
+                replicas("right", 1, inQueue("research"), 1, ""),
+                replicas("other", 1, inQueue("web"), 1, ""));
+
+        assertThat(PolicyWarnings.ofQueues(Policy.DEFAULT.withQueues(Queue.named("research")), cluster.waiting()))
+                .containsExactly(
+                        "the queue reserch is not in the policy and is made on demand; did you mean research?");
+    }
 
     @Test
     void aPodThatNoEvictionCouldStartEvictsNobodyAndTheOneBehindItEvictsOne() {

@@ -158,7 +158,7 @@ final class Order {
         added.set(strand.number());
         int task = backlog.firstOpen(strand);
         Turn turn = new Turn(
-                jobBranch(strand.job(), access.home(task)),
+                jobBranch(strand.job(), queues.tree().hasPartitionShares() ? access.home(task) : null),
                 strand,
                 ledger.jobs().get(strand.job()),
                 task);

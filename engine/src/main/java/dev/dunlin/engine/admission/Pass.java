@@ -12,30 +12,23 @@ import dev.dunlin.engine.ledger.Line;
 import dev.dunlin.engine.ledger.Nodes;
 import dev.dunlin.engine.ledger.Strand;
 import dev.dunlin.engine.ledger.Tasks;
-import dev.dunlin.engine.placement.Dimensions;
-import dev.dunlin.engine.placement.Group;
 import dev.dunlin.engine.queues.Limits;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One pass through the turns. Tasks that may start are gathered in batches about as large as the free capacity; packing
- * may reorder a batch but nothing beyond it. A gang, or a blocked task that could preempt or have room held, is served
+ * One pass through the turns. Tasks that may start are gathered in {@link Batches}.
+ * A gang, or a blocked task that could preempt or have room held, is served
  * alone once all before it are placed. A task that fits nowhere takes no turn from its queue.
  */
 final class Pass {
-    /** Placing a batch again in smaller pieces may cost this much, in tasks and lines, beyond thrice the backlog. */
-    private static final int LEAST_REWORK = 200_000;
-
     private final Admission.Parts parts;
     private final Ledger ledger;
     private final Access access;
-    private final Dimensions dimensions;
+    private final Batches batches;
     private final HeldBids held;
 
     /** False while partitions lend: they give only what is idle. */
@@ -43,7 +36,6 @@ final class Pass {
 
     private final List<Line> lines = new ArrayList<>();
     private final Prospects prospects;
-    private final Set<Fit> refused = new HashSet<>();
     private final IntArrayList blocked = new IntArrayList();
 
     /** Lines of gangs that can neither preempt nor have room held, and whose oldest has been passed over. */
@@ -54,24 +46,7 @@ final class Pass {
     private final BitSet cannotPreempt = new BitSet();
     private final BitSet triedJobs = new BitSet();
     private Order order;
-    private Batch batch;
-
-    /** Whether a turn has been passed over for a reason that the present batch's outcome may change. */
-    private boolean deferred;
-
-    /**
-     * How many times the free capacity a batch may ask for. Capacity that the earliest tasks cannot use makes a batch
-     * fall short; doubling keeps the number of batches logarithmic.
-     */
-    private double reach = 1;
-
-    /** From this rank up everything seems to fit, so turns decide nothing and one batch packs better than several. */
-    private long ampleFrom;
-
     private boolean limitsBind;
-    private boolean batchIsInTurn = true;
-    private int largestBatch = Integer.MAX_VALUE;
-    private long reworkLeft;
     private boolean gangAwaits;
     private final int markAtStart;
     private final int movesAtStart;
@@ -85,16 +60,10 @@ final class Pass {
         access = parts.access();
         markAtStart = ledger.mark();
         movesAtStart = parts.placer().moves();
-        dimensions = parts.draft().dimensions();
         ledger.backlog().lines().stream().filter(line -> !line.isRefused()).forEach(lines::add);
-        prospects = new Prospects(ledger, access, dimensions, lines);
-        // A guarantee may put any rank first.
-        boolean someAmple = prospects.ampleFrom() == Long.MIN_VALUE
-                || !parts.queues().tree().hasGuarantees();
-        ampleFrom = someAmple ? prospects.ampleFrom() : Long.MAX_VALUE;
-        reworkLeft = LEAST_REWORK + 3 * lines.stream().mapToLong(Line::open).sum();
+        prospects = new Prospects(ledger, access, parts.draft().dimensions(), lines);
+        batches = new Batches(parts, prospects, lines);
         order = newOrder();
-        batch = newBatch();
     }
 
     /** Returns whether another pass might place more. */
@@ -102,7 +71,7 @@ final class Pass {
         while (true) {
             Turn turn = parts.reservations().isClosed() ? null : order.next();
             long strength = turn == null ? Long.MIN_VALUE : order.strength();
-            if (batch.size() > 0 && (turn == null || held.hasAtLeast(strength))) {
+            if (batches.isFilling() && (turn == null || held.hasAtLeast(strength))) {
                 placeBatch();
             } else if (held.hasAtLeast(strength)) {
                 order = held.serveDownTo(strength) ? newOrder() : order;
@@ -116,42 +85,36 @@ final class Pass {
     }
 
     private void take(Turn turn, long strength) {
-        boolean ample = ledger.tasks().rank(turn.task) >= ampleFrom;
-        if ((!ample && !batch.isOf(strength)) || batch.size() >= largestBatch) {
+        if (batches.endsBefore(turn, strength)) {
             placeBatch();
         } else if (parts.barriers().barring(turn.task) != Tasks.NONE) {
             skip(turn, !ledger.tasks().anyHasDuration());
         } else if (Gangs.isServedAlone(turn.job)) {
             takeAlone(turn);
         } else {
-            takeInBatch(turn, strength, ample);
+            takeInBatch(turn, strength);
         }
     }
 
-    private void takeInBatch(Turn turn, long strength, boolean ample) {
+    private void takeInBatch(Turn turn, long strength) {
         boolean limited = parts.limits().applyTo(turn.job.number());
-        int count = ample && !(limited && limitsBind) ? turn.left : 1;
+        int count = batches.isAmple(turn) && !(limited && limitsBind) ? turn.left : 1;
         Limits.Obstacle obstacle = limited ? obstacle(turn, count) : null;
         if (obstacle != null && !limitsBind) {
             // Turns matter under a limit after all, so what was admitted whole is asked again.
             limitsBind = true;
-            if (!batchIsInTurn) {
-                batch.close();
-                batch = newBatch();
-                order = newOrder();
-            }
+            order = batches.dropIfOutOfTurn() ? newOrder() : order;
             return;
         }
-        Batch.Lane lane = obstacle == null ? laneOf(turn) : null;
+        Batch.Lane lane = obstacle == null ? batches.laneOf(turn) : null;
         if (lane == null) {
             block(turn, obstacle);
-        } else if (batch.affords(lane)) {
-            batchIsInTurn &= count == 1;
-            order.advance(turn, batch.admit(turn, lane, count, strength), count);
+        } else if (batches.affords(lane)) {
+            order.advance(turn, batches.admit(turn, lane, count, strength), count);
         } else if (mayContest(turn.task, turn.strand.line(), null)) {
             placeBatch();
         } else {
-            deferred = true;
+            batches.noteDeferred();
             order.dropLine(turn);
         }
     }
@@ -162,34 +125,10 @@ final class Pass {
         return parts.limits().check(turn.job.number(), charge, drivers, Limits.Moment.NOW);
     }
 
-    /** Null if no node could take the turn's task. */
-    private Batch.@Nullable Lane laneOf(Turn turn) {
-        if (turn.lane != null && turn.lane.batch() == batch) {
-            return turn.lane;
-        }
-        Fit base = access.base(turn.task);
-        if (!prospects.hadRoom(base)) {
-            return null;
-        }
-        Fit fit = access.now(turn.task, base);
-        turn.lane = batch.find(fit);
-        if (turn.lane == null && !refused.contains(fit) && mayYetStart(fit)) {
-            turn.lane = batch.open(fit);
-        }
-        return turn.lane;
-    }
-
-    /** Where the fit's nodes have just been filled, those tasks may be able to move to room that it cannot use. */
-    private boolean mayYetStart(Fit fit) {
-        return fit.hasProspects()
-                || (Dimensions.covers(dimensions.free(), dimensions.of(fit.demand()))
-                        && parts.draft().isCrowdedOut(fit));
-    }
-
     private void block(Turn turn, Limits.@Nullable Obstacle obstacle) {
         Fit base = access.base(turn.task);
         if (mayContest(turn.task, turn.strand.line(), obstacle)) {
-            if (batch.size() > 0) {
+            if (batches.isFilling()) {
                 placeBatch();
                 return;
             }
@@ -198,9 +137,9 @@ final class Pass {
                 return;
             }
             cannotPreempt.set(turn.strand.line().number(), !turn.strand.line().isOfGangs());
-        } else if (obstacle != null && batch.size() > 0) {
+        } else if (obstacle != null && batches.isFilling()) {
             // What holds it back may be a task of this batch that will not fit.
-            deferred = true;
+            batches.noteDeferred();
             order.drop(turn);
             return;
         } else {
@@ -246,7 +185,7 @@ final class Pass {
             skip(turn, roomless);
             return;
         }
-        if (batch.size() > 0) {
+        if (batches.isFilling()) {
             placeBatch();
             return;
         }
@@ -313,31 +252,7 @@ final class Pass {
     }
 
     private void placeBatch() {
-        List<Group> groups = batch.close();
-        int mark = ledger.mark();
-        parts.placer().place(groups);
-        boolean whole = groups.stream().allMatch(group -> group.wanted() == 0);
-        if (!whole && !isAcceptable()) {
-            parts.draft().withdraw(groups, mark);
-            reworkLeft -= batch.size() + lines.size();
-            largestBatch = batchIsInTurn && !batch.isMixed() ? Math.max(1, batch.size() / 4) : largestBatch;
-            ampleFrom = Long.MAX_VALUE;
-        } else {
-            groups.stream().filter(group -> group.wanted() > 0).forEach(group -> refused.add(group.fit()));
-            largestBatch = (int) Math.min(Integer.MAX_VALUE, 2L * largestBatch);
-            reach = deferred ? 2 * reach : 1;
-        }
-        order = whole && !deferred ? order : newOrder();
-        batch = newBatch();
-    }
-
-    /** Of a batch that has left tasks out. */
-    private boolean isAcceptable() {
-        // Within a strand that is admitted at once, a guarantee may cover some tasks and not the rest.
-        if (batch.isMixed() || (!batchIsInTurn && parts.queues().tree().hasGuarantees())) {
-            return false;
-        }
-        return reworkLeft <= 0 || new Fairness(ledger, parts.queues()).holds(batch, batchIsInTurn);
+        order = batches.place() ? order : newOrder();
     }
 
     /** @param task one that would go on if some node came to allow it, or {@link Tasks#NONE} */
@@ -385,11 +300,5 @@ final class Pass {
     private boolean isSkipped(Strand strand) {
         return skippedStrands.get(strand.number())
                 || (powerlessLines.get(strand.line().number()) && isTooLarge(strand));
-    }
-
-    private Batch newBatch() {
-        deferred = false;
-        batchIsInTurn = true;
-        return new Batch(ledger, parts.queues().accounts(), dimensions, reach);
     }
 }

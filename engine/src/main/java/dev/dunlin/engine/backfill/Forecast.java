@@ -5,6 +5,7 @@ import dev.dunlin.engine.access.Timeline;
 import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.cluster.Reservation;
 import dev.dunlin.engine.fit.Fit;
+import dev.dunlin.engine.gangs.Arrangement;
 import dev.dunlin.engine.gangs.Bid;
 import dev.dunlin.engine.gangs.Gangs;
 import dev.dunlin.engine.ledger.Demand;
@@ -193,17 +194,33 @@ public final class Forecast {
             clearAll(time, hopeful);
             cleared.set(0, ledger.nodes().count());
         }
-        List<Placement> placements = new ArrayList<>();
+        List<Placement> greedy = new ArrayList<>();
         int size = parts.stream().mapToInt(part -> part.tasks().size()).sum();
         // One member may let another in, by affinity or spread.
-        for (int before = -1; placements.size() > before && placements.size() < size; ) {
-            before = placements.size();
-            trials.forEach(trial -> trial.advance(cleared, placements));
+        for (int before = -1; greedy.size() > before && greedy.size() < size; ) {
+            before = greedy.size();
+            trials.forEach(trial -> trial.advance(cleared, greedy));
         }
         ledger.undoTo(mark);
+        List<Placement> placements = greedy.size() < size && parts.size() > 1 ? arrange(trials, time, hopeful) : greedy;
         return placements.size() < size
                 ? null
                 : new Hold(new Reservation(placements, cause, hopeful ? null : Times.instant(time)), time, ledger);
+    }
+
+    private List<Placement> arrange(List<Trial> trials, long time, boolean hopeful) {
+        int mark = ledger.mark();
+        clearAll(time, hopeful);
+        List<Arrangement.Seat> seats = Arrangement.find(
+                ledger,
+                trials.stream().map(trial -> trial.part.tasks()).toList(),
+                trials.stream().map(trial -> trial.fit).toList(),
+                time);
+        ledger.undoTo(mark);
+        return seats.stream()
+                .map(seat -> Placement.of(
+                        ledger.tasks().id(seat.task()), ledger.nodes().name(seat.node())))
+                .toList();
     }
 
     /** One part's progress in an attempt. */

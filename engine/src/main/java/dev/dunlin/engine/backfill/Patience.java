@@ -23,6 +23,12 @@ public final class Patience {
         return !coversPatient && ledger.tasks().is(task, Task.Mark.PATIENT);
     }
 
+    /** Whether known ends earn a task a reservation. A patient one takes part by declaring its own duration. */
+    public boolean backfills(int task) {
+        return ledger.tasks().anyHasDuration()
+                && (!isEndless(task) || ledger.tasks().duration(task) != Times.NEVER);
+    }
+
     public boolean hasRunOut(int task) {
         return due(task) <= ledger.now();
     }

@@ -66,7 +66,7 @@ public final class Reservations {
 
     /** Whether {@link #reserve} might do anything for a task, were it blocked. */
     public boolean mayReserve(int task) {
-        boolean earned = ledger.tasks().anyHasDuration() || patience.hasRunOut(task);
+        boolean earned = patience.backfills(task) || patience.hasRunOut(task);
         return fruitlessLooks < MOST_FRUITLESS_LOOKS
                 && switch (mode) {
                     case NONE -> isAtHead(task);
@@ -196,7 +196,7 @@ public final class Reservations {
     }
 
     private @Nullable Hold best(Bid bid, Reservation.Cause cause, boolean mayHope) {
-        Hold timed = ledger.tasks().anyHasDuration() ? plan(bid, cause, false) : null;
+        Hold timed = patience.backfills(bid.first()) ? plan(bid, cause, false) : null;
         return timed == null && mayHope ? plan(bid, cause, true) : timed;
     }
 

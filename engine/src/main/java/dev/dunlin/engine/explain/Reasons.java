@@ -124,8 +124,9 @@ public final class Reasons {
         if (obstacle != null) {
             return Optional.of(obstacle.reason());
         }
-        Optional<Reason> reason =
-                Gangs.isServedAlone(job) ? ofGang(bid) : own.map(found -> withLimit(task, fitOf(task), found));
+        Optional<Reason> reason = Gangs.isServedAlone(job)
+                ? ofGang(bid)
+                : own.map(found -> withHolder(fitOf(task), withLimit(task, fitOf(task), found)));
         return reason.or(() -> bid.parts().stream()
                 .flatMap(part -> behind(part.getInt(0)).stream())
                 .findFirst());
@@ -141,7 +142,8 @@ public final class Reasons {
                 ? Optional.of(known)
                 : gangs.shortfall(
                         bid,
-                        (task, next) -> Explainer.explain(next, ledger).map(found -> withLimit(task, next, found)));
+                        (task, next) -> Explainer.explain(next, ledger)
+                                .map(found -> withHolder(next, withLimit(task, next, found))));
         if (uniform) {
             shortfall.ifPresent(found -> filled.put(fit, found));
         }
@@ -162,6 +164,25 @@ public final class Reasons {
                 Limits.Moment.NOW);
         int node = fit.behind(List.of()).allowed().find(allowed -> obstacleOn.apply(allowed) != null);
         return requireNonNull(obstacleOn.apply(node)).reason();
+    }
+
+    private Reason withHolder(Fit fit, Reason reason) {
+        if (reason.refusals().stream().noneMatch(Refusal.RoomHeld.class::isInstance)) {
+            return reason;
+        }
+        Fit ungated = fit.behind(List.of());
+        for (Hold hold : ledger.holds().all()) {
+            for (Hold.Slot slot : hold.slots()) {
+                if (ungated.allows(ledger.nodes().numberOf(slot.node()))) {
+                    return new Reason.RoomHeld(
+                            reason.refusals(),
+                            ledger.tasks().id(slot.task()),
+                            hold.reservation().start());
+                }
+            }
+        }
+        // A held task on another node of its domain repels this one.
+        return reason;
     }
 
     private Optional<Reason> behind(int task) {

@@ -119,8 +119,18 @@ public final class Gangs {
                 return true;
             }
             draft.withdraw(groups, mark);
+            if (startTightly(bid, groups)) {
+                return true;
+            }
         }
         return false;
+    }
+
+    private boolean startTightly(Bid bid, List<Group> groups) {
+        List<Fit> fits = groups.stream().map(Group::fit).toList();
+        List<Arrangement.Seat> seats = Arrangement.find(ledger, bid.parts(), fits, ledger.now());
+        seats.forEach(seat -> draft.placeOn(seat.node(), seat.task(), seat.fit()));
+        return !seats.isEmpty();
     }
 
     /** Places the tasks of a hold that has been given up on its very nodes, or none of them. */

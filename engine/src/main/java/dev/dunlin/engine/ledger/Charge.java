@@ -1,6 +1,7 @@
 package dev.dunlin.engine.ledger;
 
 import dev.dunlin.engine.cluster.Amounts;
+import dev.dunlin.engine.cluster.Resources;
 import java.util.Arrays;
 
 /** What some tasks count for in the accounts: by column, whole units and thousandths of shared devices. Immutable. */
@@ -29,6 +30,11 @@ public final class Charge {
 
     public long thousandths(int entry) {
         return thousandths[entry];
+    }
+
+    /** The units and the shares together. */
+    public double amount(int entry) {
+        return (double) units[entry] + (double) thousandths[entry] / Resources.WHOLE_DEVICE;
     }
 
     public boolean takes(int column) {

@@ -65,10 +65,13 @@ public final class Intake {
     }
 
     /** Adds a waiting task. A known task takes the new description and stays where it is. */
-    public void submit(Task description) {
+    public void submit(Task description, long since) {
         int task = tasks.add(description.id());
         if (task != Tasks.NONE) {
             setDescription(task, description);
+            if (since != Times.UNSET) {
+                tasks.setTimes(task, since, Times.UNSET);
+            }
             ledger.backlog().add(task);
             return;
         }

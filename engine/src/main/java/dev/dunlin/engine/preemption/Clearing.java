@@ -95,7 +95,7 @@ final class Clearing {
         if (fit.allows(node)) {
             return true;
         }
-        IntArrayList candidates = candidates();
+        IntArrayList candidates = candidates(ledger, victims, node);
         for (int end = 1; end <= candidates.size(); end++) {
             boolean levelEnds = end == candidates.size()
                     || level(ledger, candidates.getInt(end)) != level(ledger, candidates.getInt(end - 1));
@@ -106,7 +106,8 @@ final class Clearing {
         return !ledger.budgets().isEmpty() && clearWith(candidates, true);
     }
 
-    private IntArrayList candidates() {
+    /** The lawful targets on a node, least important first. */
+    static IntArrayList candidates(Ledger ledger, Victims victims, int node) {
         IntArrayList candidates = ledger.tasksOn(node);
         for (Hold.Slot slot : ledger.holds().on(ledger.nodes().name(node))) {
             if (slot.hold().isForPreemptor()) {

@@ -21,9 +21,12 @@ final class Exposure {
      * @param ceiling only lower priorities are exposed
      * @param respectsGuarantees whether tasks that their own queue's guarantee protects are left out
      */
-    record Strength(long ceiling, boolean respectsGuarantees) {
+    record Strength(long ceiling, boolean respectsGuarantees, boolean lastResort) {
         static Strength of(Rights rights) {
-            return new Strength(rights.isGuaranteed() ? Long.MAX_VALUE : rights.priority(), !rights.critical());
+            return new Strength(
+                    rights.isGuaranteed() ? Long.MAX_VALUE : rights.priority(),
+                    !rights.critical(),
+                    rights.lastResort());
         }
     }
 
@@ -45,7 +48,7 @@ final class Exposure {
                 if (tasks.priority(task) < strength.ceiling()
                         && !tasks.is(task, Task.Mark.NEVER_PREEMPTED)
                         && !tasks.isDrafted(task)
-                        && !(guarded && isProtected(ledger, queues, task, node))) {
+                        && !(guarded && isProtected(ledger, queues, task, node, !strength.lastResort()))) {
                     add(node, ledger.demandOf(task));
                     lowest[node] = Math.min(lowest[node], tasks.priority(task));
                     nodes.set(node);
@@ -73,14 +76,15 @@ final class Exposure {
         return lowest[node];
     }
 
-    private static boolean isProtected(Ledger ledger, Queues queues, int task, int node) {
+    private static boolean isProtected(Ledger ledger, Queues queues, int task, int node, boolean whole) {
         Account queue = queues.accounts().seatOf(ledger.tasks().job(task)).queue();
         // A queue's guarantee does not hold against those below it.
         return !queue.hasChildren()
                 && queues.protects(
                         queue,
                         queues.accounts().partitionOf(node),
-                        ledger.demandOf(task).charge());
+                        ledger.demandOf(task).charge(),
+                        whole);
     }
 
     private void add(int node, Demand demand) {

@@ -5,13 +5,12 @@ import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.cluster.Reservation;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.fit.Fit;
-import dev.dunlin.engine.fit.NodeSet;
+import dev.dunlin.engine.gangs.Arrangement;
 import dev.dunlin.engine.gangs.Bid;
 import dev.dunlin.engine.gangs.Gangs;
 import dev.dunlin.engine.ledger.Hold;
 import dev.dunlin.engine.ledger.JobEntry;
 import dev.dunlin.engine.ledger.Ledger;
-import dev.dunlin.engine.ledger.Nodes;
 import dev.dunlin.engine.ledger.Tasks;
 import dev.dunlin.engine.ledger.Times;
 import dev.dunlin.engine.queues.Limits;
@@ -20,13 +19,10 @@ import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.ArrayList;
-import java.util.BitSet;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.IntConsumer;
-import java.util.function.IntToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,9 +48,8 @@ public final class Preemption {
     private final Access access;
     private final Gangs gangs;
     private final Leavers leavers;
-    private final boolean small;
+    private final Prey prey;
     private final int lowestPriority;
-    private final Map<Exposure.Strength, Exposure> exposures = new HashMap<>();
     private final Map<SearchKey, Search> searches = new HashMap<>();
     private final IntArrayList changes = new IntArrayList();
 
@@ -66,7 +61,7 @@ public final class Preemption {
         this.access = access;
         this.gangs = gangs;
         this.leavers = leavers;
-        this.small = small;
+        prey = new Prey(ledger, queues, small);
         lowestPriority = ledger.tasks().lowestPriority();
     }
 
@@ -100,10 +95,17 @@ public final class Preemption {
      */
     public @Nullable Hold makeRoom(Bid bid, int tasksAhead) {
         Rights rights = Rights.of(bid, ledger, queues);
+        Hold hold = makeRoom(bid, tasksAhead, rights);
+        // Otherwise one large task could keep a sibling from all of its guarantee.
+        return hold == null && rights.isGuaranteed() ? makeRoom(bid, tasksAhead, rights.asLastResort()) : hold;
+    }
+
+    private @Nullable Hold makeRoom(Bid bid, int tasksAhead, Rights rights) {
         boolean simple = bid.size() == 1 && bid.job().topologyKey().isEmpty() && underLimits.obstacle(bid) == null;
         Plan best = simple ? planOne(bid.first(), rights, tasksAhead) : null;
         for (String domain : simple ? List.<String>of() : gangs.domainsOf(bid)) {
-            Plan plan = planAll(bid, domain, rights);
+            Plan greedy = planAll(bid, domain, rights, false);
+            Plan plan = greedy == null && bid.parts().size() > 1 ? planAll(bid, domain, rights, true) : greedy;
             best = plan != null && (best == null || plan.harm().compareTo(best.harm()) < 0) ? plan : best;
         }
         return best == null ? null : carryOut(best, rights);
@@ -114,7 +116,7 @@ public final class Preemption {
         Fit fit = access.soon(task, access.base(task));
         Search search = searches.computeIfAbsent(new SearchKey(fit, rights), key -> {
             Victims victims = new Victims(ledger, queues, leavers, rights);
-            return new Search(victims, options(fit, rights, victims, changes.size()));
+            return new Search(victims, prey.options(fit, rights, victims, changes.size()));
         });
         Clearing.Option option = search.options().best(changes, tasksAhead);
         return option == null
@@ -122,13 +124,16 @@ public final class Preemption {
                 : new Plan(option.targets(), List.of(new Member(task, fit, option.node())), option.harm());
     }
 
-    private @Nullable Plan planAll(Bid bid, @Nullable String domain, Rights rights) {
+    private @Nullable Plan planAll(Bid bid, @Nullable String domain, Rights rights, boolean tightly) {
         // An exposure must describe the ledger as it is outside any trial.
-        exposure(rights);
+        prey.exposure(rights);
         int mark = ledger.mark();
         Victims victims = new Victims(ledger, queues, leavers, rights);
         List<Member> members = new ArrayList<>();
-        boolean runs = underLimits.clear(bid, rights, victims) && placeAll(bid, domain, rights, victims, members);
+        boolean runs = underLimits.clear(bid, rights, victims)
+                && (tightly
+                        ? placeTightly(bid, domain, rights, victims, members)
+                        : placeAll(bid, domain, rights, victims, members));
         IntArrayList targets = victims.targetsFrom(0);
         victims.popTo(0);
         ledger.undoTo(mark);
@@ -156,21 +161,48 @@ public final class Preemption {
             IntList tasks, @Nullable String domain, Rights rights, Victims victims, List<Member> members) {
         Fit fit = access.soon(tasks.getInt(0), access.base(tasks.getInt(0), domain));
         IntArrayList changed = new IntArrayList();
-        Options options = options(fit, rights, victims, 0);
+        Options options = prey.options(fit, rights, victims, 0);
         for (int placed = 0; placed < tasks.size(); placed++) {
             Clearing.Option option = options.best(changed, tasks.size() - placed);
             if (option == null) {
                 return placed;
             }
             int known = victims.all().size();
-            Clearing.liftLeavers(ledger, option.node());
-            victims.pushAll(option.targets());
-            ledger.place(tasks.getInt(placed), option.node(), fit.chooseVolumes(option.node()));
-            members.add(new Member(tasks.getInt(placed), fit, option.node()));
+            place(tasks.getInt(placed), fit, option, victims, members);
             changed.add(option.node());
             victims.all().subList(known, victims.all().size()).forEach(victim -> changed.add(victim.node()));
         }
         return tasks.size();
+    }
+
+    /** Finds the members' nodes as if every lawful victim had gone, and then takes only the victims that each needs. */
+    private boolean placeTightly(
+            Bid bid, @Nullable String domain, Rights rights, Victims victims, List<Member> members) {
+        List<Fit> fits = bid.parts().stream()
+                .map(part -> access.soon(part.getInt(0), access.base(part.getInt(0), domain)))
+                .toList();
+        int mark = ledger.mark();
+        int depth = victims.depth();
+        List<Arrangement.Seat> seats = prey.clearAll(fits, rights, victims)
+                ? Arrangement.find(ledger, bid.parts(), fits, ledger.now())
+                : List.of();
+        victims.popTo(depth);
+        ledger.undoTo(mark);
+        for (Arrangement.Seat seat : seats) {
+            Clearing.Option option = Clearing.of(ledger, victims, seat.fit(), seat.node(), 1);
+            if (option == null) {
+                return false;
+            }
+            place(seat.task(), seat.fit(), option, victims, members);
+        }
+        return !seats.isEmpty();
+    }
+
+    private void place(int task, Fit fit, Clearing.Option option, Victims victims, List<Member> members) {
+        Clearing.liftLeavers(ledger, option.node());
+        victims.pushAll(option.targets());
+        ledger.place(task, option.node(), fit.chooseVolumes(option.node()));
+        members.add(new Member(task, fit, option.node()));
     }
 
     private Plan reprieve(Bid bid, Plan first, Victims victims) {
@@ -250,44 +282,5 @@ public final class Preemption {
                 new Reservation(placements, Reservation.Cause.PREEMPTION, Times.instant(start)), ledger.now(), ledger);
         ledger.hold(hold);
         return hold;
-    }
-
-    private Exposure exposure(Rights rights) {
-        return exposures.computeIfAbsent(
-                Exposure.Strength.of(rights), strength -> new Exposure(ledger, queues, strength));
-    }
-
-    /** Nodes that may need no victim come first, as do those with victims that the exposure leaves out. */
-    private Options options(Fit fit, Rights rights, Victims victims, int changesRead) {
-        Exposure exposure = exposure(rights);
-        BitSet first = new BitSet();
-        IntConsumer addNodeOf = task -> {
-            if (ledger.tasks().node(task) != Nodes.NONE) {
-                first.set(ledger.tasks().node(task));
-            }
-        };
-        ledger.departures().keySet().forEach(addNodeOf::accept);
-        for (Hold hold : ledger.holds().all()) {
-            if (hold.isForPreemptor()) {
-                hold.slots().forEach(slot -> first.set(ledger.nodes().numberOf(slot.node())));
-            }
-        }
-        fit.promising().forEach(first::set);
-        if (queues.tree().hasGuarantees()
-                && rights.priority() > lowestPriority
-                && !rights.queue().hasChildren()) {
-            // Its own queue's guarantee protects nothing from it.
-            rights.queue()
-                    .runningJobs()
-                    .forEach(job -> ledger.placedOf(job).forEach(task -> {
-                        if (ledger.tasks().priority(task) < rights.priority()) {
-                            addNodeOf.accept(task);
-                        }
-                    }));
-        }
-        BitSet all = (BitSet) first.clone();
-        exposure.promising(fit).forEach(all::set);
-        IntToLongFunction lowest = node -> first.get(node) ? Long.MIN_VALUE : exposure.lowest(node);
-        return new Options(ledger, victims, fit, NodeSet.of(all).and(fit.eligible()), lowest, small, changesRead);
     }
 }

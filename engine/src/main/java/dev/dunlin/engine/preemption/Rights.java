@@ -19,13 +19,14 @@ import org.jspecify.annotations.Nullable;
  * What one bid may take from others. Work that is never preempted is safe from all; otherwise critical work beats a
  * guarantee, and a guarantee beats priority.
  *
- * <p>No eviction takes a queue below its guarantee in favour of another, and none for a guarantee takes the preemptor's
- * queue above its own. So a victim cannot take its room back. {@link Claims} ends any longer cycle.
+ * <p>No eviction for another queue takes a task that lies within its queue's guarantee, and none for a guarantee takes
+ * the preemptor's queue above its own. So a victim cannot take its room back. {@link Claims} ends any longer cycle.
  *
  * @param priority the lowest in the bid
  * @param gang the bid's job if that is a gang, whose members need each other whatever their priorities
  * @param depth that of the lowest queue whose guarantee for the whole cluster covers the bid, or zero
  * @param depthIn the same for the partitions in which it is greater
+ * @param lastResort whether its guarantee also reaches a task or gang that lies only partly beyond another's
  */
 record Rights(
         int priority,
@@ -33,13 +34,14 @@ record Rights(
         @Nullable JobEntry gang,
         Account queue,
         int depth,
-        Map<String, Integer> depthIn) {
+        Map<String, Integer> depthIn,
+        boolean lastResort) {
     static Rights of(Bid bid, Ledger ledger, Queues queues) {
         Tasks tasks = ledger.tasks();
         int job = bid.job().number();
         Account queue = queues.accounts().seatOf(job).queue();
         if (!queues.tree().policy().preemption() || !bid.all(task -> !tasks.is(task, Task.Mark.NEVER_PREEMPTS))) {
-            return new Rights(Integer.MIN_VALUE, false, null, queue, 0, Map.of());
+            return new Rights(Integer.MIN_VALUE, false, null, queue, 0, Map.of(), false);
         }
         int lowest = tasks.priority(bid.parts().get(bid.parts().size() - 1).getInt(0));
         return of(lowest, bid.all(task -> tasks.is(task, Task.Mark.CRITICAL)), job, bid.charge(), ledger, queues);
@@ -50,7 +52,7 @@ record Rights(
         JobEntry entry = ledger.jobs().get(job);
         JobEntry gang = entry.description().gang() == null ? null : entry;
         if (ledger.claims().isSuspended(entry.route().queue())) {
-            return new Rights(priority, critical, gang, queue, 0, Map.of());
+            return new Rights(priority, critical, gang, queue, 0, Map.of(), false);
         }
         int depth = queues.guaranteedDepth(job, null, charge);
         Map<String, Integer> depthIn = new HashMap<>();
@@ -62,7 +64,11 @@ record Rights(
                 }
             }
         }
-        return new Rights(priority, critical, gang, queue, depth, depthIn);
+        return new Rights(priority, critical, gang, queue, depth, depthIn, false);
+    }
+
+    Rights asLastResort() {
+        return new Rights(priority, critical, gang, queue, depth, depthIn, true);
     }
 
     boolean isGuaranteed() {
@@ -94,16 +100,24 @@ record Rights(
         // Only the queues below the one that both share can have a claim against each other.
         Account theirs = queues.accounts().seatOf(tasks.job(task)).queue();
         Account ours = queue;
+        Charge charge = ledger.demandOf(task).charge();
+        boolean straddles = false;
         while (theirs != ours) {
             if (theirs.depth() < ours.depth()) {
                 ours = requireNonNull(ours.parent());
-            } else if (queues.protects(theirs, where, ledger.demandOf(task).charge())) {
+            } else if (queues.protects(theirs, where, charge, !lastResort)) {
                 return null;
             } else {
+                straddles |= lastResort && queues.protects(theirs, where, charge, true);
                 theirs = requireNonNull(theirs.parent());
             }
         }
-        int guaranteed = wanted == null ? depth : depthIn.getOrDefault(wanted, depth);
-        return lower ? Eviction.Cause.PRIORITY : guaranteed > ours.depth() ? Eviction.Cause.GUARANTEE : null;
+        boolean claims = (wanted == null ? depth : depthIn.getOrDefault(wanted, depth)) > ours.depth();
+        if (lastResort
+                && claims
+                && (straddles || ledger.jobOf(task).description().gang() != null)) {
+            return Eviction.Cause.GUARANTEE;
+        }
+        return straddles ? null : lower ? Eviction.Cause.PRIORITY : claims ? Eviction.Cause.GUARANTEE : null;
     }
 }

@@ -170,13 +170,17 @@ final class Victims {
     private boolean evictWithGang(int target, int node) {
         JobEntry job = ledger.jobOf(target);
         if (job.missing() < 0) {
-            return evict(target, node);
+            return evict(target, causeOfRunning(target, node));
         }
         IntArrayList members = ledger.placedOf(job.number());
         members.removeIf(ledger.tasks()::isLeaving);
         members.sort(ledger.backlog()::compare);
+        // As a last resort, the member that is beyond its queue's guarantee takes along those that are within it.
+        boolean asOne = rights.lastResort()
+                && members.intStream().allMatch(member -> causeOfRunning(member, node) == Eviction.Cause.GUARANTEE);
         for (int index = 0; index < members.size(); index++) {
-            if (!evict(members.getInt(index), node)) {
+            int member = members.getInt(index);
+            if (!evict(member, asOne ? Eviction.Cause.GUARANTEE : causeOfRunning(member, node))) {
                 return false;
             }
         }
@@ -184,13 +188,17 @@ final class Victims {
     }
 
     /** A task of this round has not started, so it has had a turn ahead of this bid and keeps it. */
-    private boolean evict(int task, int wantedNode) {
-        int node = ledger.tasks().node(task);
-        Eviction.Cause cause = ledger.tasks().isDrafted(task) ? null : cause(task, node, wantedNode);
+    private Eviction.@Nullable Cause causeOfRunning(int task, int wantedNode) {
+        return ledger.tasks().isDrafted(task)
+                ? null
+                : cause(task, ledger.tasks().node(task), wantedNode);
+    }
+
+    private boolean evict(int task, Eviction.@Nullable Cause cause) {
         if (cause == null) {
             return false;
         }
-        victims.add(new Victim(task, node, cause, wouldViolate(task)));
+        victims.add(new Victim(task, ledger.tasks().node(task), cause, wouldViolate(task)));
         spend(task, 1);
         ledger.lift(task);
         return true;

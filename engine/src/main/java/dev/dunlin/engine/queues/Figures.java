@@ -51,10 +51,13 @@ final class Figures {
 
     /** Whether the view, with one entry of a charge added, would be above an amount. */
     boolean exceeds(View view, Charge charge, int entry, long amount) {
-        int column = charge.column(entry);
-        long shares = thousandths(view, column) + charge.thousandths(entry);
+        return exceeds(view, charge.column(entry), charge.units(entry), charge.thousandths(entry), amount);
+    }
+
+    boolean exceeds(View view, int column, long moreUnits, long moreThousandths, long amount) {
+        long shares = thousandths(view, column) + moreThousandths;
         long devices = (shares + Resources.WHOLE_DEVICE - 1) / Resources.WHOLE_DEVICE;
-        return Amounts.sum(Amounts.sum(units(view, column), charge.units(entry)), devices) > amount;
+        return Amounts.sum(Amounts.sum(units(view, column), moreUnits), devices) > amount;
     }
 
     /** Whether the view, with one entry of a charge taken away, would be below an amount. */

@@ -35,6 +35,7 @@ public final class QueueTree {
     private final Map<String, Queue> draining;
     private boolean hasGuarantees;
     private boolean hasPartitionTerms;
+    private boolean hasPartitionShares;
 
     public QueueTree(Policy policy, Map<String, Queue> draining) {
         this.policy = policy;
@@ -58,6 +59,11 @@ public final class QueueTree {
 
     public boolean hasPartitionTerms() {
         return hasPartitionTerms && !policy.partitions().label().isEmpty();
+    }
+
+    /** Whether some queue has a guarantee or another weight in some partition, so that turns there go their own way. */
+    public boolean hasPartitionShares() {
+        return hasPartitionShares && hasPartitionTerms();
     }
 
     /** The tree under another policy. With the same one, it lets go of the queues that have drained. */
@@ -199,6 +205,9 @@ public final class QueueTree {
 
     private void noteTerms(Queue queue) {
         hasPartitionTerms |= !queue.partitions().isEmpty();
+        hasPartitionShares |= queue.partitions().values().stream()
+                .anyMatch(terms -> !terms.guarantee().isEmpty()
+                        || terms.weight() != queue.terms().weight());
         hasGuarantees |= !queue.terms().guarantee().isEmpty()
                 || queue.partitions().values().stream()
                         .anyMatch(terms -> !terms.guarantee().isEmpty());

@@ -5,6 +5,7 @@ import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.cluster.Reservation;
 import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.engine.constraints.Constraint.Blocked;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -81,7 +82,30 @@ public sealed interface Reason {
         }
     }
 
-    /** Some node has room, but affinity, spread, a port, a volume claim or a reservation rules it out. */
+    /**
+     * It could start on a node where room is held for another task.
+     *
+     * @param holder one such task
+     * @param start when that is to start, or null if that is not known
+     */
+    record RoomHeld(
+            List<Refusal> refusals, String holder, @Nullable Instant start) implements Reason {
+        public RoomHeld {
+            refusals = List.copyOf(refusals);
+        }
+
+        @Override
+        public String message() {
+            return join(refusals) + " (" + holder + (start == null ? "" : ", from " + start) + ")";
+        }
+
+        @Override
+        public List<String> clauses() {
+            return List.of(message());
+        }
+    }
+
+    /** Some node has room, but affinity, spread, a port or a volume claim rules it out. */
     record Conflict(List<Refusal> refusals) implements Reason {
         public Conflict {
             refusals = List.copyOf(refusals);
@@ -163,8 +187,10 @@ public sealed interface Reason {
                         + held.get(resource);
             }
             String where = partition == null ? "" : " in the partition " + partition;
-            return holder + " may hold " + Amounts.format(resource, limit) + " of " + resource + where + "; "
-                    + held.format(resource) + " is held and this needs " + needed.format(resource);
+            String rule = holder + " may hold " + Amounts.format(resource, limit) + " of " + resource + where;
+            return needed.get(resource) > limit
+                    ? rule + "; this alone needs " + needed.format(resource)
+                    : rule + "; " + held.format(resource) + " is held and this needs " + needed.format(resource);
         }
     }
 

@@ -29,7 +29,7 @@ class LedgerTest {
                 .forEach(name ->
                         intake.putNode(Node.of(name, Resources.of(4000, 0)).withAttachLimit("disk", 2)));
         Shape shape = Shape.of(Resources.of(1000, 0)).attaching(new Attachment("disk", "data"));
-        Stream.of("kept", "undone").forEach(id -> intake.submit(Task.of(id, shape)));
+        Stream.of("kept", "undone").forEach(id -> intake.submit(Task.of(id, shape), Times.UNSET));
         int kept = ledger.tasks().numberOf("kept");
         ledger.place(kept, 1, Map.of());
         ledger.lift(kept);

@@ -19,6 +19,7 @@ import dev.dunlin.runtime.input.InputException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -40,6 +41,8 @@ final class Expansion {
 
     /** The labels of pods that no controller owns, under {@code namespace/key=value} and {@code namespace}. */
     private final Map<String, List<Map<String, String>>> orphans = new HashMap<>();
+
+    private final IdentityHashMap<Workload, List<Pod>> made = new IdentityHashMap<>();
 
     Expansion(Cluster cluster) {
         this.cluster = cluster;
@@ -67,7 +70,9 @@ final class Expansion {
         return warnings;
     }
 
-    void addPods() {
+    /** @param podsBefore for each workload, how many pods came before it in the input; its own go there */
+    void addPods(List<Integer> podsBefore) {
+        List<Pod> given = List.copyOf(cluster.pods.values());
         List<Workload> due = new ArrayList<>(
                 cluster.workloads.stream().filter(this::needsPods).toList());
         long total = 0;
@@ -88,6 +93,16 @@ final class Expansion {
                 addReplicas(workload);
             }
         }
+        List<Pod> inOrder = new ArrayList<>();
+        int taken = 0;
+        for (int index = 0; index < podsBefore.size(); index++) {
+            inOrder.addAll(given.subList(taken, podsBefore.get(index)));
+            taken = podsBefore.get(index);
+            inOrder.addAll(made.getOrDefault(cluster.workloads.get(index), List.of()));
+        }
+        inOrder.addAll(given.subList(taken, given.size()));
+        cluster.pods.clear();
+        inOrder.forEach(pod -> cluster.pods.put(pod.metadata().id(), pod));
     }
 
     private void noteOwner(Metadata pod) {
@@ -225,9 +240,11 @@ final class Expansion {
                 false,
                 false,
                 workload.reference(),
-                null,
+                owner.created(),
                 owner.origin());
-        cluster.pods.put(metadata.id(), new Pod(metadata, spec, PodStatus.UNSTATED));
+        Pod pod = new Pod(metadata, spec, PodStatus.UNSTATED);
+        cluster.pods.put(metadata.id(), pod);
+        made.computeIfAbsent(workload, unused -> new ArrayList<>()).add(pod);
     }
 
     private static String key(Metadata inNamespaceOf, String name) {

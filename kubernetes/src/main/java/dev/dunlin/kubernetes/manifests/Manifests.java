@@ -21,6 +21,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -45,6 +46,7 @@ public final class Manifests {
     private final Map<String, Integer> skipped = new TreeMap<>();
     private final Map<String, String> unknownFields = new LinkedHashMap<>();
     private final Map<String, Integer> generatedNames = new HashMap<>();
+    private final List<Integer> podsBeforeWorkload = new ArrayList<>();
     private final List<String> workloadWarnings;
     private int documents;
 
@@ -70,7 +72,7 @@ public final class Manifests {
         }
         Expansion expansion = new Expansion(cluster);
         workloadWarnings = expansion.warnings();
-        expansion.addPods();
+        expansion.addPods(podsBeforeWorkload);
     }
 
     public Cluster cluster() {
@@ -173,8 +175,10 @@ public final class Manifests {
         switch (kind) {
             case NODE -> cluster.nodes.put(name, NodeObject.read(object, metadata, unknownField));
             case POD -> cluster.pods.put(metadata.id(), Pod.read(object, metadata, unknownField));
-            case DEPLOYMENT, REPLICA_SET, REPLICATION_CONTROLLER, STATEFUL_SET, DAEMON_SET, JOB ->
+            case DEPLOYMENT, REPLICA_SET, REPLICATION_CONTROLLER, STATEFUL_SET, DAEMON_SET, JOB -> {
                 cluster.workloads.add(Workload.read(kind.title, object, metadata, unknownField));
+                podsBeforeWorkload.add(cluster.pods.size());
+            }
             case NAMESPACE -> cluster.namespaceLabels.put(name, metadata.labels());
             case LIMIT_RANGE ->
                 cluster.defaultRequests.merge(

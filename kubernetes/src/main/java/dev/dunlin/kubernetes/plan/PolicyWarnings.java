@@ -1,16 +1,18 @@
 package dev.dunlin.kubernetes.plan;
 
 import dev.dunlin.engine.cluster.Node;
+import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.policy.Allotment;
 import dev.dunlin.engine.policy.Policy;
 import dev.dunlin.engine.policy.Queue;
+import dev.dunlin.runtime.input.Spelling;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 
-/** Finds the names in a policy that no node has, which a policy file alone cannot tell from right ones. */
+/** Finds the names on which a policy and a cluster disagree, which a policy file alone cannot tell from right ones. */
 public final class PolicyWarnings {
     private static final int MOST_NAMES = 5;
 
@@ -41,6 +43,32 @@ public final class PolicyWarnings {
                     "the policy names partitions that no node has as its label " + label + ": " + some(partitions));
         }
         return warnings;
+    }
+
+    /** A slip in a pod's queue label makes a new queue, which has none of the limits of the one that was meant. */
+    public static List<String> ofQueues(Policy policy, List<Task> tasks) {
+        Set<String> listed = new TreeSet<>();
+        addNames(policy.root(), "", listed);
+        if (listed.isEmpty() || !policy.routing().createsQueues()) {
+            return List.of();
+        }
+        return tasks.stream()
+                .map(task -> task.job().queue())
+                .filter(queue -> !queue.isEmpty() && !listed.contains(queue))
+                .distinct()
+                .flatMap(queue -> Spelling.nearest(queue, List.copyOf(listed)).stream()
+                        .map(meant -> "the queue " + queue
+                                + " is not in the policy and is made on demand; did you mean " + meant + "?"))
+                .limit(MOST_NAMES)
+                .toList();
+    }
+
+    private static void addNames(Queue parent, String prefix, Set<String> names) {
+        for (Queue queue : parent.queues()) {
+            names.add(queue.name());
+            names.add(prefix + queue.name());
+            addNames(queue, prefix + queue.name() + ".", names);
+        }
     }
 
     private static void collect(Queue queue, Set<String> resources, Set<String> partitions) {

@@ -102,7 +102,8 @@ public final class Translation {
         waiting.stream()
                 .sorted(Comparator.comparing(
                         task -> requireNonNullElse(metadataOf(task).created(), Instant.MAX)))
-                .forEachOrdered(task -> engine.apply(new TaskSubmitted(task)));
+                .forEachOrdered(task ->
+                        engine.apply(new TaskSubmitted(task, metadataOf(task).created())));
         return engine;
     }
 

@@ -1,0 +1,94 @@
+package dev.dunlin.engine;
+
+import static dev.dunlin.engine.TestCluster.GPU;
+import static dev.dunlin.engine.TestHost.cores;
+import static dev.dunlin.engine.TestHost.gang;
+import static dev.dunlin.engine.TestHost.guaranteed;
+import static dev.dunlin.engine.TestHost.task;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.dunlin.engine.cluster.Eviction;
+import dev.dunlin.engine.cluster.Shape;
+import dev.dunlin.engine.policy.Allotment;
+import dev.dunlin.engine.policy.Queue;
+import dev.dunlin.engine.policy.Terms;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class GuaranteesTest {
+    private static final Queue RESEARCH = Queue.named("research")
+            .withTerms(Terms.NONE.withGuarantee(new Allotment(Map.of(TestHost.CPU, 64_000L, GPU, 8L), Map.of())));
+    private static final Shape TRAINER = Shape.of(cores(1).request().with(GPU, 1));
+
+    @Test
+    void aQueueBeyondItsCpuKeepsItsGuaranteedGpus() {
+        TestHost host = researchBeyondItsCpu();
+        host.run(8, task("research", TRAINER), "n0");
+        host.submit(8, task("other", TRAINER).withPriority(1));
+
+        host.settle();
+
+        assertThat(host.victims()).isEmpty();
+    }
+
+    @Test
+    void aQueueBeyondItsCpuTakesBackItsGuaranteedGpus() {
+        TestHost host = researchBeyondItsCpu();
+        host.run(8, task("other", TRAINER).withPriority(1), "n0");
+        host.submit(4, task("research", TRAINER));
+
+        host.settle();
+
+        assertThat(host.victims()).hasSize(4).allMatch(victim -> victim.startsWith("other"));
+        assertThat(host.count("research")).isEqualTo(20 + 4);
+    }
+
+    @Test
+    void oneLargeTaskOrGangDoesNotDefeatASiblingsGuarantee() {
+        for (int members : new int[] {1, 8}) {
+            TestHost host = new TestHost(guaranteed("a", 1), guaranteed("b", 7));
+            host.nodes(1, cores(8));
+            host.run(members, gang("a", members, cores(8 / members)), "n0");
+            host.submit(4, task("b", cores(1)));
+
+            host.settle();
+
+            assertThat(host.count("b")).isEqualTo(4);
+            assertThat(host.evictions)
+                    .hasSize(members)
+                    .allMatch(eviction -> eviction.cause() == Eviction.Cause.GUARANTEE);
+        }
+    }
+
+    @Test
+    void tasksWhollyBeyondAGuaranteeGoBeforeOneThatIsPartlyWithinIt() {
+        TestHost host = new TestHost(guaranteed("a", 6), guaranteed("b", 2));
+        host.nodes(1, cores(8));
+        host.run(1, task("a", cores(6)), "n0");
+        host.run(2, task("a", cores(1)), "n0");
+        host.submit(1, task("b", cores(2)));
+
+        host.settle();
+
+        assertThat(host.victims()).containsExactly("a-1", "a-2");
+    }
+
+    @Test
+    void priorityAloneDoesNotTakeATaskThatIsPartlyWithinAGuarantee() {
+        TestHost host = new TestHost(guaranteed("a", 1));
+        host.nodes(1, cores(8));
+        host.run(1, task("a", cores(8)), "n0");
+        host.submit(1, task("b", cores(1)).withPriority(9));
+
+        host.settle();
+
+        assertThat(host.victims()).isEmpty();
+    }
+
+    private static TestHost researchBeyondItsCpu() {
+        TestHost host = new TestHost(RESEARCH);
+        host.nodes(1, Shape.of(cores(256).request().with(GPU, 8)));
+        host.run(20, task("research", cores(4)), "n0");
+        return host;
+    }
+}
