@@ -11,6 +11,8 @@
   <modules>
     <module>engine</module>
     <module>runtime</module>
+    <module>console</module>
+    <module>testbed</module>
     <module>kubernetes</module>
     <module>pool</module>
     <module>simulator</module>
@@ -36,6 +38,16 @@
       <dependency>
         <groupId>dev.dunlin</groupId>
         <artifactId>dunlin-runtime</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.dunlin</groupId>
+        <artifactId>dunlin-console</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.dunlin</groupId>
+        <artifactId>dunlin-testbed</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -81,6 +93,36 @@
         <groupId>info.picocli</groupId>
         <artifactId>picocli</artifactId>
         <version>4.7.7</version>
+      </dependency>
+      <dependency>
+        <groupId>com.squareup.okhttp3</groupId>
+        <artifactId>okhttp-jvm</artifactId>
+        <version>5.5.1</version>
+      </dependency>
+      <dependency>
+        <groupId>io.fabric8</groupId>
+        <artifactId>kubernetes-client-api</artifactId>
+        <version>8.0.0</version>
+      </dependency>
+      <dependency>
+        <groupId>io.javalin</groupId>
+        <artifactId>javalin</artifactId>
+        <version>7.3.0</version>
+      </dependency>
+      <dependency>
+        <groupId>io.micrometer</groupId>
+        <artifactId>micrometer-registry-prometheus</artifactId>
+        <version>1.18.0</version>
+      </dependency>
+      <dependency>
+        <groupId>org.jetbrains.kotlin</groupId>
+        <artifactId>kotlin-stdlib</artifactId>
+        <version>2.4.21</version>
+      </dependency>
+      <dependency>
+        <groupId>org.slf4j</groupId>
+        <artifactId>slf4j-simple</artifactId>
+        <version>2.0.20</version>
       </dependency>
       <dependency>
         <groupId>it.unimi.dsi</groupId>
@@ -175,6 +217,8 @@
                 <includeScope>runtime</includeScope>
                 <outputDirectory>${project.build.directory}/lib</outputDirectory>
                 <stripVersion>true</stripVersion>
+                <!-- Jackson 2 and 3 have the same artifact names. -->
+                <prependGroupId>true</prependGroupId>
                 <overWriteReleases>true</overWriteReleases>
                 <silent>true</silent>
               </configuration>

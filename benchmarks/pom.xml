@@ -21,6 +21,10 @@
       <artifactId>dunlin-simulator</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.dunlin</groupId>
+      <artifactId>dunlin-testbed</artifactId>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>

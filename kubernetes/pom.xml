@@ -9,12 +9,30 @@
   </parent>
 
   <artifactId>dunlin-kubernetes</artifactId>
-  <description>Translates Kubernetes objects for the engine</description>
+  <description>The Kubernetes scheduler, and plans from manifests</description>
 
   <dependencies>
     <dependency>
       <groupId>dev.dunlin</groupId>
-      <artifactId>dunlin-runtime</artifactId>
+      <artifactId>dunlin-console</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.squareup.okhttp3</groupId>
+      <artifactId>okhttp-jvm</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.fabric8</groupId>
+      <artifactId>kubernetes-client-api</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.dunlin</groupId>
+      <artifactId>dunlin-testbed</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.awaitility</groupId>
+      <artifactId>awaitility</artifactId>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>

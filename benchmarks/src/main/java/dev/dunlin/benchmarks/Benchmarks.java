@@ -13,7 +13,8 @@ import picocli.CommandLine.ScopeType;
         name = "benchmarks/run",
         mixinStandardHelpOptions = true,
         scope = ScopeType.INHERIT,
-        subcommands = {SpeedBenchmark.class, PlacementBenchmark.class, TracesBenchmark.class})
+        subcommands = {SpeedBenchmark.class, KubernetesBenchmark.class, PlacementBenchmark.class, TracesBenchmark.class
+        })
 public final class Benchmarks {
     private Benchmarks() {}
 
@@ -23,6 +24,13 @@ public final class Benchmarks {
 
     static void print(String format, Object... values) {
         System.out.println(String.format(Locale.ROOT, format, values));
+    }
+
+    /** The path of {@code ./dunlin}, which has been run once so that it need not build while it is timed. */
+    static String launcher() throws IOException, InterruptedException {
+        String launcher = System.getProperty("dunlin.launcher");
+        outputOf(List.of(launcher, "--version"));
+        return launcher;
     }
 
     static double secondsSince(long startNanos) {

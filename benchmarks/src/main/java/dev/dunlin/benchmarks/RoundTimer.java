@@ -84,21 +84,15 @@ public final class RoundTimer {
     }
 
     /** A fifth of the jobs come again with a higher priority, which is more than the cluster has room for. */
-    private static Surge surge(Engine full, SyntheticCluster cluster) {
-        double[] runs = new double[TIMED_RUNS];
-        int evictions = 0;
-        for (int run = 0; run < runs.length; run++) {
-            Engine engine = full.copy();
-            long start = System.nanoTime();
-            for (Task task : cluster.tasks().subList(0, cluster.tasks().size() / 5)) {
-                engine.apply(new TaskSubmitted(Task.of("surge-" + task.id(), task.shape())
-                        .inJob(task.job())
-                        .withPriority(10)));
-            }
-            evictions = engine.round(Instant.EPOCH).evictions().size();
-            runs[run] = Benchmarks.secondsSince(start);
+    private static Surge surge(Engine engine, SyntheticCluster cluster) {
+        long start = System.nanoTime();
+        for (Task task : cluster.tasks().subList(0, cluster.tasks().size() / 5)) {
+            engine.apply(new TaskSubmitted(Task.of("surge-" + task.id(), task.shape())
+                    .inJob(task.job())
+                    .withPriority(10)));
         }
-        return new Surge(Benchmarks.percentile(runs, 50), evictions);
+        int evictions = engine.round(Instant.EPOCH).evictions().size();
+        return new Surge(Benchmarks.secondsSince(start), evictions);
     }
 
     private static Later laterRounds(Engine engine, SyntheticCluster cluster, Random random) {

@@ -35,6 +35,7 @@ public final class Dunlin {
         CommandLine commands = new CommandLine(new Dunlin())
                 .addSubcommand(new CommandLine(new RunCommand(terminal)).setStopAtPositional(true))
                 .addSubcommand(new PlanCommand(terminal))
+                .addSubcommand(new KubernetesCommand(terminal))
                 .addSubcommand(new SimulateCommand(terminal))
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)

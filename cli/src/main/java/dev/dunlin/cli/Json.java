@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.io.PrintStream;
 import java.io.UncheckedIOException;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Prints a JSON object as it is generated, so that a plan of any size needs no tree. */
 final class Json {
@@ -28,12 +29,23 @@ final class Json {
                 .withObjectFieldValueSpacing(Separators.Spacing.AFTER)
                 .withArrayEmptySeparator("")
                 .withObjectEmptySeparator("");
+        print(
+                out,
+                new DefaultPrettyPrinter(separators).withArrayIndenter(DefaultIndenter.SYSTEM_LINEFEED_INSTANCE),
+                fields);
+    }
+
+    /** For a command that prints one object after another. */
+    static void printLine(PrintStream out, Fields fields) {
+        print(out, null, fields);
+    }
+
+    private static void print(PrintStream out, @Nullable DefaultPrettyPrinter layout, Fields fields) {
         JsonFactory factory = JsonFactory.builder()
                 .disable(StreamWriteFeature.AUTO_CLOSE_TARGET)
                 .build();
         try (JsonGenerator json = factory.createGenerator(out)) {
-            json.setPrettyPrinter(
-                    new DefaultPrettyPrinter(separators).withArrayIndenter(DefaultIndenter.SYSTEM_LINEFEED_INSTANCE));
+            json.setPrettyPrinter(layout);
             json.writeStartObject();
             fields.write(json);
             json.writeEndObject();

@@ -1,10 +1,14 @@
 package dev.dunlin.cli;
 
+import dev.dunlin.engine.Event.TaskRunning;
 import dev.dunlin.engine.policy.Policy;
+import dev.dunlin.kubernetes.live.StoredObjects;
 import dev.dunlin.kubernetes.manifests.Manifests;
+import dev.dunlin.kubernetes.objects.Cluster;
 import dev.dunlin.kubernetes.plan.Plan;
 import dev.dunlin.kubernetes.plan.PolicyWarnings;
 import dev.dunlin.kubernetes.translation.Translation;
+import dev.dunlin.runtime.input.InputException;
 import dev.dunlin.runtime.policy.PolicyFile;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -27,16 +31,23 @@ import picocli.CommandLine.Parameters;
         footer = {
             "  dunlin plan examples/cluster.yaml examples/shop.yaml",
             "  kubectl get nodes,pods -A -o json | dunlin plan - new-job.yaml",
+            "  dunlin plan --kubeconfig ~/.kube/config new-job.yaml",
             "  dunlin plan manifests/ --policy examples/policies/capacity.yaml -o json"
         })
 final class PlanCommand implements Callable<Integer> {
     private final Terminal terminal;
 
     @Parameters(
-            arity = "1..*",
+            arity = "0..*",
             paramLabel = "FILE",
             description = "A JSON or YAML file, a directory of them, or - for standard input.")
     private List<String> inputs = new ArrayList<>();
+
+    @Option(
+            names = "--kubeconfig",
+            paramLabel = "FILE",
+            description = "Start from this cluster as it is now, which is only read.")
+    private @Nullable Path kubeconfig;
 
     @Option(names = "--policy", paramLabel = "FILE", description = "The policy file.")
     private @Nullable Path policyFile;
@@ -56,13 +67,24 @@ final class PlanCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         Policy policy = policyFile == null ? Policy.DEFAULT : PolicyFile.read(policyFile);
-        Manifests manifests = new Manifests(inputs, terminal.in());
+        if (inputs.isEmpty() && kubeconfig == null) {
+            throw new InputException("give a FILE of manifests, or --kubeconfig; see 'dunlin plan --help'");
+        }
+        Cluster present = kubeconfig == null
+                ? new Cluster(false)
+                : StoredObjects.snapshot(kubeconfig, warning -> terminal.note("warning: " + warning));
+        Manifests manifests = new Manifests(inputs, terminal.in(), present);
         Translation cluster = new Translation(manifests.cluster());
         Stream.of(
                         manifests.warnings(),
                         cluster.warnings(),
                         PolicyWarnings.of(policy, cluster.nodes()),
-                        PolicyWarnings.ofQueues(policy, cluster.waiting()))
+                        PolicyWarnings.ofQueues(
+                                policy,
+                                Stream.concat(
+                                                cluster.waiting().stream(),
+                                                cluster.running().stream().map(TaskRunning::task))
+                                        .toList()))
                 .flatMap(List::stream)
                 .forEach(warning -> terminal.note("warning: " + warning));
         if (candidates) {

@@ -18,34 +18,36 @@ final class PlanJson {
     private PlanJson() {}
 
     static void print(Plan plan, PrintStream out) {
-        Json.print(out, json -> {
-            Json.objects(json, "placements", plan.started(), started -> {
-                placement(started.placement(), json);
-                queue(started.queue(), json);
-            });
-            Json.objects(json, "evictions", plan.evicted(), evicted -> {
-                eviction(evicted.eviction(), json);
-                queue(evicted.queue(), json);
-            });
-            Json.objects(json, "stops", plan.stopped(), stop -> {
-                json.writeStringField("task", stop.task());
-                json.writeStringField("node", stop.node());
-            });
-            IdentityHashMap<Reason, String> messages = new IdentityHashMap<>();
-            Json.objects(json, "pending", plan.pending(), pending -> {
-                json.writeStringField("task", pending.task().id());
-                json.writeStringField("reason", pending.reason().code());
-                json.writeStringField("message", messages.computeIfAbsent(pending.reason(), Reason::message));
-                queue(pending.queue(), json);
-            });
-            Json.objects(json, "resources", plan.resources(), resource -> {
-                json.writeStringField("name", resource.name());
-                json.writeNumberField("capacity", resource.capacity());
-                json.writeNumberField("usedBefore", resource.usedBefore());
-                json.writeNumberField("usedAfter", resource.usedAfter());
-                json.writeNumberField("asked", resource.asked());
-                json.writeNumberField("placed", resource.placed());
-            });
+        Json.print(out, json -> write(plan, json));
+    }
+
+    static void write(Plan plan, JsonGenerator json) throws IOException {
+        Json.objects(json, "placements", plan.started(), started -> {
+            placement(started.placement(), json);
+            queue(started.queue(), json);
+        });
+        Json.objects(json, "evictions", plan.evicted(), evicted -> {
+            eviction(evicted.eviction(), json);
+            queue(evicted.queue(), json);
+        });
+        Json.objects(json, "stops", plan.stopped(), stop -> {
+            json.writeStringField("task", stop.task());
+            json.writeStringField("node", stop.node());
+        });
+        IdentityHashMap<Reason, String> messages = new IdentityHashMap<>();
+        Json.objects(json, "pending", plan.pending(), pending -> {
+            json.writeStringField("task", pending.task().id());
+            json.writeStringField("reason", pending.reason().code());
+            json.writeStringField("message", messages.computeIfAbsent(pending.reason(), Reason::message));
+            queue(pending.queue(), json);
+        });
+        Json.objects(json, "resources", plan.resources(), resource -> {
+            json.writeStringField("name", resource.name());
+            json.writeNumberField("capacity", resource.capacity());
+            json.writeNumberField("usedBefore", resource.usedBefore());
+            json.writeNumberField("usedAfter", resource.usedAfter());
+            json.writeNumberField("asked", resource.asked());
+            json.writeNumberField("placed", resource.placed());
         });
     }
 

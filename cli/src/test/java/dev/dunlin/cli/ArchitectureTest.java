@@ -20,12 +20,17 @@ import org.junit.jupiter.api.Test;
 class ArchitectureTest {
     private static final JavaClasses CODE = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
+            .withImportOption(location -> !location.contains("/dev/dunlin/testbed/"))
             .importPackages("dev.dunlin");
     private static final String ENGINE = "dev.dunlin.engine..";
 
     /** From the bottom up. A module uses only modules in rows below its own. */
-    private static final List<Set<String>> ROWS =
-            List.of(Set.of("engine"), Set.of("runtime"), Set.of("kubernetes", "pool", "simulator"), Set.of("cli"));
+    private static final List<Set<String>> ROWS = List.of(
+            Set.of("engine"),
+            Set.of("runtime"),
+            Set.of("console"),
+            Set.of("kubernetes", "pool", "simulator"),
+            Set.of("cli"));
 
     @Test
     void aModuleUsesOnlyModulesInRowsBelowItsOwn() {

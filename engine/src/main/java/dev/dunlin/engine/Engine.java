@@ -42,6 +42,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Decides what runs where and when. The same events give the same decisions. An engine belongs to one thread. */
@@ -149,6 +150,11 @@ public final class Engine {
     /** The reason of each waiting task that has one, at the cost of one {@link #reason} for each job and shape. */
     public Map<String, Reason> reasons() {
         return present().reasons().all();
+    }
+
+    /** The waiting tasks that more or larger nodes could let start, and for which an autoscaler should add some. */
+    public Set<String> waitingForNodes() {
+        return present().growth().waitingForNodes();
     }
 
     /** The nodes on which a waiting task, taken alone, could start now if no limit for the whole cluster held it. */

@@ -74,7 +74,8 @@ public sealed interface Event {
     /** A task that was to leave is staying, for instance because its eviction was refused. */
     record TaskSpared(String id) implements Event {}
 
-    /** A known job has changed. It moves to the queue that it names, unless it may not use that one. */
+    /** A known job has changed. It moves to the queue that it names, unless it may not use that one. A gang's
+     * finished members are taken to be the cause of a lower minimum, and then no longer count towards it. */
     record JobUpdated(Job job) implements Event {}
 
     /** So many more tasks under a disruption budget may be evicted. The engine counts down from there. */

@@ -8,6 +8,7 @@ import dev.dunlin.engine.backfill.Forecast;
 import dev.dunlin.engine.backfill.Patience;
 import dev.dunlin.engine.backfill.Reservations;
 import dev.dunlin.engine.cluster.Placement;
+import dev.dunlin.engine.explain.Growth;
 import dev.dunlin.engine.explain.Reasons;
 import dev.dunlin.engine.fit.Fits;
 import dev.dunlin.engine.fit.NodeSet;
@@ -120,6 +121,11 @@ final class Round {
             reasons = new Reasons(ledger, queues, limits, access, gangs, reservations, barriers);
         }
         return reasons;
+    }
+
+    Growth growth() {
+        openForQuestions();
+        return new Growth(ledger, limits, access, gangs, barriers);
     }
 
     long nextDue() {

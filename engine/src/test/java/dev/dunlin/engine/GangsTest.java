@@ -8,6 +8,7 @@ import static dev.dunlin.engine.TestHost.seconds;
 import static dev.dunlin.engine.TestHost.task;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.dunlin.engine.Event.JobUpdated;
 import dev.dunlin.engine.Event.NodeRemoved;
 import dev.dunlin.engine.Event.TaskRequeued;
 import dev.dunlin.engine.cluster.Stop;
@@ -44,6 +45,19 @@ class GangsTest {
         host.pass(100);
 
         assertThat(host.reason("gang-0").message()).isEqualTo("its gang needs 3 tasks and has 2");
+    }
+
+    @Test
+    void aFinishedMemberThatTheHostTakesOffTheMinimumCountsOnce() {
+        host.nodes(1, cores(3));
+        host.run(3, gang("gang", 3, cores(1)), "n0");
+        host.end("gang-0");
+        host.apply(new JobUpdated(TestHost.job("gang").asGang(2)));
+        host.submit(1, task("high", cores(2)).withPriority(1));
+
+        host.round();
+
+        assertThat(host.victims()).containsExactly("gang-1", "gang-2");
     }
 
     @Test

@@ -8,17 +8,22 @@ import static dev.dunlin.engine.TestHost.task;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dunlin.engine.cluster.Eviction;
+import dev.dunlin.engine.cluster.Job;
+import dev.dunlin.engine.cluster.Owner;
 import dev.dunlin.engine.cluster.Shape;
 import dev.dunlin.engine.policy.Allotment;
 import dev.dunlin.engine.policy.Queue;
 import dev.dunlin.engine.policy.Terms;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class GuaranteesTest {
     private static final Queue RESEARCH = Queue.named("research")
             .withTerms(Terms.NONE.withGuarantee(new Allotment(Map.of(TestHost.CPU, 64_000L, GPU, 8L), Map.of())));
     private static final Shape TRAINER = Shape.of(cores(1).request().with(GPU, 1));
+    private static final Shape HEAVY_TRAINER = Shape.of(cores(12).request().with(GPU, 1));
 
     @Test
     void aQueueBeyondItsCpuKeepsItsGuaranteedGpus() {
@@ -83,6 +88,61 @@ class GuaranteesTest {
         host.settle();
 
         assertThat(host.victims()).isEmpty();
+    }
+
+    @Test
+    void aGuaranteeOfCpuIsNoClaimToGpus() {
+        TestHost host = new TestHost(RESEARCH);
+        host.nodes(1, Shape.of(cores(256).request().with(GPU, 16)));
+        host.run(8, task("research", TRAINER), "n0");
+        host.run(8, task("other", TRAINER), "n0");
+        host.submit(4, task("research", HEAVY_TRAINER));
+
+        host.settle();
+
+        assertThat(host.victims()).isEmpty();
+    }
+
+    @Test
+    void aTaskThatIsHeavyOnCpuStillKeepsAGuaranteedGpu() {
+        TestHost host = researchBeyondItsCpu();
+        host.run(1, task("research", HEAVY_TRAINER), "n0");
+        host.submit(8, task("other", TRAINER).withPriority(1));
+
+        host.settle();
+
+        assertThat(host.victims()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aGuaranteeOfCpuDoesNotKeepBorrowedGpus(boolean asGangWithLauncher) {
+        TestHost host = new TestHost(
+                RESEARCH,
+                Queue.named("borrower")
+                        .withTerms(Terms.NONE.withGuarantee(
+                                new Allotment(Map.of(TestHost.CPU, 200_000L, GPU, 1L), Map.of()))));
+        host.nodes(1, Shape.of(cores(256).request().with(GPU, 8)));
+        host.run(8, asGangWithLauncher ? gang("borrower", 9, TRAINER) : task("borrower", HEAVY_TRAINER), "n0");
+        host.run(asGangWithLauncher ? 1 : 0, gang("borrower", 9, cores(1)), "n0");
+        host.submit(8, task("research", TRAINER));
+
+        host.settle();
+
+        assertThat(host.count("research")).isEqualTo(asGangWithLauncher ? 8 : 7);
+    }
+
+    @Test
+    void aSmallVictimDoesNotMakeSafeTheGangThatAloneWouldDo() {
+        TestHost host = new TestHost(guaranteed("a", 8), guaranteed("b", 8));
+        host.nodes(1, cores(9));
+        host.run(8, gang("a", 8, cores(1)), "n0");
+        host.run(1, task("small", cores(1)).inJob(Job.of("small", Owner.user("a"))), "n0");
+        host.submit(1, task("b", cores(8)));
+
+        host.settle();
+
+        assertThat(host.running).containsOnlyKeys("b-0", "small-0");
     }
 
     private static TestHost researchBeyondItsCpu() {

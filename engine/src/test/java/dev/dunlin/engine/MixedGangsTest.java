@@ -6,15 +6,19 @@ import static dev.dunlin.engine.TestHost.seconds;
 import static dev.dunlin.engine.TestHost.task;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.dunlin.engine.Event.BudgetUpdated;
 import dev.dunlin.engine.cluster.Shape;
 import dev.dunlin.engine.cluster.Task;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
+import java.util.stream.IntStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
+import org.junit.jupiter.api.Test;
 
 /** Each gang is cut from its nodes, so it fits them exactly. */
 class MixedGangsTest {
@@ -45,6 +49,24 @@ class MixedGangsTest {
             assertThat(reservation.placements()).hasSize(members);
             assertThat(reservation.start()).isEqualTo(Instant.ofEpochSecond(50));
         });
+    }
+
+    @Test
+    void aGangIsArrangedSoAsToKeepABudget() {
+        TestHost host = new TestHost();
+        host.apply(new BudgetUpdated("db", 0));
+        Map<String, Integer> sizes = Map.of("a", 6, "b", 3, "c", 4);
+        sizes.forEach((node, cores) -> host.node(node, shape(cores, 9), "kind", "any"));
+        host.run(1, task("plain", shape(6, 1)), "a");
+        host.run(1, task("db", shape(3, 1)).underBudgets(List.of("db")), "b");
+        host.run(1, task("plain", shape(4, 1)).withPriority(1), "c");
+        IntStream.of(4, 3, 3)
+                .forEach(cores ->
+                        host.submit(1, gang("gang", 3, shape(cores, 1)).withPriority(5)));
+
+        host.settle();
+
+        assertThat(host.victims()).containsExactly("plain-0", "plain-1");
     }
 
     /** Returns the size of the gang. A blocker runs on every node. */

@@ -16,10 +16,9 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
-import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Judges one round's victims, which are already marked as leaving: each must be lawful, and none needless. */
@@ -163,7 +162,7 @@ final class VictimChecker {
                         || ours.stream()
                                 .anyMatch(queue -> bid.stream()
                                         .anyMatch(member -> bid.stream()
-                                                .anyMatch(any -> isWithinGuarantee(queue, member, bid, any.node())))));
+                                                .anyMatch(any -> isWithinGuarantee(queue, member, any.node())))));
     }
 
     /** Losses that the guarantee does not guard against, to critical work, within the queue or of a broken gang, are left out. */
@@ -176,13 +175,12 @@ final class VictimChecker {
     }
 
     private boolean isLeftShort(String queue, Quotas.Holding victim, Map.Entry<String, Terms> terms) {
-        Set<String> main = mainResources(terms, Stream.of(victim.task()));
+        Set<String> resources = Quotas.sum(lostWith(victim.task().id())).keySet();
         Set<String> unguarded = decisions.evictions().stream()
                 .filter(other -> {
                     Task preemptor = state.task(other.preemptor());
                     return preemptor.marks().contains(Task.Mark.CRITICAL)
-                            || !mainResources(terms, Stream.of(state.task(other.task())))
-                                    .containsAll(main)
+                            || !Quotas.sum(lostWith(other.task())).keySet().equals(resources)
                             || Quotas.pathOf(state.queueOf(preemptor)).contains(queue);
                 })
                 .map(Eviction::task)
@@ -200,19 +198,23 @@ final class VictimChecker {
         for (Eviction claimed : decisions.evictions()) {
             if (claimed.cause() == Eviction.Cause.GUARANTEE) {
                 List<Quotas.Holding> before = new ArrayList<>(after);
-                Job job = state.task(claimed.task()).job();
-                before.addAll(state.holdings(decisions.evictions().stream()
-                        .filter(other -> other.equals(claimed)
-                                || (job.gang() != null
-                                        && state.task(other.task()).job().id().equals(job.id())))
-                        .map(other -> state.rules.placements().get(other.task()))));
-                if (!holdsInAny(
-                        terms, queue, before, Stream.of(victim.task()), (held, guarantee) -> held <= guarantee)) {
+                before.addAll(state.holdings(lostWith(claimed.task())
+                        .map(task -> state.rules.placements().get(task.id()))));
+                if (compare(terms, queue, before, resources).anyMatch(sign -> sign > 0)) {
                     return false;
                 }
             }
         }
-        return holdsInAny(terms, queue, after, Stream.of(victim.task()), (held, guarantee) -> held < guarantee);
+        return compare(terms, queue, after, resources).max().orElse(0) < 0;
+    }
+
+    /** A victim, with the other victims of its gang. */
+    private Stream<Task> lostWith(String victim) {
+        Job job = state.task(victim).job();
+        return decisions.evictions().stream()
+                .map(eviction -> state.task(eviction.task()))
+                .filter(task -> task.id().equals(victim)
+                        || (job.gang() != null && task.job().id().equals(job.id())));
     }
 
     /** Room promised to the queue early in a round, and lawfully taken by another bid later in it, leaves no trace. */
@@ -228,20 +230,19 @@ final class VictimChecker {
     }
 
     /** Later starts of this round may take the queue beyond it, so they are left out. */
-    private boolean isWithinGuarantee(String queue, Quotas.Holding preemptor, List<Quotas.Holding> bid, Node wanted) {
+    private boolean isWithinGuarantee(String queue, Quotas.Holding preemptor, Node wanted) {
         Set<String> later = Stream.concat(decisions.placements().stream(), promised.stream())
                 .map(Placement::task)
                 .filter(task -> !task.equals(preemptor.task().id()))
                 .collect(Collectors.toSet());
         List<Quotas.Holding> after = settled(task -> !state.leaving.contains(task) && !later.contains(task));
         return quotas.termsOn(queue, wanted).entrySet().stream()
-                .anyMatch(terms -> Stream.of(Stream.of(preemptor), bid.stream())
-                        .anyMatch(tasks -> holdsInAny(
+                .anyMatch(terms -> compare(
                                 terms,
                                 queue,
                                 after,
-                                tasks.map(Quotas.Holding::task),
-                                (held, guarantee) -> held <= guarantee)));
+                                Quotas.sum(Stream.of(preemptor.task())).keySet())
+                        .anyMatch(sign -> sign <= 0));
     }
 
     private List<Quotas.Holding> settled(Predicate<String> counts) {
@@ -249,29 +250,16 @@ final class VictimChecker {
                 .filter(placement -> counts.test(placement.task())));
     }
 
-    /** Tests the task's main resources: those of whose guarantee it takes the largest part. False if there is none. */
-    private boolean holdsInAny(
-            Map.Entry<String, Terms> terms,
-            String queue,
-            List<Quotas.Holding> holdings,
-            Stream<Task> tasks,
-            BiPredicate<Long, Long> test) {
+    /**
+     * What is held against what is guaranteed, for each of the resources that the guarantee names. This checker does not know
+     * which of them the preemptor lacked, so it asks only for what must hold whichever they were.
+     */
+    private IntStream compare(
+            Map.Entry<String, Terms> terms, String queue, List<Quotas.Holding> holdings, Set<String> resources) {
         Map<String, Long> held = quotas.held(holdings, queue, terms.getKey());
-        return mainResources(terms, tasks).stream()
-                .anyMatch(resource -> test.test(
-                        held.getOrDefault(resource, 0L),
-                        quotas.amount(terms.getValue().guarantee(), resource, terms.getKey())));
-    }
-
-    private Set<String> mainResources(Map.Entry<String, Terms> terms, Stream<Task> tasks) {
-        TreeMap<Double, Set<String>> byPart = new TreeMap<>();
-        Quotas.sum(tasks).forEach((resource, amount) -> {
-            Long guarantee = quotas.amount(terms.getValue().guarantee(), resource, terms.getKey());
-            if (guarantee != null) {
-                byPart.computeIfAbsent((double) amount / guarantee, unused -> new HashSet<>())
-                        .add(resource);
-            }
-        });
-        return byPart.isEmpty() ? Set.of() : byPart.lastEntry().getValue();
+        return resources.stream()
+                .flatMapToInt(resource -> Stream.ofNullable(
+                                quotas.amount(terms.getValue().guarantee(), resource, terms.getKey()))
+                        .mapToInt(guarantee -> Long.compare(held.getOrDefault(resource, 0L), guarantee)));
     }
 }

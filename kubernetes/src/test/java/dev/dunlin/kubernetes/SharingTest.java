@@ -52,12 +52,14 @@ class SharingTest {
     void aQueueLabelThatNearlyNamesAListedQueueGetsAWarning() {
         Translation cluster = Yaml.translate(
                 replicas("slip", 2, inQueue("reserch"), 1, ""),
+                replicas("below", 1, inQueue("reserch.alice"), 1, ""),
                 replicas("right", 1, inQueue("research"), 1, ""),
                 replicas("other", 1, inQueue("web"), 1, ""));
 
         assertThat(PolicyWarnings.ofQueues(Policy.DEFAULT.withQueues(Queue.named("research")), cluster.waiting()))
                 .containsExactly(
-                        "the queue reserch is not in the policy and is made on demand; did you mean research?");
+                        "the queue reserch is not in the policy and is made on demand; did you mean research?",
+                        "the queue reserch.alice is not in the policy and is made on demand; did you mean research.alice?");
     }
 
     @Test

@@ -57,6 +57,10 @@ public record Task(
         return new Task(id, shape, newJob, priority, marks, duration, gracePeriod, budgets);
     }
 
+    public Task withShape(Shape newShape) {
+        return new Task(id, newShape, job, priority, marks, duration, gracePeriod, budgets);
+    }
+
     public Task withPriority(int newPriority) {
         return new Task(id, shape, job, newPriority, marks, duration, gracePeriod, budgets);
     }

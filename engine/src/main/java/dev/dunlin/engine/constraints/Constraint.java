@@ -75,7 +75,9 @@ public sealed interface Constraint {
             GATED,
             VOLUME_NOT_READY,
             /** It names something that does not exist. */
-            MISSING_DEPENDENCY
+            MISSING_DEPENDENCY,
+            /** The host could not start it, and pauses before it tries again. */
+            START_FAILED
         }
     }
 }

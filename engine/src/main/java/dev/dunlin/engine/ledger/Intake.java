@@ -172,6 +172,12 @@ public final class Intake {
         for (Hold hold = holds.ofJob(job.number()); hold != null; hold = holds.ofJob(job.number())) {
             dropHoldOf(hold.firstTask());
         }
+        Job.Gang before = job.description.gang();
+        Job.Gang after = description.gang();
+        if (before != null && after != null && after.minimum() < before.minimum()) {
+            // A host that takes finished members off the minimum must not have them counted twice.
+            job.finished = Math.max(0, job.finished - (before.minimum() - after.minimum()));
+        }
         boolean keepsQueue = route.refusal() != null && job.route.refusal() == null;
         ledger.jobs().redescribe(job, description, keepsQueue ? job.route : route);
         ledger.backlog().reline(job.number());

@@ -10,6 +10,7 @@ import dev.dunlin.engine.ledger.Tasks;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.HashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +26,7 @@ final class Clearing {
     private static final int MOST_SEARCH_STEPS = 400;
 
     /** @param slots how many of the tasks that want room could then start on the node */
-    record Option(int node, IntArrayList targets, Harm harm, long slots) {}
+    record Option(int node, IntArrayList targets, BitSet lacking, Harm harm, long slots) {}
 
     private final Ledger ledger;
     private final Victims victims;
@@ -54,11 +55,13 @@ final class Clearing {
     static @Nullable Option of(Ledger ledger, Victims victims, Fit fit, int node, int tasksAhead) {
         int mark = ledger.mark();
         liftLeavers(ledger, node);
+        BitSet lacking = victims.contendFor(fit, node);
         Clearing clearing = new Clearing(ledger, victims, fit, node, tasksAhead);
         Option option = clearing.clear()
                 ? new Option(
                         node,
                         victims.targetsFrom(clearing.base),
+                        lacking,
                         victims.harmFrom(clearing.base),
                         Math.min(tasksAhead, fit.slots(node)))
                 : null;
@@ -127,13 +130,23 @@ final class Clearing {
         while (!fit.allows(node)) {
             if (left.isEmpty()) {
                 victims.popTo(base);
-                return false;
+                return victims.isLastResort() && clearInAnotherOrder(candidates, mayViolate);
             }
             tryPush(left.removeInt(mostUseful(left)), mayViolate ? Integer.MAX_VALUE : 0);
         }
         spareNeedless();
         seekFewer(candidates);
         return true;
+    }
+
+    /** A small victim may have brought its queue down to its guarantee, and so made safe the large one that would do. */
+    private boolean clearInAnotherOrder(IntList candidates, boolean mayViolate) {
+        steps = MOST_SEARCH_STEPS;
+        boolean found = search(candidates, Integer.MAX_VALUE, mayViolate ? Integer.MAX_VALUE : 0);
+        if (found) {
+            spareNeedless();
+        }
+        return found;
     }
 
     private boolean tryPush(int target, int mostViolations) {

@@ -4,6 +4,7 @@ import dev.dunlin.engine.cluster.Amounts;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.fit.Fit;
 import dev.dunlin.engine.fit.NodeSet;
+import dev.dunlin.engine.ledger.Charge;
 import dev.dunlin.engine.ledger.Demand;
 import dev.dunlin.engine.ledger.Ledger;
 import dev.dunlin.engine.ledger.Tasks;
@@ -48,7 +49,7 @@ final class Exposure {
                 if (tasks.priority(task) < strength.ceiling()
                         && !tasks.is(task, Task.Mark.NEVER_PREEMPTED)
                         && !tasks.isDrafted(task)
-                        && !(guarded && isProtected(ledger, queues, task, node, !strength.lastResort()))) {
+                        && !(guarded && isProtected(ledger, queues, task, node, strength.lastResort()))) {
                     add(node, ledger.demandOf(task));
                     lowest[node] = Math.min(lowest[node], tasks.priority(task));
                     nodes.set(node);
@@ -76,15 +77,15 @@ final class Exposure {
         return lowest[node];
     }
 
-    private static boolean isProtected(Ledger ledger, Queues queues, int task, int node, boolean whole) {
+    private static boolean isProtected(Ledger ledger, Queues queues, int task, int node, boolean lastResort) {
         Account queue = queues.accounts().seatOf(ledger.tasks().job(task)).queue();
+        Charge charge = ledger.demandOf(task).charge();
+        String partition = queues.accounts().partitionOf(node);
         // A queue's guarantee does not hold against those below it.
         return !queue.hasChildren()
-                && queues.protects(
-                        queue,
-                        queues.accounts().partitionOf(node),
-                        ledger.demandOf(task).charge(),
-                        whole);
+                && (queues.guarantee(queue, null).alwaysProtects(charge, lastResort)
+                        || (partition != null
+                                && queues.guarantee(queue, partition).alwaysProtects(charge, lastResort)));
     }
 
     private void add(int node, Demand demand) {

@@ -34,9 +34,16 @@ public final class Preemption {
     /** Reprieves cost the square of the number of targets. */
     private static final int MOST_TARGETS_REPRIEVED = 2_000;
 
+    /** How a gang's members are given their nodes. */
+    private enum Method {
+        GREEDY,
+        TIGHT_WITHIN_BUDGETS,
+        TIGHT
+    }
+
     private record Member(int task, Fit fit, int node) {}
 
-    private record Plan(IntArrayList targets, List<Member> members, Harm harm) {}
+    private record Plan(List<Victims.Choice> choices, List<Member> members, Harm harm) {}
 
     private record SearchKey(Fit fit, Rights rights) {}
 
@@ -104,11 +111,20 @@ public final class Preemption {
         boolean simple = bid.size() == 1 && bid.job().topologyKey().isEmpty() && underLimits.obstacle(bid) == null;
         Plan best = simple ? planOne(bid.first(), rights, tasksAhead) : null;
         for (String domain : simple ? List.<String>of() : gangs.domainsOf(bid)) {
-            Plan greedy = planAll(bid, domain, rights, false);
-            Plan plan = greedy == null && bid.parts().size() > 1 ? planAll(bid, domain, rights, true) : greedy;
-            best = plan != null && (best == null || plan.harm().compareTo(best.harm()) < 0) ? plan : best;
+            Plan plan = planAll(bid, domain, rights, Method.GREEDY);
+            if (bid.parts().size() > 1
+                    && !ledger.budgets().isEmpty()
+                    && (plan == null || plan.harm().violations() > 0)) {
+                plan = lesser(plan, planAll(bid, domain, rights, Method.TIGHT_WITHIN_BUDGETS));
+            }
+            best = lesser(
+                    best, plan == null && bid.parts().size() > 1 ? planAll(bid, domain, rights, Method.TIGHT) : plan);
         }
         return best == null ? null : carryOut(best, rights);
+    }
+
+    private static @Nullable Plan lesser(@Nullable Plan one, @Nullable Plan other) {
+        return one == null || (other != null && other.harm().compareTo(one.harm()) < 0) ? other : one;
     }
 
     /** Many preemptors of one kind share a search. */
@@ -121,24 +137,30 @@ public final class Preemption {
         Clearing.Option option = search.options().best(changes, tasksAhead);
         return option == null
                 ? null
-                : new Plan(option.targets(), List.of(new Member(task, fit, option.node())), option.harm());
+                : new Plan(
+                        option.targets()
+                                .intStream()
+                                .mapToObj(target -> new Victims.Choice(target, option.lacking()))
+                                .toList(),
+                        List.of(new Member(task, fit, option.node())),
+                        option.harm());
     }
 
-    private @Nullable Plan planAll(Bid bid, @Nullable String domain, Rights rights, boolean tightly) {
+    private @Nullable Plan planAll(Bid bid, @Nullable String domain, Rights rights, Method method) {
         // An exposure must describe the ledger as it is outside any trial.
         prey.exposure(rights);
         int mark = ledger.mark();
         Victims victims = new Victims(ledger, queues, leavers, rights);
         List<Member> members = new ArrayList<>();
         boolean runs = underLimits.clear(bid, rights, victims)
-                && (tightly
-                        ? placeTightly(bid, domain, rights, victims, members)
+                && (method != Method.GREEDY
+                        ? placeTightly(bid, domain, rights, victims, members, method == Method.TIGHT)
                         : placeAll(bid, domain, rights, victims, members));
-        IntArrayList targets = victims.targetsFrom(0);
+        List<Victims.Choice> choices = victims.choices();
         victims.popTo(0);
         ledger.undoTo(mark);
-        Harm harm = runs ? harmIfRuns(bid, targets, members, victims) : null;
-        return harm == null ? null : reprieve(bid, new Plan(targets, members, harm), victims);
+        Harm harm = runs ? harmIfRuns(bid, choices, members, victims) : null;
+        return harm == null ? null : reprieve(bid, new Plan(choices, members, harm), victims);
     }
 
     /** The parts with the fewest nodes go first, and among those the largest. One that is stuck waits for the rest. */
@@ -177,13 +199,18 @@ public final class Preemption {
 
     /** Finds the members' nodes as if every lawful victim had gone, and then takes only the victims that each needs. */
     private boolean placeTightly(
-            Bid bid, @Nullable String domain, Rights rights, Victims victims, List<Member> members) {
+            Bid bid,
+            @Nullable String domain,
+            Rights rights,
+            Victims victims,
+            List<Member> members,
+            boolean mayViolate) {
         List<Fit> fits = bid.parts().stream()
                 .map(part -> access.soon(part.getInt(0), access.base(part.getInt(0), domain)))
                 .toList();
         int mark = ledger.mark();
         int depth = victims.depth();
-        List<Arrangement.Seat> seats = prey.clearAll(fits, rights, victims)
+        List<Arrangement.Seat> seats = prey.clearAll(fits, rights, victims, mayViolate)
                 ? Arrangement.find(ledger, bid.parts(), fits, ledger.now())
                 : List.of();
         victims.popTo(depth);
@@ -200,6 +227,7 @@ public final class Preemption {
 
     private void place(int task, Fit fit, Clearing.Option option, Victims victims, List<Member> members) {
         Clearing.liftLeavers(ledger, option.node());
+        victims.contendFor(option.lacking());
         victims.pushAll(option.targets());
         ledger.place(task, option.node(), fit.chooseVolumes(option.node()));
         members.add(new Member(task, fit, option.node()));
@@ -207,20 +235,20 @@ public final class Preemption {
 
     private Plan reprieve(Bid bid, Plan first, Victims victims) {
         Plan plan = first;
-        IntArrayList order = first.targets().clone();
-        order.sort((one, other) -> -Clearing.compareTargets(ledger, victims, one, other));
+        List<Victims.Choice> order = new ArrayList<>(first.choices());
+        order.sort((one, other) -> -Clearing.compareTargets(ledger, victims, one.target(), other.target()));
         for (int index = 0; index < order.size() && order.size() <= MOST_TARGETS_REPRIEVED; index++) {
-            IntArrayList without = plan.targets().clone();
-            without.rem(order.getInt(index));
+            List<Victims.Choice> without = new ArrayList<>(plan.choices());
+            without.remove(order.get(index));
             Harm harm = harmIfRuns(bid, without, plan.members(), victims);
             plan = harm == null ? plan : new Plan(without, plan.members(), harm);
         }
         return plan;
     }
 
-    private @Nullable Harm harmIfRuns(Bid bid, IntList targets, List<Member> members, Victims victims) {
+    private @Nullable Harm harmIfRuns(Bid bid, List<Victims.Choice> choices, List<Member> members, Victims victims) {
         int mark = ledger.mark();
-        boolean runs = victims.pushAll(targets) && underLimits.obstacle(bid) == null;
+        boolean runs = victims.repeat(choices) && underLimits.obstacle(bid) == null;
         members.forEach(member -> Clearing.liftLeavers(ledger, member.node()));
         for (int index = 0; index < members.size() && runs; index++) {
             Member member = members.get(index);
@@ -237,7 +265,7 @@ public final class Preemption {
 
     private Hold carryOut(Plan plan, Rights rights) {
         Victims victims = new Victims(ledger, queues, leavers, rights);
-        victims.pushAll(plan.targets());
+        victims.repeat(plan.choices());
         List<Victims.Victim> chosen = List.copyOf(victims.all());
         List<Hold> displaced = List.copyOf(victims.displaced());
         victims.popTo(0);

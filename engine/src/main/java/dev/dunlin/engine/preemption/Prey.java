@@ -44,7 +44,7 @@ final class Prey {
     }
 
     /** Pushes every lawful target on the nodes that the fits could use. Returns false if those are too many. */
-    boolean clearAll(List<Fit> fits, Rights rights, Victims victims) {
+    boolean clearAll(List<Fit> fits, Rights rights, Victims victims, boolean mayViolate) {
         BitSet nodes = new BitSet();
         fits.forEach(fit -> all(fit, rights, first(fit, rights)).forEach(nodes::set));
         if (nodes.cardinality() > MOST_NODES_CLEARED) {
@@ -52,7 +52,14 @@ final class Prey {
         }
         nodes.stream().forEach(node -> {
             Clearing.liftLeavers(ledger, node);
-            Clearing.candidates(ledger, victims, node).forEach((IntConsumer) victims::push);
+            BitSet lacking = new BitSet();
+            fits.forEach(fit -> lacking.or(victims.contendFor(fit, node)));
+            victims.contendFor(lacking);
+            Clearing.candidates(ledger, victims, node).forEach(target -> {
+                if (mayViolate || !victims.wouldViolate(target)) {
+                    victims.push(target);
+                }
+            });
         });
         return true;
     }

@@ -10,22 +10,20 @@ import dev.dunlin.engine.ledger.JobEntry;
 import dev.dunlin.engine.ledger.Ledger;
 import dev.dunlin.engine.ledger.Tasks;
 import dev.dunlin.engine.queues.Account;
+import dev.dunlin.engine.queues.Guarantee;
 import dev.dunlin.engine.queues.Queues;
-import java.util.HashMap;
-import java.util.Map;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What one bid may take from others. Work that is never preempted is safe from all; otherwise critical work beats a
- * guarantee, and a guarantee beats priority.
- *
- * <p>No eviction for another queue takes a task that lies within its queue's guarantee, and none for a guarantee takes
- * the preemptor's queue above its own. So a victim cannot take its room back. {@link Claims} ends any longer cycle.
+ * guarantee, and a guarantee beats priority. Guarantees are judged by the resources that the bid lacks.
  *
  * @param priority the lowest in the bid
  * @param gang the bid's job if that is a gang, whose members need each other whatever their priorities
- * @param depth that of the lowest queue whose guarantee for the whole cluster covers the bid, or zero
- * @param depthIn the same for the partitions in which it is greater
  * @param lastResort whether its guarantee also reaches a task or gang that lies only partly beyond another's
  */
 record Rights(
@@ -33,57 +31,84 @@ record Rights(
         boolean critical,
         @Nullable JobEntry gang,
         Account queue,
-        int depth,
-        Map<String, Integer> depthIn,
+        List<Claim> claims,
         boolean lastResort) {
+    /**
+     * A guarantee, of the bid's queue or one above, that has room for the bid in some resource.
+     *
+     * @param scope a partition, or null for the whole cluster
+     * @param named the bid's columns that the guarantee names
+     * @param full those of them in which it has no room
+     */
+    record Claim(int depth, @Nullable String scope, BitSet named, BitSet full) {
+        boolean reaches(BitSet lacking) {
+            return named.intersects(lacking) ? !full.intersects(lacking) : full.isEmpty();
+        }
+    }
+
+    /**
+     * A task that the bid would evict.
+     *
+     * @param charge the task's, or its gang's if that goes whole
+     * @param where the task's partition
+     * @param wanted the partition in which the bid wants room
+     * @param lacking the columns of which the bid is short there
+     */
+    record Taking(
+            int task,
+            Charge charge,
+            @Nullable String where,
+            @Nullable String wanted,
+            BitSet lacking) {}
+
     static Rights of(Bid bid, Ledger ledger, Queues queues) {
         Tasks tasks = ledger.tasks();
         int job = bid.job().number();
         Account queue = queues.accounts().seatOf(job).queue();
         if (!queues.tree().policy().preemption() || !bid.all(task -> !tasks.is(task, Task.Mark.NEVER_PREEMPTS))) {
-            return new Rights(Integer.MIN_VALUE, false, null, queue, 0, Map.of(), false);
+            return new Rights(Integer.MIN_VALUE, false, null, queue, List.of(), false);
         }
         int lowest = tasks.priority(bid.parts().get(bid.parts().size() - 1).getInt(0));
         return of(lowest, bid.all(task -> tasks.is(task, Task.Mark.CRITICAL)), job, bid.charge(), ledger, queues);
     }
 
     static Rights of(int priority, boolean critical, int job, Charge charge, Ledger ledger, Queues queues) {
-        Account queue = queues.accounts().seatOf(job).queue();
+        Account own = queues.accounts().seatOf(job).queue();
         JobEntry entry = ledger.jobs().get(job);
-        JobEntry gang = entry.description().gang() == null ? null : entry;
-        if (ledger.claims().isSuspended(entry.route().queue())) {
-            return new Rights(priority, critical, gang, queue, 0, Map.of(), false);
-        }
-        int depth = queues.guaranteedDepth(job, null, charge);
-        Map<String, Integer> depthIn = new HashMap<>();
-        if (queues.tree().hasPartitionTerms()) {
-            for (String partition : queues.partitionsWithTerms(job)) {
-                int there = queues.guaranteedDepth(job, partition, charge);
-                if (there > depth) {
-                    depthIn.put(partition, there);
+        List<Claim> claims = new ArrayList<>();
+        if (queues.tree().hasGuarantees()
+                && !ledger.claims().isSuspended(entry.route().queue())) {
+            List<@Nullable String> scopes =
+                    new ArrayList<>(queues.tree().hasPartitionTerms() ? queues.partitionsWithTerms(job) : Set.of());
+            scopes.add(null);
+            for (Account queue = own; queue.depth() > 0; queue = requireNonNull(queue.parent())) {
+                for (String scope : scopes) {
+                    Guarantee guarantee = queues.guarantee(queue, scope);
+                    BitSet roomy = guarantee.roomy(charge);
+                    if (!roomy.isEmpty()) {
+                        BitSet full = guarantee.named(charge);
+                        full.andNot(roomy);
+                        claims.add(new Claim(queue.depth(), scope, guarantee.named(charge), full));
+                    }
                 }
             }
         }
-        return new Rights(priority, critical, gang, queue, depth, depthIn, false);
+        return new Rights(priority, critical, entry.description().gang() == null ? null : entry, own, claims, false);
     }
 
     Rights asLastResort() {
-        return new Rights(priority, critical, gang, queue, depth, depthIn, true);
+        return new Rights(priority, critical, gang, queue, claims, true);
     }
 
+    /** Whether it has a claim to some resource. */
     boolean isGuaranteed() {
-        return depth > 0 || !depthIn.isEmpty();
+        return !claims.isEmpty();
     }
 
-    /**
-     * The right to evict a task as the accounts now stand, or null.
-     *
-     * @param where the task's partition
-     * @param wanted the partition in which the bid wants room
-     */
-    Eviction.@Nullable Cause over(
-            int task, @Nullable String where, @Nullable String wanted, Ledger ledger, Queues queues) {
+    /** The right to evict a task as the accounts now stand, or null. */
+    Eviction.@Nullable Cause over(Taking taking, Ledger ledger, Queues queues) {
         Tasks tasks = ledger.tasks();
+        int task = taking.task();
         boolean lower = tasks.priority(task) < priority;
         if (tasks.is(task, Task.Mark.NEVER_PREEMPTED) || ledger.jobOf(task) == gang || (!lower && !isGuaranteed())) {
             return null;
@@ -100,24 +125,36 @@ record Rights(
         // Only the queues below the one that both share can have a claim against each other.
         Account theirs = queues.accounts().seatOf(tasks.job(task)).queue();
         Account ours = queue;
-        Charge charge = ledger.demandOf(task).charge();
         boolean straddles = false;
         while (theirs != ours) {
             if (theirs.depth() < ours.depth()) {
                 ours = requireNonNull(ours.parent());
-            } else if (queues.protects(theirs, where, charge, !lastResort)) {
-                return null;
-            } else {
-                straddles |= lastResort && queues.protects(theirs, where, charge, true);
-                theirs = requireNonNull(theirs.parent());
+                continue;
+            }
+            for (int scopes = taking.where() == null ? 1 : 2; scopes > 0; scopes--) {
+                Guarantee guarantee = queues.guarantee(theirs, scopes == 1 ? null : taking.where());
+                if (guarantee.protects(taking.charge(), taking.lacking())) {
+                    if (!lastResort || guarantee.protectsAsLastResort(taking.charge(), taking.lacking())) {
+                        return null;
+                    }
+                    straddles = true;
+                }
+            }
+            theirs = requireNonNull(theirs.parent());
+        }
+        return lower && !straddles
+                ? Eviction.Cause.PRIORITY
+                : claimsBelow(ours, taking) ? Eviction.Cause.GUARANTEE : null;
+    }
+
+    private boolean claimsBelow(Account shared, Taking taking) {
+        for (Claim claim : claims) {
+            if (claim.depth() > shared.depth()
+                    && (claim.scope() == null || claim.scope().equals(taking.wanted()))
+                    && claim.reaches(taking.lacking())) {
+                return true;
             }
         }
-        boolean claims = (wanted == null ? depth : depthIn.getOrDefault(wanted, depth)) > ours.depth();
-        if (lastResort
-                && claims
-                && (straddles || ledger.jobOf(task).description().gang() != null)) {
-            return Eviction.Cause.GUARANTEE;
-        }
-        return straddles ? null : lower ? Eviction.Cause.PRIORITY : claims ? Eviction.Cause.GUARANTEE : null;
+        return false;
     }
 }

@@ -7,6 +7,7 @@ import dev.dunlin.engine.queues.Limits;
 import dev.dunlin.engine.queues.Queues;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.ints.IntList;
+import java.util.BitSet;
 import java.util.function.IntToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -50,7 +51,10 @@ final class UnderLimits {
             if (previous == null
                     || previous.account() != obstacle.account()
                     || previous.column() != obstacle.column()) {
-                candidates = holdersUnder(obstacle, rights, homeOf(bid));
+                BitSet lacking = new BitSet();
+                lacking.set(obstacle.column());
+                victims.contendFor(lacking);
+                candidates = holdersUnder(obstacle, rights, homeOf(bid), lacking);
             }
             previous = obstacle;
             if (candidates.isEmpty()) {
@@ -61,7 +65,7 @@ final class UnderLimits {
         return true;
     }
 
-    private IntArrayList holdersUnder(Limits.Obstacle obstacle, Rights rights, @Nullable String home) {
+    private IntArrayList holdersUnder(Limits.Obstacle obstacle, Rights rights, @Nullable String home, BitSet lacking) {
         IntArrayList holders = new IntArrayList();
         obstacle.account().runningJobs().forEach(job -> holders.addAll(ledger.placedOf(job)));
         String partition = obstacle.reason().partition();
@@ -70,7 +74,12 @@ final class UnderLimits {
             return ledger.tasks().isLeaving(task)
                     || !ledger.demandOf(task).charge().takes(obstacle.column())
                     || (partition != null && !partition.equals(where))
-                    || rights.over(task, where, home, ledger, queues) == null;
+                    || rights.over(
+                                    new Rights.Taking(
+                                            task, ledger.demandOf(task).charge(), where, home, lacking),
+                                    ledger,
+                                    queues)
+                            == null;
         });
         return holders;
     }

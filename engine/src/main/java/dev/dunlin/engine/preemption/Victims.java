@@ -1,6 +1,8 @@
 package dev.dunlin.engine.preemption;
 
 import dev.dunlin.engine.cluster.Eviction;
+import dev.dunlin.engine.fit.Fit;
+import dev.dunlin.engine.ledger.Charge;
 import dev.dunlin.engine.ledger.Hold;
 import dev.dunlin.engine.ledger.JobEntry;
 import dev.dunlin.engine.ledger.Ledger;
@@ -12,7 +14,9 @@ import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.ints.IntList;
 import it.unimi.dsi.fastutil.objects.Object2IntOpenHashMap;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,7 +26,10 @@ import org.jspecify.annotations.Nullable;
 final class Victims {
     record Victim(int task, int node, Eviction.Cause cause, boolean violates) {}
 
-    private record Frame(int target, int mark, int victims, int displaced) {}
+    /** A target, and the columns for which it was taken. */
+    record Choice(int target, BitSet lacking) {}
+
+    private record Frame(Choice choice, int mark, int victims, int displaced) {}
 
     private final Ledger ledger;
     private final Queues queues;
@@ -32,6 +39,8 @@ final class Victims {
     private final List<Victim> victims = new ArrayList<>();
     private final List<Hold> displaced = new ArrayList<>();
     private final Object2IntOpenHashMap<String> spent = new Object2IntOpenHashMap<>();
+    /** The columns of which the bid is short, which are those by which guarantees are judged. */
+    private BitSet lacking = new BitSet();
 
     Victims(Ledger ledger, Queues queues, Leavers leavers, Rights rights) {
         this.leavers = leavers;
@@ -52,10 +61,44 @@ final class Victims {
         return displaced;
     }
 
+    boolean isLastResort() {
+        return rights.lastResort();
+    }
+
+    /** From now on, targets are taken for these columns. */
+    void contendFor(BitSet columns) {
+        lacking = columns;
+    }
+
+    /** The same for what a node now lacks, which it returns. */
+    BitSet contendFor(Fit fit, int node) {
+        lacking = new BitSet();
+        for (int entry = 0; entry < fit.demand().size(); entry++) {
+            lacking.set(fit.demand().column(entry), fit.shortfall(entry, node) > 0);
+        }
+        return lacking;
+    }
+
+    List<Choice> choices() {
+        return frames.stream().map(Frame::choice).toList();
+    }
+
+    /** Pushes each target for the columns that it was first taken for. */
+    boolean repeat(List<Choice> choices) {
+        for (Choice choice : choices) {
+            lacking = choice.lacking();
+            if (!pushAll(IntList.of(choice.target()))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
     /** The targets pushed since the stack had a depth. */
     IntArrayList targetsFrom(int depth) {
         IntArrayList targets = new IntArrayList();
-        frames.subList(depth, frames.size()).forEach(frame -> targets.add(frame.target()));
+        frames.subList(depth, frames.size())
+                .forEach(frame -> targets.add(frame.choice().target()));
         return targets;
     }
 
@@ -81,7 +124,7 @@ final class Victims {
 
     /** Returns false, with nothing changed, if the target is gone already or the bid has no right to all of it. */
     boolean push(int target) {
-        frames.add(new Frame(target, ledger.mark(), victims.size(), displaced.size()));
+        frames.add(new Frame(new Choice(target, lacking), ledger.mark(), victims.size(), displaced.size()));
         Hold hold = ledger.holds().of(target);
         int node = ledger.tasks().node(target);
         boolean taken =
@@ -119,7 +162,9 @@ final class Victims {
 
     /** Of what has been pushed since the stack had a depth. */
     Harm harmFrom(int depth) {
-        Frame frame = depth < depth() ? frames.get(depth) : new Frame(Tasks.NONE, 0, victims.size(), displaced.size());
+        Frame frame = depth < depth()
+                ? frames.get(depth)
+                : new Frame(new Choice(Tasks.NONE, lacking), 0, victims.size(), displaced.size());
         int violations = 0;
         long highest = Long.MIN_VALUE;
         long sum = 0;
@@ -170,28 +215,28 @@ final class Victims {
     private boolean evictWithGang(int target, int node) {
         JobEntry job = ledger.jobOf(target);
         if (job.missing() < 0) {
-            return evict(target, causeOfRunning(target, node));
+            return evict(target, causeOfRunning(target, ledger.demandOf(target).charge(), node));
         }
         IntArrayList members = ledger.placedOf(job.number());
         members.removeIf(ledger.tasks()::isLeaving);
         members.sort(ledger.backlog()::compare);
-        // As a last resort, the member that is beyond its queue's guarantee takes along those that are within it.
-        boolean asOne = rights.lastResort()
-                && members.intStream().allMatch(member -> causeOfRunning(member, node) == Eviction.Cause.GUARANTEE);
+        // It goes as one, so it is judged as one.
+        Charge charge = ledger.demandOf(target).charge().times(0);
         for (int index = 0; index < members.size(); index++) {
-            int member = members.getInt(index);
-            if (!evict(member, asOne ? Eviction.Cause.GUARANTEE : causeOfRunning(member, node))) {
-                return false;
-            }
+            charge = charge.plus(ledger.demandOf(members.getInt(index)).charge(), 1);
         }
-        return true;
+        List<Eviction.@Nullable Cause> causes = new ArrayList<>();
+        for (int index = 0; index < members.size() && (causes.isEmpty() || causes.get(index - 1) != null); index++) {
+            causes.add(causeOfRunning(members.getInt(index), charge, node));
+        }
+        return IntStream.range(0, members.size()).allMatch(index -> evict(members.getInt(index), causes.get(index)));
     }
 
     /** A task of this round has not started, so it has had a turn ahead of this bid and keeps it. */
-    private Eviction.@Nullable Cause causeOfRunning(int task, int wantedNode) {
+    private Eviction.@Nullable Cause causeOfRunning(int task, Charge charge, int wantedNode) {
         return ledger.tasks().isDrafted(task)
                 ? null
-                : cause(task, ledger.tasks().node(task), wantedNode);
+                : cause(task, charge, ledger.tasks().node(task), wantedNode);
     }
 
     private boolean evict(int task, Eviction.@Nullable Cause cause) {
@@ -205,8 +250,15 @@ final class Victims {
     }
 
     private Eviction.@Nullable Cause cause(int task, int node, int wantedNode) {
+        return cause(task, ledger.demandOf(task).charge(), node, wantedNode);
+    }
+
+    private Eviction.@Nullable Cause cause(int task, Charge charge, int node, int wantedNode) {
         Accounts accounts = queues.accounts();
-        return rights.over(task, accounts.partitionOf(node), accounts.partitionOf(wantedNode), ledger, queues);
+        return rights.over(
+                new Rights.Taking(task, charge, accounts.partitionOf(node), accounts.partitionOf(wantedNode), lacking),
+                ledger,
+                queues);
     }
 
     private void spend(int task, int change) {

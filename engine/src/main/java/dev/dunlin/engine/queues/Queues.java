@@ -15,20 +15,6 @@ public final class Queues {
     /** Stands for the share of a queue without weight, yet keeps such queues in order among themselves. */
     private static final double WEIGHTLESS = 1e30;
 
-    private enum Test {
-        WITHIN_IF_ADDED,
-        WITHIN,
-        SHORT_IF_REMOVED;
-
-        boolean holds(Figures figures, Charge charge, int entry, long guarantee) {
-            return switch (this) {
-                case WITHIN_IF_ADDED -> !figures.exceeds(Figures.View.SETTLED, charge, entry, guarantee);
-                case WITHIN -> !figures.exceeds(Figures.View.SETTLED, charge.column(entry), 0, 0, guarantee);
-                case SHORT_IF_REMOVED -> figures.fallsBelow(Figures.View.SETTLED, charge, entry, guarantee);
-            };
-        }
-    }
-
     private final Ledger ledger;
     private final Accounts accounts;
     private final PastUse pastUse;
@@ -76,18 +62,17 @@ public final class Queues {
         return dominantShare(accounts.holdingsOf(job), scope);
     }
 
-    /** Whether the queue would be within its guarantee, for the cluster or for the partition, with the charge added. */
+    /** Whether a charge is served first, as its queue's guarantee for the cluster or the partition covers it. */
     public boolean guarantees(Account queue, @Nullable String partition, Charge charge) {
-        return holds(Test.WITHIN_IF_ADDED, queue, partition, charge);
+        return guarantee(queue, null).covers(charge)
+                || (partition != null && guarantee(queue, partition).covers(charge));
     }
 
-    /**
-     * Whether such a guarantee keeps a running task with this charge safe.
-     *
-     * @param whole true to protect a task that lies only partly within the guarantee
-     */
-    public boolean protects(Account queue, @Nullable String partition, Charge charge, boolean whole) {
-        return holds(whole ? Test.SHORT_IF_REMOVED : Test.WITHIN, queue, partition, charge);
+    /** The queue's guarantee in a partition, or with null for the whole cluster. */
+    public Guarantee guarantee(Account queue, @Nullable String scope) {
+        accounts.flush();
+        long[] amounts = bounds(queue).in(scope).guarantee();
+        return amounts.length == 0 ? Guarantee.NONE : new Guarantee(amounts, queue.holdings.in(scope));
     }
 
     /** The depth of the lowest queue that {@link #guarantees} a job the charge, or zero if there is none. */
@@ -127,30 +112,6 @@ public final class Queues {
             queue.bounds = bounds;
         }
         return bounds;
-    }
-
-    private boolean holds(Test test, Account queue, @Nullable String partition, Charge charge) {
-        return holdsIn(null, test, queue, charge) || (partition != null && holdsIn(partition, test, queue, charge));
-    }
-
-    /**
-     * A charge is judged by its main resource: that of whose guarantee it takes the largest part. So a queue's use of
-     * CPU has no bearing on its guaranteed GPUs. If several tie, any will do.
-     */
-    private boolean holdsIn(@Nullable String scope, Test test, Account queue, Charge charge) {
-        accounts.flush();
-        long[] guarantee = bounds(queue).in(scope).guarantee();
-        double largest = 0;
-        boolean holds = false;
-        for (int entry = 0; entry < charge.size() && guarantee.length > 0; entry++) {
-            long amount = guarantee[charge.column(entry)];
-            double part = amount == Bounds.UNNAMED ? -1 : charge.amount(entry) / (double) amount;
-            if (part >= largest) {
-                holds = (holds && part == largest) || test.holds(queue.holdings.in(scope), charge, entry, amount);
-                largest = part;
-            }
-        }
-        return holds;
     }
 
     private double dominantShare(Holdings holdings, @Nullable String scope) {

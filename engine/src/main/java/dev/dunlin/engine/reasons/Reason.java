@@ -127,6 +127,7 @@ public sealed interface Reason {
                 case GATED -> "Gated";
                 case VOLUME_NOT_READY -> "VolumeNotReady";
                 case MISSING_DEPENDENCY -> "MissingDependency";
+                case START_FAILED -> "StartFailed";
             };
         }
     }

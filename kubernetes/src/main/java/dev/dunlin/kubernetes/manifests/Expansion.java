@@ -6,6 +6,7 @@ import dev.dunlin.engine.constraints.Selector;
 import dev.dunlin.engine.constraints.Taint;
 import dev.dunlin.engine.constraints.Toleration;
 import dev.dunlin.kubernetes.objects.Cluster;
+import dev.dunlin.kubernetes.objects.Kind;
 import dev.dunlin.kubernetes.objects.Metadata;
 import dev.dunlin.kubernetes.objects.NodeObject;
 import dev.dunlin.kubernetes.objects.Pod;
@@ -237,9 +238,11 @@ final class Expansion {
                 owner.namespace(),
                 stem + "-" + suffix,
                 labels,
-                false,
+                "",
+                "",
                 false,
                 workload.reference(),
+                "",
                 owner.created(),
                 owner.origin());
         Pod pod = new Pod(metadata, spec, PodStatus.UNSTATED);

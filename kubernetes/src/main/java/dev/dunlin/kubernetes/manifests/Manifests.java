@@ -1,17 +1,8 @@
 package dev.dunlin.kubernetes.manifests;
 
 import dev.dunlin.kubernetes.objects.Cluster;
-import dev.dunlin.kubernetes.objects.DisruptionBudget;
-import dev.dunlin.kubernetes.objects.LimitRange;
+import dev.dunlin.kubernetes.objects.Kind;
 import dev.dunlin.kubernetes.objects.Metadata;
-import dev.dunlin.kubernetes.objects.NodeObject;
-import dev.dunlin.kubernetes.objects.Pod;
-import dev.dunlin.kubernetes.objects.PodGroup;
-import dev.dunlin.kubernetes.objects.PriorityClass;
-import dev.dunlin.kubernetes.objects.ResourceList;
-import dev.dunlin.kubernetes.objects.RuntimeClass;
-import dev.dunlin.kubernetes.objects.Storage;
-import dev.dunlin.kubernetes.objects.Workload;
 import dev.dunlin.runtime.input.Documents;
 import dev.dunlin.runtime.input.Field;
 import dev.dunlin.runtime.input.InputException;
@@ -41,7 +32,7 @@ public final class Manifests {
 
     private static final Pattern KIND_NAME = Pattern.compile("[A-Za-z][-A-Za-z0-9]*");
 
-    private final Cluster cluster = new Cluster();
+    private final Cluster cluster;
     private final Map<String, String> origins = new HashMap<>();
     private final Map<String, Integer> skipped = new TreeMap<>();
     private final Map<String, String> unknownFields = new LinkedHashMap<>();
@@ -55,6 +46,12 @@ public final class Manifests {
      * @throws InputException naming the file, the object and the cause
      */
     public Manifests(List<String> inputs, InputStream standardInput) {
+        this(inputs, standardInput, new Cluster(false));
+    }
+
+    /** Adds the inputs, of which there may be none, to a cluster. An object replaces one of the same name there. */
+    public Manifests(List<String> inputs, InputStream standardInput, Cluster cluster) {
+        this.cluster = cluster;
         for (String input : inputs) {
             if (input.equals("-")) {
                 Documents.read(standardInput, "standard input", this::takeItem, this::takeDocument);
@@ -62,7 +59,7 @@ public final class Manifests {
                 filesIn(Path.of(input)).forEach(file -> Documents.read(file, this::takeItem, this::takeDocument));
             }
         }
-        if (documents == 0) {
+        if (documents == 0 && !inputs.isEmpty()) {
             throw new InputException(String.join(
                             ", ",
                             inputs.stream()
@@ -167,37 +164,9 @@ public final class Manifests {
         }
         Consumer<String> unknownField = path -> unknownFields.putIfAbsent(
                 path, object.location() + ": " + subject + ": " + path + " is not a known field and was not read");
-        add(kind, object, Metadata.read(object, name), unknownField);
-    }
-
-    private void add(Kind kind, Field object, Metadata metadata, Consumer<String> unknownField) {
-        String name = metadata.name();
-        switch (kind) {
-            case NODE -> cluster.nodes.put(name, NodeObject.read(object, metadata, unknownField));
-            case POD -> cluster.pods.put(metadata.id(), Pod.read(object, metadata, unknownField));
-            case DEPLOYMENT, REPLICA_SET, REPLICATION_CONTROLLER, STATEFUL_SET, DAEMON_SET, JOB -> {
-                cluster.workloads.add(Workload.read(kind.title, object, metadata, unknownField));
-                podsBeforeWorkload.add(cluster.pods.size());
-            }
-            case NAMESPACE -> cluster.namespaceLabels.put(name, metadata.labels());
-            case LIMIT_RANGE ->
-                cluster.defaultRequests.merge(
-                        metadata.namespace(), LimitRange.read(object).containerRequests(), ResourceList::orElse);
-            case PRIORITY_CLASS -> cluster.priorityClasses.put(name, PriorityClass.read(object));
-            case DISRUPTION_BUDGET -> cluster.budgets.add(DisruptionBudget.read(object, metadata, unknownField));
-            case POD_GROUP -> cluster.podGroups.put(metadata.id(), PodGroup.read(object, unknownField));
-            case RUNTIME_CLASS -> cluster.runtimeClasses.put(name, RuntimeClass.read(object));
-            case CLAIM -> cluster.claims.put(metadata.id(), Storage.Claim.read(object, metadata));
-            case VOLUME -> cluster.volumes.put(name, Storage.Volume.read(object, metadata));
-            case STORAGE_CLASS -> cluster.storageClasses.put(name, Storage.StorageClass.read(object));
-            case CSI_DRIVER -> {
-                if (object.get("spec").get("storageCapacity").isTrue()) {
-                    cluster.driversTrackingCapacity.add(name);
-                }
-            }
-            case CSI_NODE -> cluster.attachLimits.put(name, Storage.attachLimits(object));
-            case STORAGE_CAPACITY -> cluster.capacities.add(Storage.Capacity.read(object));
-            case VOLUME_ATTACHMENT -> cluster.attached.add(Storage.Attached.read(object));
+        cluster.put(kind, object, Metadata.read(object, name), unknownField);
+        if (cluster.workloads.size() > podsBeforeWorkload.size()) {
+            podsBeforeWorkload.add(cluster.pods.size());
         }
     }
 }

@@ -1,5 +1,6 @@
 package dev.dunlin.kubernetes.objects;
 
+import dev.dunlin.runtime.input.Field;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -8,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 
 /** The objects that bear on scheduling, in the order in which they were read. Namespaced ones go by their ids. */
 public final class Cluster {
@@ -17,14 +19,79 @@ public final class Cluster {
     public final Map<String, Map<String, String>> namespaceLabels = new HashMap<>();
     public final Map<String, ResourceList> defaultRequests = new HashMap<>();
     public final Map<String, PriorityClass> priorityClasses = new TreeMap<>();
-    public final List<DisruptionBudget> budgets = new ArrayList<>();
+    public final Map<String, DisruptionBudget> budgets = new LinkedHashMap<>();
     public final Map<String, PodGroup> podGroups = new HashMap<>();
     public final Map<String, RuntimeClass> runtimeClasses = new HashMap<>();
     public final Map<String, Storage.Claim> claims = new HashMap<>();
     public final Map<String, Storage.Volume> volumes = new LinkedHashMap<>();
     public final Map<String, Storage.StorageClass> storageClasses = new TreeMap<>();
     public final Set<String> driversTrackingCapacity = new HashSet<>();
-    public final List<Storage.Capacity> capacities = new ArrayList<>();
+    public final Map<String, Storage.Capacity> capacities = new LinkedHashMap<>();
     public final Map<String, Map<String, Integer>> attachLimits = new HashMap<>();
-    public final List<Storage.Attached> attached = new ArrayList<>();
+    public final Map<String, Storage.Attached> attached = new HashMap<>();
+
+    /** Whether these are all of a running cluster's objects, so that one which is absent does not exist. */
+    public final boolean live;
+
+    public Cluster(boolean live) {
+        this.live = live;
+    }
+
+    /** What to say of an object that is not here. */
+    public String absence() {
+        return live ? "does not exist" : "is not in the input";
+    }
+
+    /** Reads an object, in place of any of the same kind and name. */
+    public void put(Kind kind, Field object, Metadata metadata, Consumer<String> unknownField) {
+        String key = kind.namespaced ? metadata.id() : metadata.name();
+        switch (kind) {
+            case NODE -> nodes.put(key, NodeObject.read(object, metadata, unknownField));
+            case POD -> pods.put(key, Pod.read(object, metadata, unknownField));
+            case DEPLOYMENT, REPLICA_SET, REPLICATION_CONTROLLER, STATEFUL_SET, DAEMON_SET, JOB ->
+                workloads.add(Workload.read(kind.title, object, metadata, unknownField));
+            case NAMESPACE -> namespaceLabels.put(key, metadata.labels());
+            case LIMIT_RANGE ->
+                defaultRequests.merge(
+                        metadata.namespace(), LimitRange.read(object).containerRequests(), ResourceList::orElse);
+            case PRIORITY_CLASS -> priorityClasses.put(key, PriorityClass.read(object));
+            case DISRUPTION_BUDGET -> budgets.put(key, DisruptionBudget.read(object, metadata, unknownField));
+            case POD_GROUP -> podGroups.put(key, PodGroup.read(object, unknownField));
+            case RUNTIME_CLASS -> runtimeClasses.put(key, RuntimeClass.read(object));
+            case CLAIM -> claims.put(key, Storage.Claim.read(object, metadata));
+            case VOLUME -> volumes.put(key, Storage.Volume.read(object, metadata));
+            case STORAGE_CLASS -> storageClasses.put(key, Storage.StorageClass.read(object));
+            case CSI_DRIVER -> {
+                driversTrackingCapacity.remove(key);
+                if (object.get("spec").get("storageCapacity").isTrue()) {
+                    driversTrackingCapacity.add(key);
+                }
+            }
+            case CSI_NODE -> attachLimits.put(key, Storage.attachLimits(object));
+            case STORAGE_CAPACITY -> capacities.put(key, Storage.Capacity.read(object));
+            case VOLUME_ATTACHMENT -> attached.put(key, Storage.Attached.read(object));
+        }
+    }
+
+    public void remove(Kind kind, String key) {
+        Set<String> keys = switch (kind) {
+            case NODE -> nodes.keySet();
+            case POD -> pods.keySet();
+            case NAMESPACE -> namespaceLabels.keySet();
+            case PRIORITY_CLASS -> priorityClasses.keySet();
+            case DISRUPTION_BUDGET -> budgets.keySet();
+            case POD_GROUP -> podGroups.keySet();
+            case RUNTIME_CLASS -> runtimeClasses.keySet();
+            case CLAIM -> claims.keySet();
+            case VOLUME -> volumes.keySet();
+            case STORAGE_CLASS -> storageClasses.keySet();
+            case CSI_DRIVER -> driversTrackingCapacity;
+            case CSI_NODE -> attachLimits.keySet();
+            case STORAGE_CAPACITY -> capacities.keySet();
+            case VOLUME_ATTACHMENT -> attached.keySet();
+            case LIMIT_RANGE, DEPLOYMENT, REPLICA_SET, REPLICATION_CONTROLLER, STATEFUL_SET, DAEMON_SET, JOB ->
+                throw new IllegalArgumentException("no " + kind.title + " is kept by its name");
+        };
+        keys.remove(key);
+    }
 }

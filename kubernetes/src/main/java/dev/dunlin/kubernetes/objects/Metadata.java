@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * What every object has.
  *
- * @param stored whether the object has been through an API server, which has then applied its admission defaults
+ * @param uid empty unless it has been through an API server
+ * @param version its resourceVersion, or empty
  * @param controller the owner that manages it, as {@code Kind/name}, or empty
  * @param origin the file and line
  */
@@ -16,18 +17,22 @@ public record Metadata(
         String namespace,
         String name,
         Map<String, String> labels,
-        boolean stored,
+        String uid,
+        String version,
         boolean terminating,
         String controller,
+        String controllerUid,
         @Nullable Instant created,
         String origin) {
 
     public static Metadata read(Field object, String name) {
         Field metadata = object.get("metadata");
         String controller = "";
+        String controllerUid = "";
         for (Field owner : metadata.get("ownerReferences").items()) {
             if (controller.isEmpty() || owner.get("controller").isTrue()) {
                 controller = owner.get("kind").text() + "/" + owner.get("name").text();
+                controllerUid = owner.get("uid").text();
             }
         }
         // The kubelet's annotation is what makes a mirror pod; the owner reference came later.
@@ -39,11 +44,18 @@ public record Metadata(
                 metadata.get("namespace").textOr("default"),
                 name,
                 metadata.get("labels").textByKey(),
-                metadata.get("uid").isPresent(),
+                metadata.get("uid").text(),
+                metadata.get("resourceVersion").text(),
                 metadata.get("deletionTimestamp").isPresent(),
                 controller,
+                controllerUid,
                 Times.read(metadata.get("creationTimestamp")),
                 object.location());
+    }
+
+    /** Whether an API server has applied its admission defaults to the object. */
+    public boolean stored() {
+        return !uid.isEmpty();
     }
 
     /** {@code namespace/name}. */

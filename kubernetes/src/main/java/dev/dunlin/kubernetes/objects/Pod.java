@@ -1,12 +1,21 @@
 package dev.dunlin.kubernetes.objects;
 
 import dev.dunlin.runtime.input.Field;
+import java.util.List;
 import java.util.function.Consumer;
 
 /** A pod that is in the input or that a workload would make. */
 public record Pod(Metadata metadata, PodSpec spec, PodStatus status) {
     public static Pod read(Field pod, Metadata metadata, Consumer<String> unknownField) {
         return new Pod(metadata, PodSpec.read(pod, unknownField), PodStatus.read(pod.get("status")));
+    }
+
+    /** For a stored pod that cannot be read whole. It holds its room, but it cannot be placed. */
+    public static Pod readInPart(Field pod, Metadata metadata, String fault) {
+        List<String> kept = List.of(
+                "nodeName", "schedulerName", "priority", "containers", "initContainers", "resources", "overhead");
+        Pod part = read(pod.keepingIn("spec", kept), metadata, unknown -> {});
+        return new Pod(metadata, part.spec().lacking("a spec that cannot be read (" + fault + ")"), part.status());
     }
 
     public boolean isBound() {

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record PodSpec(
         String nodeName,
+        String schedulerName,
         PodResources resources,
         Affinity affinity,
         List<Toleration> tolerations,
@@ -70,6 +71,7 @@ public record PodSpec(
         Field priority = spec.get("priority");
         return new PodSpec(
                 spec.get("nodeName").text(),
+                spec.get("schedulerName").textOr("default-scheduler"),
                 PodResources.read(spec, pod.get("status")),
                 affinity,
                 tolerations,
@@ -91,6 +93,18 @@ public record PodSpec(
 
     /** The spec as a controller amends it for one of its pods. */
     public PodSpec plus(List<NodeSelector> moreNodes, List<Toleration> moreTolerations, List<PodVolume> newVolumes) {
+        return plus(moreNodes, moreTolerations, newVolumes, unsupported);
+    }
+
+    PodSpec lacking(String support) {
+        return plus(List.of(), List.of(), List.of(), List.of(support));
+    }
+
+    private PodSpec plus(
+            List<NodeSelector> moreNodes,
+            List<Toleration> moreTolerations,
+            List<PodVolume> newVolumes,
+            List<String> nowUnsupported) {
         Affinity narrowed = new Affinity(
                 Stream.concat(affinity.nodes().stream(), moreNodes.stream()).toList(),
                 affinity.preferredNodes(),
@@ -98,6 +112,7 @@ public record PodSpec(
                 affinity.spread());
         return new PodSpec(
                 nodeName,
+                schedulerName,
                 resources,
                 narrowed,
                 Stream.concat(tolerations.stream(), moreTolerations.stream()).toList(),
@@ -112,7 +127,7 @@ public record PodSpec(
                 sharing,
                 runtimeClass,
                 gates,
-                unsupported);
+                nowUnsupported);
     }
 
     private static List<String> unsupportedIn(Field pod) {

@@ -9,13 +9,19 @@ import org.jspecify.annotations.Nullable;
  * How far a pod has come.
  *
  * @param ready whether it serves once it is bound; a pod that people write has no conditions and is taken to
+ * @param unscheduled its PodScheduled condition, if that is false
  */
 public record PodStatus(
         boolean finished,
         boolean succeeded,
         boolean ready,
-        @Nullable Instant started) {
-    public static final PodStatus UNSTATED = new PodStatus(false, false, true, null);
+        @Nullable Instant started,
+        String nominatedNode,
+        @Nullable Unscheduled unscheduled) {
+    /** What a scheduler has said about a pod that waits. */
+    public record Unscheduled(String reason, String message) {}
+
+    public static final PodStatus UNSTATED = new PodStatus(false, false, true, null, "", null);
 
     static PodStatus read(Field status) {
         String phase = status.get("phase").oneOf("Pending", "Running", "Succeeded", "Failed", "Unknown");
@@ -29,6 +35,19 @@ public record PodStatus(
                 phase.equals("Succeeded") || phase.equals("Failed"),
                 phase.equals("Succeeded"),
                 ready,
-                Times.read(status.get("startTime")));
+                Times.read(status.get("startTime")),
+                status.get("nominatedNodeName").text(),
+                unscheduled(conditions));
+    }
+
+    private static @Nullable Unscheduled unscheduled(List<Field> conditions) {
+        for (Field condition : conditions) {
+            if (condition.get("type").text().equals("PodScheduled")
+                    && condition.get("status").text().equalsIgnoreCase("False")) {
+                return new Unscheduled(
+                        condition.get("reason").text(), condition.get("message").text());
+            }
+        }
+        return null;
     }
 }

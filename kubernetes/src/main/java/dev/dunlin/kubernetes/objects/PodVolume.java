@@ -43,7 +43,8 @@ public record PodVolume(String name, @Nullable ClaimSpec template) {
         return List.copyOf(claims);
     }
 
-    public String claimName(String pod) {
-        return template == null ? name : pod + "-" + name;
+    /** {@code namespace/name}. */
+    public String claimId(Metadata pod) {
+        return pod.namespace() + "/" + (template == null ? name : pod.name() + "-" + name);
     }
 }

@@ -34,32 +34,36 @@ public final class Storage {
     public record Claim(
             ClaimSpec spec,
             String uid,
+            String version,
             String volume,
             boolean bindCompleted,
             String selectedNode,
             boolean lost,
             boolean terminating,
             boolean unapplied,
-            String controller) {
+            String controller,
+            String controllerUid) {
+        public static final String SELECTED_NODE = "volume.kubernetes.io/selected-node";
 
         public static Claim read(Field claim, Metadata metadata) {
             String phase = claim.get("status").get("phase").oneOf("Pending", "Bound", "Lost");
             return new Claim(
                     ClaimSpec.read(claim),
-                    claim.get("metadata").get("uid").text(),
+                    metadata.uid(),
+                    metadata.version(),
                     claim.get("spec").get("volumeName").text(),
                     Metadata.annotation(claim, "pv.kubernetes.io/bind-completed")
                             .isPresent(),
-                    Metadata.annotation(claim, "volume.kubernetes.io/selected-node")
-                            .text(),
+                    Metadata.annotation(claim, SELECTED_NODE).text(),
                     phase.equals("Lost"),
                     metadata.terminating(),
                     phase.isEmpty() && !metadata.stored(),
-                    metadata.controller());
+                    metadata.controller(),
+                    metadata.controllerUid());
         }
 
         public static Claim fromTemplate(ClaimSpec spec) {
-            return new Claim(spec, "", "", false, "", false, false, true, "");
+            return new Claim(spec, "", "", "", false, "", false, false, true, "", "");
         }
     }
 

@@ -61,7 +61,11 @@ public record Plan(
     public record Resource(String name, long capacity, long usedBefore, long usedAfter, long asked, long placed) {}
 
     public static Plan of(Translation cluster, Policy policy, Instant now) {
-        Engine engine = cluster.load(policy);
+        return of(cluster, cluster.load(policy), now);
+    }
+
+    /** The same with an engine that the cluster has been loaded into, which is left as the plan would leave it. */
+    public static Plan of(Translation cluster, Engine engine, Instant now) {
         List<Usage> before = engine.usage();
         Map<String, Task> tasks = new HashMap<>();
         cluster.running().forEach(pod -> tasks.put(pod.task().id(), pod.task()));

@@ -5,11 +5,14 @@ import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.policy.Allotment;
 import dev.dunlin.engine.policy.Policy;
 import dev.dunlin.engine.policy.Queue;
+import dev.dunlin.engine.policy.Routing;
 import dev.dunlin.runtime.input.Spelling;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Finds the names on which a policy and a cluster disagree, which a policy file alone cannot tell from right ones. */
@@ -47,27 +50,43 @@ public final class PolicyWarnings {
 
     /** A slip in a pod's queue label makes a new queue, which has none of the limits of the one that was meant. */
     public static List<String> ofQueues(Policy policy, List<Task> tasks) {
-        Set<String> listed = new TreeSet<>();
-        addNames(policy.root(), "", listed);
-        if (listed.isEmpty() || !policy.routing().createsQueues()) {
-            return List.of();
-        }
+        List<String> paths = new ArrayList<>();
+        addPaths(policy.root(), "", paths);
+        Set<String> ruled =
+                policy.routing().rules().stream().map(Routing.Rule::queue).collect(Collectors.toSet());
         return tasks.stream()
                 .map(task -> task.job().queue())
-                .filter(queue -> !queue.isEmpty() && !listed.contains(queue))
+                .filter(queue -> policy.routing().createsQueues() && !queue.isEmpty())
                 .distinct()
-                .flatMap(queue -> Spelling.nearest(queue, List.copyOf(listed)).stream()
+                .filter(queue -> !paths.contains(queue) && !ruled.contains(queue))
+                .flatMap(queue -> meantBy(queue, paths).stream()
                         .map(meant -> "the queue " + queue
                                 + " is not in the policy and is made on demand; did you mean " + meant + "?"))
                 .limit(MOST_NAMES)
                 .toList();
     }
 
-    private static void addNames(Queue parent, String prefix, Set<String> names) {
+    private static Optional<String> meantBy(String queue, List<String> paths) {
+        List<String> namesakes =
+                paths.stream().filter(path -> path.endsWith("." + queue)).toList();
+        if (!namesakes.isEmpty()) {
+            // A last name that only one queue has stands for that queue.
+            return namesakes.size() == 1 ? Optional.empty() : Optional.of(String.join(" or ", namesakes));
+        }
+        List<String> names = Stream.concat(
+                        paths.stream(), paths.stream().map(path -> path.substring(path.lastIndexOf('.') + 1)))
+                .toList();
+        String top = queue.split("\\.", 2)[0];
+        return Spelling.nearest(queue, names)
+                .or(() -> paths.contains(top)
+                        ? Optional.empty()
+                        : Spelling.nearest(top, paths).map(meant -> meant + queue.substring(top.length())));
+    }
+
+    private static void addPaths(Queue parent, String prefix, List<String> paths) {
         for (Queue queue : parent.queues()) {
-            names.add(queue.name());
-            names.add(prefix + queue.name());
-            addNames(queue, prefix + queue.name() + ".", names);
+            paths.add(prefix + queue.name());
+            addPaths(queue, prefix + queue.name() + ".", paths);
         }
     }
 

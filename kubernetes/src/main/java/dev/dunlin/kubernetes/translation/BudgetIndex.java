@@ -4,6 +4,7 @@ import dev.dunlin.engine.constraints.Requirement;
 import dev.dunlin.kubernetes.objects.DisruptionBudget;
 import dev.dunlin.kubernetes.objects.Metadata;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -24,7 +25,7 @@ final class BudgetIndex {
 
     private final Map<Trait, List<DisruptionBudget>> filed = new HashMap<>();
 
-    BudgetIndex(List<DisruptionBudget> budgets) {
+    BudgetIndex(Collection<DisruptionBudget> budgets) {
         Map<Trait, Integer> uses = new HashMap<>();
         budgets.stream()
                 .flatMap(BudgetIndex::choices)

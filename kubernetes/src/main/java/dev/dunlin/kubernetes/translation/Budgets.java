@@ -12,21 +12,24 @@ import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Which disruption budgets cover each pod, and how many evictions each allows. */
 final class Budgets {
     private final Cluster cluster;
-    private final BudgetIndex index;
-    private final Map<List<String>, List<String>> internedNames = new HashMap<>();
+    private BudgetIndex index;
+    private final Interner<List<String>> internedNames = new Interner<>();
     private final Map<String, Workload> workloads = new HashMap<>();
 
     Budgets(Cluster cluster) {
         this.cluster = cluster;
-        index = new BudgetIndex(cluster.budgets);
+        index = new BudgetIndex(cluster.budgets.values());
         cluster.workloads.forEach(
                 workload -> workloads.put(workload.metadata().namespace() + "/" + workload.reference(), workload));
+    }
+
+    void reindex() {
+        index = new BudgetIndex(cluster.budgets.values());
     }
 
     /** Evicting a pod that has not started costs a budget nothing, nor does one that it has already counted. */
@@ -40,19 +43,19 @@ final class Budgets {
                 .map(budget -> budget.metadata().id())
                 .sorted()
                 .toList();
-        return internedNames.computeIfAbsent(List.copyOf(names), Function.identity());
+        return internedNames.intern(List.copyOf(names));
     }
 
     List<BudgetUpdated> events() {
         IdentityHashMap<DisruptionBudget, List<Pod>> selected = new IdentityHashMap<>();
-        if (cluster.budgets.stream().anyMatch(budget -> budget.allowed() == null)) {
+        if (cluster.budgets.values().stream().anyMatch(budget -> budget.allowed() == null)) {
             for (Pod pod : cluster.pods.values()) {
                 index.selecting(pod.metadata())
                         .forEach(budget -> selected.computeIfAbsent(budget, unused -> new ArrayList<>())
                                 .add(pod));
             }
         }
-        return cluster.budgets.stream()
+        return cluster.budgets.values().stream()
                 .map(budget -> new BudgetUpdated(
                         budget.metadata().id(),
                         budget.allowed() != null

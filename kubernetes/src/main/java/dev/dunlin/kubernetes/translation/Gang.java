@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.dunlin.engine.cluster.Job;
 import dev.dunlin.engine.cluster.Owner;
 import dev.dunlin.engine.constraints.Constraint.Blocked;
+import dev.dunlin.kubernetes.objects.Cluster;
 import dev.dunlin.kubernetes.objects.Pod;
 import dev.dunlin.kubernetes.objects.PodGroup;
 import dev.dunlin.kubernetes.objects.Sharing;
@@ -30,7 +31,8 @@ sealed interface Gang {
      *
      * @param id {@code namespace/name}
      */
-    static Optional<Gang> of(String id, List<Pod> pods, @Nullable PodGroup podGroup) {
+    static Optional<Gang> of(String id, List<Pod> pods, Cluster cluster) {
+        PodGroup podGroup = cluster.podGroups.get(id);
         List<Pod> members = pods.stream()
                 .filter(pod -> pod.isLive() && !pod.metadata().terminating())
                 .toList();
@@ -44,7 +46,7 @@ sealed interface Gang {
         int size = size(members.get(0), podGroup);
         return Optional.of(
                 size == 0
-                        ? new Faulty(PodShapes.missing("PodGroup " + id))
+                        ? new Faulty(PodShapes.missing("PodGroup " + id, cluster))
                         : new Sound(job(members.get(0), size - succeeded(pods, members, size))));
     }
 

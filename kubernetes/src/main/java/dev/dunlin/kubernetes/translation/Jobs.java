@@ -7,29 +7,27 @@ import dev.dunlin.kubernetes.objects.Cluster;
 import dev.dunlin.kubernetes.objects.Metadata;
 import dev.dunlin.kubernetes.objects.Pod;
 import dev.dunlin.kubernetes.objects.Sharing;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Sorts pods into jobs: a gang, or else the pods of one controller and queue, or else a pod alone. */
 final class Jobs {
+    private final Cluster cluster;
     private final Map<String, Gang> gangs = new HashMap<>();
-    private final Map<String, Job> others = new HashMap<>();
-    private final Map<String, Owner> owners = new HashMap<>();
+    private final Interner<Job> others = new Interner<>();
 
     Jobs(Cluster cluster) {
-        Map<String, List<Pod>> members = new HashMap<>();
-        for (Pod pod : cluster.pods.values()) {
-            String gang = gangId(pod);
-            if (gang != null) {
-                members.computeIfAbsent(gang, unused -> new ArrayList<>()).add(pod);
-            }
-        }
-        members.forEach(
-                (id, pods) -> Gang.of(id, pods, cluster.podGroups.get(id)).ifPresent(gang -> gangs.put(id, gang)));
+        this.cluster = cluster;
+    }
+
+    /** Works a gang out from all the pods that name it, and says whether it has changed. */
+    boolean regroup(String id, List<Pod> pods) {
+        Gang gang = Gang.of(id, pods, cluster).orElse(null);
+        return !Objects.equals(gang, gang == null ? gangs.remove(id) : gangs.put(id, gang));
     }
 
     Job of(Pod pod) {
@@ -41,10 +39,7 @@ final class Jobs {
         String id = metadata.namespace() + "/"
                 + (metadata.controller().isEmpty() ? "Pod/" + metadata.name() : metadata.controller())
                 + (queue.isEmpty() ? "" : "@" + queue);
-        return others.computeIfAbsent(
-                id,
-                unused -> Job.of(id, owners.computeIfAbsent(metadata.namespace(), Owner::namespace))
-                        .inQueue(queue));
+        return others.intern(Job.of(id, Owner.namespace(metadata.namespace())).inQueue(queue));
     }
 
     /** What keeps every member of a pod's gang from starting. */
@@ -57,7 +52,7 @@ final class Jobs {
         return pod.metadata().terminating() ? null : gangs.get(gangId(pod));
     }
 
-    private static @Nullable String gangId(Pod pod) {
+    static @Nullable String gangId(Pod pod) {
         Sharing.Membership gang = pod.spec().sharing().gang();
         return gang == null ? null : pod.metadata().namespace() + "/" + gang.name();
     }

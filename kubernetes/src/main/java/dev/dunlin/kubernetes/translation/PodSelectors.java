@@ -14,30 +14,48 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 
 /** The engine knows only labels, so a pod's namespace and its termination become labels that selectors can read. */
 final class PodSelectors {
     private static final String NAMESPACE = "<namespace>";
     private static final String TERMINATING = "<terminating>";
 
-    private final Map<String, Map<String, String>> namespaces = new HashMap<>();
+    private final Cluster cluster;
+    private final Set<String> namespaces = new TreeSet<>();
     private final Map<Selector, List<String>> selectedNamespaces = new HashMap<>();
     private final Set<String> keysRead = new HashSet<>();
     private boolean hasTerms;
 
-    PodSelectors(Cluster cluster, List<Pod> pods) {
-        for (Pod pod : pods) {
-            namespaces.computeIfAbsent(pod.metadata().namespace(), name -> {
-                Map<String, String> labels = new HashMap<>(cluster.namespaceLabels.getOrDefault(name, Map.of()));
-                labels.put("kubernetes.io/metadata.name", name);
-                return labels;
-            });
-            for (PodTerm term : pod.spec().affinity().pods()) {
-                noteKeys(term.pods(), term.matchLabelKeys());
-                keysRead.addAll(term.mismatchLabelKeys());
-            }
-            pod.spec().affinity().spread().forEach(term -> noteKeys(term.pods(), term.matchLabelKeys()));
+    PodSelectors(Cluster cluster) {
+        this.cluster = cluster;
+    }
+
+    /** Learns which labels a pod's selectors read, and says whether other pods' {@link #labels} may have changed. */
+    boolean noteTerms(Pod pod) {
+        int before = hasTerms ? keysRead.size() : -1;
+        for (PodTerm term : pod.spec().affinity().pods()) {
+            noteKeys(term.pods(), term.matchLabelKeys());
+            keysRead.addAll(term.mismatchLabelKeys());
         }
+        pod.spec().affinity().spread().forEach(term -> noteKeys(term.pods(), term.matchLabelKeys()));
+        return hasTerms && keysRead.size() > before;
+    }
+
+    /** Says whether a pod's namespace is new, and so may change what is selected. */
+    boolean noteNamespace(Pod pod) {
+        boolean added = namespaces.add(pod.metadata().namespace());
+        if (added) {
+            selectedNamespaces.clear();
+        }
+        return added;
+    }
+
+    void namespaceChanged(String name) {
+        if (!cluster.namespaceLabels.containsKey(name)) {
+            namespaces.remove(name);
+        }
+        selectedNamespaces.clear();
     }
 
     /** Only the labels that some selector reads, so that pods which differ in the rest share a shape. */
@@ -102,9 +120,12 @@ final class PodSelectors {
     }
 
     private List<String> select(Selector selector) {
-        return namespaces.entrySet().stream()
-                .filter(entry -> selector.matches(entry.getValue()))
-                .map(Map.Entry::getKey)
+        return namespaces.stream()
+                .filter(name -> {
+                    Map<String, String> labels = new HashMap<>(cluster.namespaceLabels.getOrDefault(name, Map.of()));
+                    labels.put("kubernetes.io/metadata.name", name);
+                    return selector.matches(labels);
+                })
                 .toList();
     }
 

@@ -28,6 +28,7 @@ import dev.dunlin.kubernetes.objects.Taints;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 
@@ -44,11 +45,11 @@ final class PodShapes {
     private final boolean countsPods;
     private final Priorities priorities;
 
-    PodShapes(Cluster cluster, List<Pod> pods, VolumeRules volumes, Priorities priorities, boolean countsPods) {
+    PodShapes(Cluster cluster, PodSelectors selectors, VolumeRules volumes, Priorities priorities, boolean countsPods) {
         this.cluster = cluster;
         this.volumes = volumes;
         this.countsPods = countsPods;
-        selectors = new PodSelectors(cluster, pods);
+        this.selectors = selectors;
         this.priorities = priorities;
     }
 
@@ -75,13 +76,13 @@ final class PodShapes {
         addPodTerms(pod, constraints, preferences);
         constraints.addAll(spec.ports());
         constraints.addAll(volumes.exclusiveClaims(pod));
-        return new Shape(
-                request(pod, runtime),
-                selectors.labels(pod.metadata()),
-                tolerations,
-                constraints,
-                preferences,
-                volumes.attachments(pod));
+        Resources request = request(pod, runtime);
+        Map<String, String> labels = selectors.labels(pod.metadata());
+        if (Replicas.areSpread(pod, request)) {
+            labels = Replicas.labelled(pod, labels);
+            preferences = pod.isBound() ? preferences : Replicas.spread(pod, preferences);
+        }
+        return new Shape(request, labels, tolerations, constraints, preferences, volumes.attachments(pod));
     }
 
     private Resources request(Pod pod, RuntimeClass runtime) {
@@ -90,6 +91,11 @@ final class PodShapes {
                 : cluster.defaultRequests.getOrDefault(pod.metadata().namespace(), ResourceList.EMPTY);
         Resources request =
                 pod.spec().resources().total(defaults, runtime.overhead()).rounded();
+        // The engine would take such a name for a share of a device.
+        for (String name : request.amounts().keySet()) {
+            request =
+                    Resources.isShare(name) ? request.with(name, 0).with("<" + name + ">", request.get(name)) : request;
+        }
         return countsPods ? request.with(PODS, 1) : request;
     }
 
@@ -120,19 +126,19 @@ final class PodShapes {
                     Blocked.Cause.GATED, "held by the scheduling gates " + String.join(", ", spec.gates())));
         }
         if (!priorities.isKnown(spec)) {
-            constraints.add(missing("PriorityClass " + spec.priorityClass()));
+            constraints.add(missing("PriorityClass " + spec.priorityClass(), cluster));
         }
         // Admission sets the priority and the overhead, so a pod that has either has had its runtime class applied.
         boolean admitted = pod.metadata().stored()
                 || spec.priority() != null
                 || !spec.resources().overhead().amounts().isEmpty();
         if (!admitted && !spec.runtimeClass().isEmpty() && !cluster.runtimeClasses.containsKey(spec.runtimeClass())) {
-            constraints.add(missing("RuntimeClass " + spec.runtimeClass()));
+            constraints.add(missing("RuntimeClass " + spec.runtimeClass(), cluster));
         }
     }
 
-    static Blocked missing(String object) {
-        return new Blocked(Blocked.Cause.MISSING_DEPENDENCY, "the " + object + " is not in the input");
+    static Blocked missing(String object, Cluster cluster) {
+        return new Blocked(Blocked.Cause.MISSING_DEPENDENCY, "the " + object + " " + cluster.absence());
     }
 
     private void addPodTerms(Pod pod, List<Constraint> constraints, List<Preference> preferences) {

@@ -5,6 +5,7 @@ import dev.dunlin.engine.cluster.Shape;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.cluster.Task.Mark;
 import dev.dunlin.engine.constraints.Constraint.Blocked;
+import dev.dunlin.kubernetes.objects.Cluster;
 import dev.dunlin.kubernetes.objects.Pod;
 import dev.dunlin.kubernetes.objects.PodSpec;
 import java.util.EnumSet;
@@ -22,10 +23,12 @@ final class PodTasks {
     private final Priorities priorities;
     private final Jobs jobs;
     private final Budgets budgets;
-    private final Map<Shape, Shape> internedShapes = new HashMap<>();
+    private final Cluster cluster;
+    private final Interner<Shape> internedShapes = new Interner<>();
     private final Map<Set<Mark>, Set<Mark>> internedMarks = new HashMap<>();
 
-    PodTasks(PodShapes shapes, Priorities priorities, Jobs jobs, Budgets budgets) {
+    PodTasks(Cluster cluster, PodShapes shapes, Priorities priorities, Jobs jobs, Budgets budgets) {
+        this.cluster = cluster;
         this.shapes = shapes;
         this.priorities = priorities;
         this.jobs = jobs;
@@ -45,7 +48,7 @@ final class PodTasks {
         Job job = jobs.of(pod);
         return new Task(
                 pod.metadata().id(),
-                internedShapes.computeIfAbsent(shape, Function.identity()),
+                internedShapes.intern(shape),
                 job,
                 priorities.of(spec),
                 internedMarks.computeIfAbsent(marks(pod, job), Set::copyOf),
@@ -78,7 +81,7 @@ final class PodTasks {
     private Optional<Blocked> missingClass(Pod pod) {
         return priorities.isKnown(pod.spec())
                 ? Optional.empty()
-                : Optional.of(PodShapes.missing("PriorityClass " + pod.spec().priorityClass()));
+                : Optional.of(PodShapes.missing("PriorityClass " + pod.spec().priorityClass(), cluster));
     }
 
     private Set<Mark> marks(Pod pod, Job job) {

@@ -14,12 +14,16 @@ final class Priorities {
 
     private static final PriorityClass NONE = new PriorityClass(0, false, false);
 
-    private final Map<String, PriorityClass> classes = new HashMap<>(Map.of(
+    private static final Map<String, PriorityClass> BUILT_IN = Map.of(
             "system-cluster-critical", new PriorityClass(CRITICAL, false, false),
-            "system-node-critical", new PriorityClass(CRITICAL + 1_000, false, false)));
-    private final PriorityClass globalDefault;
+            "system-node-critical", new PriorityClass(CRITICAL + 1_000, false, false));
 
-    Priorities(Cluster cluster) {
+    private final Map<String, PriorityClass> classes = new HashMap<>();
+    private PriorityClass globalDefault = NONE;
+
+    void readClasses(Cluster cluster) {
+        classes.clear();
+        classes.putAll(BUILT_IN);
         classes.putAll(cluster.priorityClasses);
         globalDefault = cluster.priorityClasses.values().stream()
                 .filter(PriorityClass::globalDefault)

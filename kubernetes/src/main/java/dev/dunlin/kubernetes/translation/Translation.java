@@ -8,7 +8,6 @@ import dev.dunlin.engine.Event.BudgetUpdated;
 import dev.dunlin.engine.Event.NodeUpdated;
 import dev.dunlin.engine.Event.TaskRunning;
 import dev.dunlin.engine.Event.TaskSubmitted;
-import dev.dunlin.engine.cluster.Attachment;
 import dev.dunlin.engine.cluster.Node;
 import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.cluster.Resources;
@@ -18,34 +17,23 @@ import dev.dunlin.kubernetes.objects.Cluster;
 import dev.dunlin.kubernetes.objects.Metadata;
 import dev.dunlin.kubernetes.objects.NodeObject;
 import dev.dunlin.kubernetes.objects.Pod;
-import dev.dunlin.kubernetes.objects.Storage;
 import dev.dunlin.runtime.input.InputException;
-import dev.dunlin.runtime.input.Quantities;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 
 /** A cluster's objects as the engine's events. */
 public final class Translation {
-    /** Older clusters state attach limits among a node's resources. */
-    private static final String OLD_ATTACH_LIMIT = "attachable-volumes-";
-
-    private static final String OLD_CSI_ATTACH_LIMIT = OLD_ATTACH_LIMIT + "csi-";
-
     /** The ledger has a column for each, on every node. */
-    private static final int MOST_RESOURCE_NAMES = 1_000;
+    public static final int MOST_RESOURCE_NAMES = 1_000;
 
     private final Cluster cluster;
     private final List<Pod> pods;
-    private final boolean countsPods;
-    private final Budgets budgets;
-    private final PodTasks tasks;
+    private final Translator translator;
     private final List<Node> nodes = new ArrayList<>();
     private final List<Task> waiting = new ArrayList<>();
     private final List<TaskRunning> running = new ArrayList<>();
@@ -55,17 +43,8 @@ public final class Translation {
     public Translation(Cluster cluster) {
         this.cluster = cluster;
         pods = cluster.pods.values().stream().filter(Pod::isLive).toList();
-        countsPods = cluster.nodes.values().stream()
-                .anyMatch(node -> node.allocatable().amounts().containsKey(PodShapes.PODS));
-        Set<String> limitedDrivers = new HashSet<>();
-        cluster.nodes
-                .values()
-                .forEach(node -> limitedDrivers.addAll(attachLimits(node).keySet()));
-        budgets = new Budgets(cluster);
-        Priorities priorities = new Priorities(cluster);
-        VolumeRules volumes = new VolumeRules(cluster, pods, limitedDrivers);
-        tasks = new PodTasks(
-                new PodShapes(cluster, pods, volumes, priorities, countsPods), priorities, new Jobs(cluster), budgets);
+        translator = new Translator(cluster);
+        translator.refresh();
         addTasks();
         addNodes();
     }
@@ -84,7 +63,7 @@ public final class Translation {
     }
 
     public List<BudgetUpdated> budgets() {
-        return budgets.events();
+        return translator.allBudgets();
     }
 
     /** The controller of a task's pod as {@code namespace/Kind/name}, or empty. */
@@ -118,7 +97,7 @@ public final class Translation {
             warnings.add("pods bound to nodes that are not in the input take no room: " + strays.size() + ", such as "
                     + strays.get(0).task() + " on " + strays.get(0).node());
         }
-        warnings.addAll(tasks.warnings(pods));
+        warnings.addAll(translator.warnings(pods));
         Set<String> unusedKeys = new TreeSet<>();
         for (Pod pod : pods) {
             if (!pod.isBound()) {
@@ -139,7 +118,7 @@ public final class Translation {
 
     private void addTasks() {
         for (Pod pod : pods) {
-            Task task = tasks.of(pod);
+            Task task = translator.task(pod);
             noteResources(task.shape().request(), "Pod " + task.id(), pod.metadata());
             if (!pod.isBound()) {
                 waiting.add(task);
@@ -157,56 +136,11 @@ public final class Translation {
     }
 
     private void addNodes() {
-        Map<String, Set<Attachment>> lingering = lingeringAttachments();
-        for (NodeObject node : cluster.nodes.values()) {
-            String name = node.metadata().name();
-            Resources capacity = node.allocatable()
-                    .only(resource -> !resource.startsWith(OLD_ATTACH_LIMIT))
-                    .rounded();
-            if (countsPods && !node.allocatable().amounts().containsKey(PodShapes.PODS)) {
-                capacity = capacity.with(PodShapes.PODS, pods.size());
-            }
-            noteResources(capacity, "Node " + name, node.metadata());
-            Map<String, Integer> limits = attachLimits(node);
-            for (Attachment attachment : lingering.getOrDefault(name, Set.of())) {
-                limits.computeIfPresent(attachment.driver(), (driver, limit) -> Math.max(0, limit - 1));
-            }
-            nodes.add(new Node(name, capacity, node.metadata().labels(), node.taints(), limits));
+        for (NodeObject object : cluster.nodes.values()) {
+            Node node = translator.node(object);
+            noteResources(node.capacity(), "Node " + node.name(), object.metadata());
+            nodes.add(node);
         }
-    }
-
-    /** By node, the volumes that are still attached though no pod there uses them. */
-    private Map<String, Set<Attachment>> lingeringAttachments() {
-        Map<String, Set<Attachment>> lingering = new HashMap<>();
-        for (Storage.Attached attached : cluster.attached) {
-            Storage.Volume volume = cluster.volumes.get(attached.volume());
-            Attachment disk = volume == null ? null : volume.attachment();
-            if (disk != null) {
-                lingering
-                        .computeIfAbsent(attached.node(), unused -> new HashSet<>())
-                        .add(new Attachment(
-                                attached.driver().isEmpty() ? disk.driver() : attached.driver(), disk.volume()));
-            }
-        }
-        for (TaskRunning pod : running) {
-            Set<Attachment> onNode = lingering.get(pod.placement().node());
-            if (onNode != null) {
-                pod.task().shape().attachments().forEach(onNode::remove);
-            }
-        }
-        return lingering;
-    }
-
-    private Map<String, Integer> attachLimits(NodeObject node) {
-        Map<String, Integer> limits = new HashMap<>();
-        node.allocatable().amounts().forEach((resource, amount) -> {
-            if (resource.startsWith(OLD_CSI_ATTACH_LIMIT)) {
-                int limit = (int) Math.min(Integer.MAX_VALUE, Quantities.toUnits(resource, amount));
-                limits.put(resource.substring(OLD_CSI_ATTACH_LIMIT.length()), limit);
-            }
-        });
-        limits.putAll(cluster.attachLimits.getOrDefault(node.metadata().name(), Map.of()));
-        return limits;
     }
 
     private void noteResources(Resources resources, String object, Metadata metadata) {

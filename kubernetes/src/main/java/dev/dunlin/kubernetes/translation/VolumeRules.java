@@ -11,6 +11,7 @@ import dev.dunlin.engine.constraints.Requirement;
 import dev.dunlin.engine.constraints.Selector;
 import dev.dunlin.engine.constraints.VolumeChoices;
 import dev.dunlin.kubernetes.objects.Cluster;
+import dev.dunlin.kubernetes.objects.Metadata;
 import dev.dunlin.kubernetes.objects.Pod;
 import dev.dunlin.kubernetes.objects.Storage.Claim;
 import dev.dunlin.kubernetes.objects.Storage.StorageClass;
@@ -18,10 +19,9 @@ import dev.dunlin.kubernetes.objects.Storage.Volume;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -43,17 +43,25 @@ final class VolumeRules {
 
     private final Cluster cluster;
     private final Set<String> limitedDrivers;
-    private final VolumeSupply supply;
-    private final Map<String, Integer> waitingUsers = new HashMap<>();
+    private final Predicate<String> isShared;
+    private @Nullable VolumeSupply supply;
 
-    VolumeRules(Cluster cluster, List<Pod> pods, Set<String> limitedDrivers) {
+    /** @param isShared whether several pods name a claim */
+    VolumeRules(Cluster cluster, Set<String> limitedDrivers, Predicate<String> isShared) {
         this.cluster = cluster;
         this.limitedDrivers = limitedDrivers;
-        supply = new VolumeSupply(cluster);
-        pods.stream()
-                .filter(pod -> !pod.isBound())
-                .flatMap(this::uses)
-                .forEach(use -> waitingUsers.merge(use.id(), 1, Integer::sum));
+        this.isShared = isShared;
+    }
+
+    void storageChanged() {
+        supply = null;
+    }
+
+    private VolumeSupply supply() {
+        if (supply == null) {
+            supply = new VolumeSupply(cluster);
+        }
+        return supply;
     }
 
     /** For a pod that is not bound. Claims choose their volumes smallest first, as in kube-scheduler. */
@@ -87,19 +95,20 @@ final class VolumeRules {
 
     private Stream<Use> uses(Pod pod) {
         return pod.spec().volumes().stream().distinct().map(volume -> {
-            String id = pod.metadata().namespace() + "/"
-                    + volume.claimName(pod.metadata().name());
+            String id = volume.claimId(pod.metadata());
             Claim claim = cluster.claims.get(id);
-            if (volume.template() == null) {
+            if (volume.template() == null || (claim == null && cluster.live)) {
                 return new Use(id, claim, false);
             }
             return claim == null
                     ? new Use(id, Claim.fromTemplate(volume.template()), false)
-                    : new Use(
-                            id,
-                            claim,
-                            !claim.controller().equals("Pod/" + pod.metadata().name()));
+                    : new Use(id, claim, !isOwner(pod.metadata(), claim));
         });
+    }
+
+    private static boolean isOwner(Metadata pod, Claim claim) {
+        return claim.controller().equals("Pod/" + pod.name())
+                && (!pod.stored() || claim.controllerUid().equals(pod.uid()));
     }
 
     private @Nullable Attachment attachment(String id, Claim claim) {
@@ -107,13 +116,13 @@ final class VolumeRules {
         if (volume != null) {
             return volume.attachment();
         }
-        StorageClass storageClass = cluster.storageClasses.get(supply.className(claim));
+        StorageClass storageClass = cluster.storageClasses.get(supply().className(claim));
         return storageClass == null ? null : new Attachment(storageClass.driver(), "the claim " + id);
     }
 
     private List<Constraint> demands(String id, @Nullable Claim claim) {
         if (claim == null) {
-            return notReady(id, "is not in the input");
+            return notReady(id, cluster.absence());
         }
         if (claim.terminating() || claim.lost()) {
             return notReady(id, claim.lost() ? "has lost its volume" : "is being deleted");
@@ -123,7 +132,7 @@ final class VolumeRules {
         }
         Volume volume = cluster.volumes.get(claim.volume());
         if (volume == null) {
-            return notReady(id, "names the volume " + claim.volume() + ", which is not in the input");
+            return notReady(id, "names the volume " + claim.volume() + ", which " + cluster.absence());
         }
         if (!claim.bindCompleted() && !claim.unapplied()) {
             return notReady(id, "is not bound to the volume " + claim.volume() + " yet");
@@ -132,21 +141,21 @@ final class VolumeRules {
     }
 
     private List<Constraint> ofUnbound(String id, Claim claim) {
-        String className = supply.className(claim);
+        String className = supply().className(claim);
         StorageClass storageClass = cluster.storageClasses.get(className);
         if (!claim.unapplied() && storageClass != null && !storageClass.waitsForPod()) {
             return notReady(id, "is not bound yet, and its class " + className + " binds before scheduling");
         }
-        VolumeChoices choices = supply.choices(id, claim);
+        VolumeChoices choices = supply().choices(id, claim);
         if (storageClass == null && (!claim.unapplied() || choices.volumes().isEmpty())) {
             return notReady(
                     id,
                     className.isEmpty()
                             ? "is not bound and has no storage class"
-                            : "is not bound, and its StorageClass " + className + " is not in the input");
+                            : "is not bound, and its StorageClass " + className + " " + cluster.absence());
         }
-        NodeSelector provisionOn = supply.provisionOn(claim);
-        if (!choices.volumes().isEmpty() || provisionOn.anyOf().isEmpty() || waitingUsers.getOrDefault(id, 0) > 1) {
+        NodeSelector provisionOn = supply().provisionOn(claim);
+        if (!choices.volumes().isEmpty() || provisionOn.anyOf().isEmpty() || isShared.test(id)) {
             return List.of(new VolumeClaim(id, choices, provisionOn));
         }
         // With nothing to choose or share, the claim is only a selector, and pods with such claims stay alike.

@@ -92,7 +92,7 @@ final class VolumeSupply {
         }
         return both(
                 storageClass.topologies(),
-                cluster.capacities.stream()
+                cluster.capacities.values().stream()
                         .filter(capacity ->
                                 capacity.storageClass().equals(className) && capacity.largestBytes() >= bytes)
                         .map(Storage.Capacity::nodes)

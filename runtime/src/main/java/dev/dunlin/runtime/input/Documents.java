@@ -103,7 +103,7 @@ public final class Documents {
     private void passOn(Token first, Consumer<Field> takeDocument) throws IOException {
         Value document = value(first, 0, false);
         if (!(document instanceof Value.Absent)) {
-            takeDocument.accept(new Field(source, document));
+            takeDocument.accept(new Field(source, document, true));
         }
     }
 
@@ -144,7 +144,7 @@ public final class Documents {
         List<Value> items = new ArrayList<>();
         for (Token token = tokens.next(); token != Token.END; token = tokens.next()) {
             Value item = value(token, depth + 1, false);
-            if (!offerItems || !takeItem.test(new Field(source, item))) {
+            if (!offerItems || !takeItem.test(new Field(source, item, true))) {
                 items.add(item);
             }
         }

@@ -27,12 +27,15 @@ public final class Field {
     private final @Nullable Field parent;
     private final Object step;
     private final Value value;
+    /** Whether a person may have written it, so that a key which nearly matches is a slip and not just another key. */
+    private final boolean typed;
 
-    Field(String source, Value value) {
-        this(source, "", null, "", value);
+    Field(String source, Value value, boolean typed) {
+        this(source, "", null, "", value, typed);
     }
 
-    private Field(String source, String subject, @Nullable Field parent, Object step, Value value) {
+    private Field(String source, String subject, @Nullable Field parent, Object step, Value value, boolean typed) {
+        this.typed = typed;
         this.source = source;
         this.subject = subject;
         this.parent = parent;
@@ -42,7 +45,16 @@ public final class Field {
 
     /** This field as the root of an object that errors should name, such as "Pod default/web". */
     public Field describing(String object) {
-        return new Field(source, object, null, "", value);
+        return new Field(source, object, null, "", value, typed);
+    }
+
+    /** A copy in which only some keys are left of one entry. */
+    public Field keepingIn(String entry, Collection<String> kept) {
+        Map<String, Value> inner = new HashMap<>(get(entry).entries());
+        inner.keySet().retainAll(kept);
+        Map<String, Value> outer = new HashMap<>(entries());
+        outer.put(entry, new Value.Mapping(inner, Map.of(), value.line()));
+        return new Field(source, subject, parent, step, new Value.Mapping(outer, Map.of(), value.line()), typed);
     }
 
     public boolean isPresent() {
@@ -63,7 +75,7 @@ public final class Field {
         if (entry != null) {
             return child(key, entry);
         }
-        for (String other : keys()) {
+        for (String other : typed ? keys() : Set.<String>of()) {
             if (other.equalsIgnoreCase(key)) {
                 throw unknownKey(other, List.of(key));
             }
@@ -164,7 +176,7 @@ public final class Field {
         List<String> unknown = new ArrayList<>();
         for (String key : keys()) {
             if (!known.contains(key)) {
-                if (Spelling.nearest(key, known).isPresent()) {
+                if (typed && Spelling.nearest(key, known).isPresent()) {
                     throw unknownKey(key, known);
                 }
                 unknown.add(key);
@@ -175,7 +187,7 @@ public final class Field {
 
     public void allowOnly(Collection<String> known) {
         for (String key : keys()) {
-            if (!known.contains(key)) {
+            if (typed && !known.contains(key)) {
                 throw unknownKey(key, known);
             }
         }
@@ -197,7 +209,7 @@ public final class Field {
 
     /** The file and line. */
     public String location() {
-        return source + ":" + value.line();
+        return typed ? source + ":" + value.line() : source;
     }
 
     /** Such as {@code spec.containers[0].ports}. */
@@ -217,12 +229,10 @@ public final class Field {
     }
 
     private InputException error(int line, String cause) {
-        return InputException.at(
-                source,
-                line,
-                Stream.of(subject, path(), cause)
-                        .filter(part -> !part.isEmpty())
-                        .collect(Collectors.joining(": ")));
+        String message = Stream.of(subject, path(), cause)
+                .filter(part -> !part.isEmpty())
+                .collect(Collectors.joining(": "));
+        return typed ? InputException.at(source, line, message) : new InputException(source + ": " + message);
     }
 
     private Map<String, Value> entries() {
@@ -236,7 +246,7 @@ public final class Field {
     }
 
     private Field child(Object childStep, Value childValue) {
-        return new Field(source, subject, this, childStep, childValue);
+        return new Field(source, subject, this, childStep, childValue, typed);
     }
 
     private InputException mistyped(String expected) {

@@ -1,12 +1,14 @@
-package dev.dunlin.kubernetes.manifests;
+package dev.dunlin.kubernetes.objects;
 
+import dev.dunlin.runtime.input.Field;
 import dev.dunlin.runtime.input.Spelling;
 import java.util.Arrays;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Stream;
 
 /** The kinds of object that bear on scheduling. */
-enum Kind {
+public enum Kind {
     NODE("Node", "", false),
     POD("Pod", "", true),
     NAMESPACE("Namespace", "", false),
@@ -29,8 +31,8 @@ enum Kind {
     STORAGE_CAPACITY("CSIStorageCapacity", "storage.k8s.io", true),
     VOLUME_ATTACHMENT("VolumeAttachment", "storage.k8s.io", false);
 
-    final String title;
-    final boolean namespaced;
+    public final String title;
+    public final boolean namespaced;
     private final String group;
 
     Kind(String title, String group, boolean namespaced) {
@@ -39,16 +41,45 @@ enum Kind {
         this.namespaced = namespaced;
     }
 
-    static Optional<Kind> of(String title, String apiVersion) {
+    public static Optional<Kind> of(String title, String apiVersion) {
         return within(apiVersion)
                 .filter(kind -> kind.title.equalsIgnoreCase(title))
                 .findFirst();
     }
 
     /** The kind that a title of no known kind is probably a slip for. */
-    static Optional<String> meantBy(String title, String apiVersion) {
+    public static Optional<String> meantBy(String title, String apiVersion) {
         return Spelling.nearest(
                 title, within(apiVersion).map(kind -> kind.title).toList());
+    }
+
+    /** The name of its objects in the API's paths and in RBAC rules. */
+    public String resource() {
+        String name = title.toLowerCase(Locale.ROOT);
+        return name.endsWith("s") ? name + "es" : name.endsWith("y") ? name.replaceFirst("y$", "ies") : name + "s";
+    }
+
+    /** The path of all its objects. */
+    public String path() {
+        return root() + resource();
+    }
+
+    /** The path of one object, by its key. */
+    public String path(String key) {
+        int slash = key.indexOf('/');
+        return root() + (namespaced ? "namespaces/" + key.substring(0, slash + 1) : "") + resource() + "/"
+                + key.substring(slash + 1);
+    }
+
+    /** What tells one of its objects from the others: {@code namespace/name}, or the name alone. */
+    public String keyOf(Field object) {
+        Field metadata = object.get("metadata");
+        return (namespaced ? metadata.get("namespace").textOr("default") + "/" : "")
+                + metadata.get("name").text();
+    }
+
+    private String root() {
+        return group.isEmpty() ? "/api/v1/" : "/apis/" + group + (this == POD_GROUP ? "/v1alpha1/" : "/v1/");
     }
 
     /** Custom resources reuse names like Node and Job, but their groups always have a dot. */

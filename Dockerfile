@@ -1,0 +1,12 @@
+FROM maven:3-eclipse-temurin-17 AS build
+WORKDIR /source
+COPY . .
+RUN mvn --batch-mode --quiet -Dquick -Dmaven.test.skip --projects cli --also-make package
+
+FROM eclipse-temurin:17-jre
+COPY --from=build /source/cli/target/lib /opt/dunlin/lib
+COPY --from=build /source/cli/target/dunlin.jar /source/cli/src/main/jvm/kubernetes.options /opt/dunlin/
+USER 65532:65532
+ENTRYPOINT ["java", "@/opt/dunlin/kubernetes.options", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-XX:MaxRAMPercentage=75", \
+  "-cp", "/opt/dunlin/dunlin.jar:/opt/dunlin/lib/*", "dev.dunlin.cli.Dunlin"]
+CMD ["kubernetes"]

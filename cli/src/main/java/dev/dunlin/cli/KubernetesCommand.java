@@ -1,0 +1,191 @@
+package dev.dunlin.cli;
+
+import dev.dunlin.console.Console;
+import dev.dunlin.kubernetes.live.KubernetesHost;
+import dev.dunlin.kubernetes.live.Settings;
+import dev.dunlin.kubernetes.live.ShadowReport;
+import dev.dunlin.runtime.input.Durations;
+import dev.dunlin.runtime.input.Field;
+import dev.dunlin.runtime.input.InputException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** {@code dunlin kubernetes}. */
+@Command(
+        name = "kubernetes",
+        description = "Schedules the pods of a Kubernetes cluster that name this scheduler, until it is stopped.",
+        footerHeading = "%nExamples:%n",
+        footer = {
+            "  dunlin kubernetes --kubeconfig ~/.kube/config --shadow",
+            "  dunlin kubernetes --kubeconfig ~/.kube/config --policy examples/policies/fair.yaml",
+            "  dunlin kubernetes --scheduler-name default-scheduler --leader-elect --port 8080"
+        })
+final class KubernetesCommand implements Callable<Integer> {
+    private static final Pattern NAME = Pattern.compile("[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?");
+
+    private final Terminal terminal;
+
+    @Option(
+            names = "--kubeconfig",
+            paramLabel = "FILE",
+            description = "The default is kubectl's, or else the pod's service account.")
+    private @Nullable Path kubeconfig;
+
+    @Option(
+            names = "--scheduler-name",
+            paramLabel = "NAME",
+            description = "The schedulerName of its pods (default dunlin).")
+    private String schedulerName = "dunlin";
+
+    @Option(
+            names = "--policy",
+            paramLabel = "FILE",
+            description = "The policy file, which is read again when it changes.")
+    private @Nullable Path policy;
+
+    @Option(
+            names = "--shadow",
+            description =
+                    "Write nothing; report what would be done with every waiting pod, whichever scheduler it names.")
+    private boolean shadow;
+
+    @Option(
+            names = "--leader-elect",
+            arity = "0..1",
+            paramLabel = "BOOLEAN",
+            description = "Schedule only while holding a Lease, and otherwise stand by.")
+    private boolean leaderElect;
+
+    @Option(
+            names = "--lease",
+            paramLabel = "NAMESPACE/NAME",
+            description = "That Lease (default kube-system/NAME; for default-scheduler, kube-system/kube-scheduler).")
+    private @Nullable String lease;
+
+    @Option(
+            names = "--lease-duration",
+            paramLabel = "TIME",
+            description = "How long a standby waits for a silent leader (default 15s).")
+    private String leaseDuration = "15s";
+
+    @Option(
+            names = "--audit-interval",
+            paramLabel = "TIME",
+            description = "The least time between comparisons of the view with the API server (default 30s).")
+    private String auditInterval = "30s";
+
+    @Option(
+            names = "--port",
+            paramLabel = "PORT",
+            description = "Serve /healthz, /readyz and /metrics; 0 picks a free port.")
+    private @Nullable Integer port;
+
+    @Option(names = "--listen", paramLabel = "ADDRESS", description = "The address for --port (default 127.0.0.1).")
+    private @Nullable String address;
+
+    @Mixin
+    private OutputOption output = new OutputOption();
+
+    KubernetesCommand(Terminal terminal) {
+        this.terminal = terminal;
+    }
+
+    @Override
+    public Integer call() throws InterruptedException {
+        Settings settings = settings();
+        KubernetesHost host = new KubernetesHost(settings, shadow ? this::report : null, this::log);
+        CountDownLatch ended = new CountDownLatch(1);
+        try (Console console =
+                port == null ? null : new Console(host, Objects.requireNonNullElse(address, "127.0.0.1"), port)) {
+            if (console != null) {
+                log("serving /healthz, /readyz and /metrics on port " + console.port());
+            }
+            Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(host, ended)));
+            host.run();
+        } finally {
+            ended.countDown();
+        }
+        return Dunlin.DONE;
+    }
+
+    private Settings settings() {
+        require(
+                NAME.matcher(schedulerName).matches(),
+                "--scheduler-name: " + Field.quote(schedulerName)
+                        + " is not a name of lower-case letters, digits, - and .");
+        require(
+                !(shadow && leaderElect),
+                "--shadow writes nothing, so it cannot take a lease; leave out --leader-elect");
+        require(lease == null || leaderElect, "--lease needs --leader-elect");
+        require(address == null || port != null, "--listen needs --port");
+        require(port == null || (port >= 0 && port <= 65_535), "--port must be from 0 to 65535");
+        // Taking kube-scheduler's own lease keeps it from scheduling the same pods.
+        String usual = "kube-system/" + (schedulerName.equals("default-scheduler") ? "kube-scheduler" : schedulerName);
+        List<String> names = List.of(Objects.requireNonNullElse(lease, usual).split("/", -1));
+        require(
+                names.size() == 2 && names.stream().allMatch(NAME.asMatchPredicate()),
+                "--lease must be NAMESPACE/NAME");
+        Settings.Lease election =
+                new Settings.Lease(names.get(0), names.get(1), span("--lease-duration", leaseDuration));
+        return new Settings(
+                kubeconfig,
+                schedulerName,
+                policy,
+                leaderElect ? election : null,
+                span("--audit-interval", auditInterval));
+    }
+
+    private static Duration span(String option, String text) {
+        try {
+            Duration span = Durations.parse(text);
+            require(span.toSeconds() >= 1 && span.toDays() < 1, option + " must be at least 1s and less than a day");
+            return span;
+        } catch (IllegalArgumentException bad) {
+            throw new InputException(option + ": " + bad.getMessage());
+        }
+    }
+
+    private static void require(boolean holds, String message) {
+        if (!holds) {
+            throw new InputException(message);
+        }
+    }
+
+    /** A signal is the usual way to end a scheduler, so it is no failure. */
+    private static void stop(KubernetesHost host, CountDownLatch ended) {
+        try {
+            boolean signalled = ended.getCount() > 0;
+            host.stop();
+            if (signalled && ended.await(10, TimeUnit.SECONDS)) {
+                Runtime.getRuntime().halt(Dunlin.DONE);
+            }
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void log(String line) {
+        terminal.err().println(Instant.now().truncatedTo(ChronoUnit.MILLIS) + " " + Terminal.printable(line));
+    }
+
+    private void report(ShadowReport report) {
+        if (output.isJson()) {
+            ShadowOutput.printJson(report, terminal.out());
+        } else {
+            ShadowOutput.printText(report, terminal.out());
+        }
+        terminal.out().flush();
+    }
+}

@@ -1,0 +1,270 @@
+package dev.dunlin.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.dunlin.testbed.Child;
+import dev.dunlin.testbed.ControlPlane;
+import dev.dunlin.testbed.Fakes;
+import dev.dunlin.testbed.FaultProxy;
+import dev.dunlin.testbed.Kube;
+import dev.dunlin.testbed.Violations;
+import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The packaged command as a process of its own, against a real control plane. */
+@Timeout(300)
+class KubernetesIT {
+    private static final Duration PATIENCE = Duration.ofSeconds(90);
+
+    private static ControlPlane plane;
+    private static Kube kube;
+
+    private final List<Child> children = new ArrayList<>();
+
+    @TempDir
+    Path directory;
+
+    @BeforeAll
+    static void startTheControlPlane() throws Exception {
+        assumeTrue(ControlPlane.isExpected());
+        plane = ControlPlane.shared();
+        kube = plane.admin();
+    }
+
+    @AfterEach
+    void emptyTheCluster() {
+        children.forEach(Child::close);
+        try {
+            assertThat(Violations.in(kube.items(Kube.NODES), kube.items(Kube.PODS)))
+                    .isEmpty();
+        } finally {
+            Stream.of(Kube.PODS, Kube.NODES).forEach(kube::delete);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aSchedulerThatIsKilledInTheMiddleOfABatchLeavesNothingThatItsSuccessorCannotFinish(boolean standby)
+            throws IOException {
+        addNodes(50);
+        kube.createAll(
+                Kube.PODS,
+                IntStream.range(0, 300)
+                        .mapToObj(index -> Fakes.pod("pod-" + index, index % 3 == 0 ? 1_000 : 500, 1))
+                        .toList());
+        List<String> election = standby
+                ? List.of("--leader-elect", "--lease=kube-system/kube-scheduler", "--lease-duration=4s")
+                : List.of();
+        try (FaultProxy proxy = new FaultProxy(plane)) {
+            AtomicInteger bindings = new AtomicInteger();
+            proxy.decide(call -> call.isBinding() && bindings.incrementAndGet() > 100
+                    ? new FaultProxy.Fate.Pass(new CompletableFuture<>(), true)
+                    : FaultProxy.Fate.PASS);
+            Child first = schedule(plane.configThrough(proxy), election);
+            await().atMost(PATIENCE).until(() -> bindings.get() > 100);
+            if (standby) {
+                awaitLine(schedule(plane.schedulerConfig(), election), "standing by");
+            }
+            assertThat(bound()).isLessThanOrEqualTo(100);
+
+            first.close();
+            if (!standby) {
+                schedule(plane.schedulerConfig(), election);
+            }
+
+            await().atMost(PATIENCE).until(() -> bound() == 300);
+        }
+    }
+
+    @Test
+    void theShippedManifestsAreAcceptedAndTheirServiceAccountMayDoAllThatSchedulingTakes() throws Exception {
+        assertThat(finish(kubectl("apply", "-k", "../deploy"))).doesNotContain("Warning");
+        kube.patch("/apis/apps/v1/namespaces/dunlin-system/deployments/dunlin", "{spec: {replicas: 0}}");
+        JsonNode container = kube.get("/apis/apps/v1/namespaces/dunlin-system/deployments/dunlin")
+                .at("/spec/template/spec/containers/0");
+        Path config = plane.configWith(finish(kubectl("create", "token", "dunlin", "-n", "dunlin-system"))
+                .strip());
+        Path policy = Files.writeString(
+                directory.resolve("policy.yaml"),
+                kube.get("/api/v1/namespaces/dunlin-system/configmaps/dunlin-policy")
+                        .at("/data/policy.yaml")
+                        .asText());
+        List<String> arguments = container
+                .path("args")
+                .valueStream()
+                .skip(1)
+                .map(argument -> argument.asText()
+                        .replace("/etc/dunlin/policy.yaml", policy.toString())
+                        .replace("0.0.0.0", "127.0.0.1")
+                        .replace("--port=8080", "--port=0"))
+                .toList();
+        addNodes(1);
+        addVolumeAndClaim();
+        kube.create(Kube.PODS, Fakes.with(Fakes.pod("victim", 4_000, 1), "{spec: {nodeName: 'node-0'}}"));
+        kube.create(Kube.PODS, Fakes.pod("large", 9_000, 1));
+        kube.create(
+                Kube.PODS,
+                Fakes.with(
+                        Fakes.pod("urgent", 4_000, 1),
+                        "{spec: {priorityClassName: 'system-cluster-critical', volumes: [{name: 'data', persistentVolumeClaim: {claimName: 'data'}}]}}"));
+
+        Child scheduler = schedule(config, arguments);
+
+        await().atMost(PATIENCE)
+                .untilAsserted(() -> assertThat(kube.items("/api/v1/namespaces/default/events"))
+                        .map(event -> event.at("/involvedObject/name").asText() + " "
+                                + event.path("reason").asText())
+                        .contains("victim Preempted", "urgent Scheduled", "large FailedScheduling"));
+        String console = "http://127.0.0.1:" + awaitLine(scheduler, "on port").replaceAll(".* ", "");
+        for (String probe : List.of("startupProbe", "livenessProbe", "readinessProbe")) {
+            assertThat(fetch(console + container.path(probe).at("/httpGet/path").asText())
+                            .statusCode())
+                    .isEqualTo(200);
+        }
+        assertThat(fetch(console + "/metrics").body())
+                .contains("dunlin_bindings_total 1.0", "dunlin_evictions_total 1.0", "dunlin_leader 1.0");
+        scheduler.process().destroy();
+        assertThat(finish(scheduler)).doesNotContain("may not be read", "cannot", "Exception", "SLF4J");
+        assertThat(kube.get("/apis/coordination.k8s.io/v1/namespaces/dunlin-system/leases/dunlin")
+                        .at("/spec/holderIdentity")
+                        .asText())
+                .isEmpty();
+    }
+
+    @Test
+    void aSchedulerWithoutRightsSaysWhichItLacksAndIsAliveButNotReady() throws Exception {
+        kube.create("/api/v1/namespaces/default/serviceaccounts", "{metadata: {name: 'nobody'}}");
+
+        Child scheduler = schedule(
+                plane.configWith(finish(kubectl("create", "token", "nobody")).strip()), List.of("--port", "0"));
+
+        assertThat(awaitLine(scheduler, "paused until pods")).contains("cannot list resource \"pods\"");
+        String console = "http://127.0.0.1:" + awaitLine(scheduler, "on port").replaceAll(".* ", "");
+        assertThat(List.of(
+                        fetch(console + "/healthz").statusCode(),
+                        fetch(console + "/readyz").statusCode()))
+                .containsExactly(200, 503);
+    }
+
+    @Test
+    void planAndShadowSayWhatWouldFitALiveClusterAndLeaveItAsItIs() throws Exception {
+        addNodes(1);
+        kube.create(Kube.PODS, Fakes.with(Fakes.pod("running", 2_000, 1), "{spec: {nodeName: 'node-0'}}"));
+        kube.create(Kube.PODS, Fakes.pod("waiting", 1_000, 1));
+        Path file = Files.writeString(
+                directory.resolve("new.json"), Fakes.pod("new", 2_000, 1).toString());
+        String config = plane.adminConfig().toString();
+
+        JsonNode plan =
+                Kube.json(finish(dunlin(List.of("plan", "--kubeconfig", config, file.toString(), "-o", "json"))));
+        JsonNode report =
+                Kube.json(awaitLine(schedule(plane.adminConfig(), List.of("--shadow", "-o", "json")), "\"stranded\""));
+
+        assertThat(plan.findValuesAsText("task")).containsExactly("default/waiting", "default/new");
+        assertThat(plan.at("/pending/0/reason").asText()).isEqualTo("NoRoom");
+        assertThat(report.at("/placements/0/task").asText()).isEqualTo("default/waiting");
+        assertThat(bound()).isOne();
+    }
+
+    private static void addNodes(int count) {
+        kube.createAll(
+                Kube.NODES,
+                IntStream.range(0, count)
+                        .mapToObj(index -> Fakes.node("node-" + index, 4_000, 1_024))
+                        .toList());
+    }
+
+    private static void addVolumeAndClaim() {
+        String spec = "storageClassName: 'local', accessModes: ['ReadWriteOnce']";
+        kube.create(
+                "/apis/storage.k8s.io/v1/storageclasses",
+                "{metadata: {name: 'local'}, volumeBindingMode: 'WaitForFirstConsumer', provisioner: 'kubernetes.io/no-provisioner'}");
+        kube.create(
+                "/api/v1/persistentvolumes",
+                "{metadata: {name: 'disk'}, spec: {" + spec
+                        + ", capacity: {storage: '1Gi'}, hostPath: {path: '/data'}}}");
+        kube.create(
+                "/api/v1/namespaces/default/persistentvolumeclaims",
+                "{metadata: {name: 'data'}, spec: {" + spec + ", resources: {requests: {storage: '1Gi'}}}}");
+    }
+
+    private static long bound() {
+        return kube.items(Kube.PODS + "?fieldSelector=spec.nodeName!%3D").size();
+    }
+
+    private Child schedule(Path kubeconfig, List<String> options) {
+        return dunlin(Stream.concat(Stream.of("kubernetes", "--kubeconfig", kubeconfig.toString()), options.stream())
+                .toList());
+    }
+
+    private Child dunlin(List<String> arguments) {
+        String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+        return start(
+                Stream.of(
+                        java,
+                        "@src/main/jvm/kubernetes.options",
+                        "-cp",
+                        "target/dunlin.jar:target/lib/*",
+                        Dunlin.class.getName()),
+                arguments);
+    }
+
+    private Child kubectl(String... arguments) {
+        return start(
+                Stream.of(
+                        ControlPlane.binary("kubectl"),
+                        "--kubeconfig=" + plane.adminConfig(),
+                        "--cache-dir=" + directory),
+                List.of(arguments));
+    }
+
+    private Child start(Stream<String> program, List<String> arguments) {
+        Child child = new Child(
+                Stream.concat(program, arguments.stream()).toList(), directory.resolve("output-" + children.size()));
+        children.add(child);
+        return child;
+    }
+
+    private static String finish(Child child) throws InterruptedException {
+        assertThat(child.process().waitFor()).as(child::output).isZero();
+        return child.output();
+    }
+
+    private static String awaitLine(Child child, String text) {
+        await().atMost(PATIENCE)
+                .failFast(child::requireRunning)
+                .untilAsserted(() -> assertThat(child.output()).contains(text).endsWith("\n"));
+        return child.output()
+                .lines()
+                .filter(line -> line.contains(text))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    private static HttpResponse<String> fetch(String url) throws IOException, InterruptedException {
+        return HttpClient.newHttpClient()
+                .send(HttpRequest.newBuilder(URI.create(url)).build(), HttpResponse.BodyHandlers.ofString());
+    }
+}

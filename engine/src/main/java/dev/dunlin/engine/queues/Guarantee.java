@@ -1,0 +1,102 @@
+package dev.dunlin.engine.queues;
+
+import dev.dunlin.engine.ledger.Charge;
+import java.util.BitSet;
+import java.util.function.IntPredicate;
+
+/**
+ * One queue's guarantee in one scope, beside what it holds there now. It bears on a charge through the resources that both
+ * name. The charge's <em>main</em> resource is the one of whose guarantee it takes the largest part.
+ */
+public final class Guarantee {
+    static final Guarantee NONE = new Guarantee(new long[0], new Figures());
+
+    private static final Figures.View VIEW = Figures.View.SETTLED;
+
+    private final long[] amounts;
+    private final Figures held;
+
+    Guarantee(long[] amounts, Figures held) {
+        this.amounts = amounts;
+        this.held = held;
+    }
+
+    /** The charge's columns that it names. */
+    public BitSet named(Charge charge) {
+        return columns(charge, entry -> true);
+    }
+
+    /** Those in which the queue would be within it with the charge added. */
+    public BitSet roomy(Charge charge) {
+        return columns(charge, entry -> hasRoom(charge, entry));
+    }
+
+    boolean covers(Charge charge) {
+        double largest = largestPart(charge);
+        return largest > 0 && !any(charge, entry -> part(charge, entry) == largest && !hasRoom(charge, entry));
+    }
+
+    /** Whether the loss of a charge would leave the queue short in what another lacks, or in the charge's main resource. */
+    public boolean protects(Charge charge, BitSet lacking) {
+        double largest = largestPart(charge);
+        return any(
+                charge,
+                entry -> (part(charge, entry) == largest || lacking.get(charge.column(entry)))
+                        && held.fallsBelow(VIEW, charge, entry, amountOf(charge, entry)));
+    }
+
+    /** Whether the queue borrows none of something that another lacks; failing any such, none of what the charge has. */
+    public boolean protectsAsLastResort(Charge charge, BitSet lacking) {
+        return any(charge, entry -> lacking.get(charge.column(entry)))
+                ? any(charge, entry -> lacking.get(charge.column(entry)) && !borrows(charge, entry))
+                : any(charge, entry -> !borrows(charge, entry));
+    }
+
+    /** Whether it protects the charge whatever is lacking. */
+    public boolean alwaysProtects(Charge charge, boolean lastResort) {
+        return lastResort
+                ? largestPart(charge) > 0 && !any(charge, entry -> borrows(charge, entry))
+                : protects(charge, new BitSet(0));
+    }
+
+    private boolean hasRoom(Charge charge, int entry) {
+        return !held.exceeds(VIEW, charge, entry, amountOf(charge, entry));
+    }
+
+    private boolean borrows(Charge charge, int entry) {
+        return held.exceeds(VIEW, charge.column(entry), 0, 0, amountOf(charge, entry));
+    }
+
+    private double largestPart(Charge charge) {
+        double largest = 0;
+        for (int entry = 0; entry < charge.size(); entry++) {
+            largest = amountOf(charge, entry) == Bounds.UNNAMED ? largest : Math.max(largest, part(charge, entry));
+        }
+        return largest;
+    }
+
+    private double part(Charge charge, int entry) {
+        return charge.amount(entry) / (double) amountOf(charge, entry);
+    }
+
+    private long amountOf(Charge charge, int entry) {
+        return Bounds.amount(amounts, charge.column(entry));
+    }
+
+    private boolean any(Charge charge, IntPredicate test) {
+        for (int entry = 0; entry < charge.size(); entry++) {
+            if (amountOf(charge, entry) != Bounds.UNNAMED && test.test(entry)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private BitSet columns(Charge charge, IntPredicate test) {
+        BitSet columns = new BitSet();
+        for (int entry = 0; entry < charge.size(); entry++) {
+            columns.set(charge.column(entry), amountOf(charge, entry) != Bounds.UNNAMED && test.test(entry));
+        }
+        return columns;
+    }
+}

@@ -1,0 +1,64 @@
+package dev.dunlin.engine;
+
+import static dev.dunlin.engine.TestHost.cores;
+import static dev.dunlin.engine.TestHost.gang;
+import static dev.dunlin.engine.TestHost.limited;
+import static dev.dunlin.engine.TestHost.task;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.dunlin.engine.cluster.Placement;
+import dev.dunlin.engine.cluster.Resources;
+import dev.dunlin.engine.cluster.Shape;
+import dev.dunlin.engine.cluster.Stranded;
+import dev.dunlin.engine.constraints.Constraint.Blocked;
+import dev.dunlin.engine.constraints.Constraint.Exclusive;
+import dev.dunlin.engine.constraints.Constraint.Together;
+import dev.dunlin.engine.constraints.Selector;
+import java.util.List;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+
+class GrowthTest {
+    @Test
+    void exactlyTheTasksThatCallForNodesStartWhenNodesAreAdded() {
+        TestHost host = new TestHost(limited("capped", 1), limited("tiny", 1));
+        host.nodes(1, cores(2));
+        Shape exclusive = cores(1).requiring(new Exclusive("disk"));
+        host.run(1, task("capped", exclusive), "n0");
+        host.run(1, task("filler", cores(1)), "n0");
+        host.submit(1, task("noRoom", cores(1)));
+        host.submit(1, task("tooLarge", cores(9)));
+        host.submit(2, gang("halfFits", 2, cores(2)));
+        host.submit(1, task("capped", cores(1)));
+        host.submit(1, task("tiny", cores(9)));
+        host.submit(1, gang("incomplete", 2, cores(9)));
+        host.submit(1, task("wantsTheDisk", exclusive));
+        host.submit(
+                1,
+                task(
+                        "lonely",
+                        cores(1).requiring(new Together(Selector.label("app", "absent"), List.of(TestCluster.HOST)))));
+        host.submit(1, gang("gated", 2, cores(1)));
+        host.submit(1, gang("gated", 2, cores(1).requiring(new Blocked(Blocked.Cause.GATED, "wait"))));
+        host.pass(61);
+
+        Set<String> calling = host.engine.waitingForNodes();
+
+        host.node("large", cores(100), "kind", "new");
+        assertThat(host.round().placements())
+                .map(Placement::task)
+                .hasSize(4)
+                .containsExactlyInAnyOrderElementsOf(calling);
+    }
+
+    @Test
+    void whatIsFreeIsStrandedWhereNoTaskThatAsksForItFits() {
+        TestHost host = new TestHost();
+        Shape trainer = Shape.of(cores(2).request().with(TestCluster.GPU, 1));
+        host.nodes(2, Shape.of(cores(4).request().with(TestCluster.GPU, 4).with("unasked", 1)));
+        host.run(3, task("small", cores(1)), "n0");
+        host.run(1, task("trainer", trainer), "n1");
+
+        assertThat(Stranded.in(host.engine.snapshot())).isEqualTo(Resources.NONE.with(TestCluster.GPU, 4));
+    }
+}

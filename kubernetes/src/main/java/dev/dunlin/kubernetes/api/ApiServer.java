@@ -1,0 +1,133 @@
+package dev.dunlin.kubernetes.api;
+
+import dev.dunlin.runtime.input.Field;
+import io.fabric8.kubernetes.client.internal.SSLUtils;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.Proxy;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
+import java.security.cert.Certificate;
+import java.security.cert.CertificateFactory;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import javax.net.ssl.HostnameVerifier;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManager;
+import javax.net.ssl.TrustManagerFactory;
+import javax.net.ssl.X509TrustManager;
+import okhttp3.ConnectionPool;
+import okhttp3.HttpUrl;
+import okhttp3.OkHttpClient;
+import okhttp3.Protocol;
+import org.jspecify.annotations.Nullable;
+
+/** One API server and the connections to it. Requests go through {@link Lane}s. */
+public final class ApiServer implements AutoCloseable {
+    private static final int MOST_IDLE_CONNECTIONS = 64;
+
+    final Credentials credentials;
+    final HttpUrl url;
+    final OkHttpClient client;
+
+    /**
+     * @param kubeconfig null for the files that kubectl would read, or else the pod's service account
+     * @throws InputException if they cannot be used; the server is not contacted yet
+     */
+    public ApiServer(@Nullable Path kubeconfig) {
+        Kubeconfig config = Kubeconfig.find(kubeconfig);
+        Kubeconfig.Entry cluster = config.cluster();
+        HttpUrl parsed = HttpUrl.parse(cluster.text("server"));
+        if (parsed == null) {
+            throw cluster.settings()
+                    .get("server")
+                    .error(Field.quote(cluster.text("server")) + " is not an http or https URL");
+        }
+        url = parsed;
+        credentials = new Credentials(config);
+        OkHttpClient plain = withTls(cluster)
+                // A connection for each request in flight lets one that has died be found by its own time-out.
+                .protocols(List.of(Protocol.HTTP_1_1))
+                .connectionPool(new ConnectionPool(MOST_IDLE_CONNECTIONS, 1, TimeUnit.MINUTES))
+                .followRedirects(false)
+                .proxy(proxyOf(cluster))
+                .build();
+        HostnameVerifier usual = plain.hostnameVerifier();
+        String name = cluster.text("tls-server-name");
+        boolean insecure = isInsecure(cluster);
+        client = plain.newBuilder()
+                .hostnameVerifier((host, session) -> insecure || usual.verify(name.isEmpty() ? host : name, session))
+                .build();
+    }
+
+    /**
+     * A new lane.
+     *
+     * @param permit asked just before each request is written; while it is false, none is
+     * @param patience how long the server may stay silent
+     */
+    public Lane lane(BooleanSupplier permit, Duration patience) {
+        return new Lane(this, permit, patience);
+    }
+
+    public String address() {
+        return url.redact().replace("/...", "");
+    }
+
+    @Override
+    public void close() {
+        client.dispatcher().cancelAll();
+        client.connectionPool().evictAll();
+    }
+
+    private OkHttpClient.Builder withTls(Kubeconfig.Entry cluster) {
+        try {
+            TrustManager[] trust = isInsecure(cluster)
+                    ? SSLUtils.trustManagers(null, null, true, null, null)
+                    : trustIn(cluster.contents("certificate-authority"));
+            SSLContext tls = SSLContext.getInstance("TLS");
+            tls.init(credentials.keys(), trust, null);
+            return new OkHttpClient.Builder().sslSocketFactory(tls.getSocketFactory(), (X509TrustManager) trust[0]);
+        } catch (IOException | GeneralSecurityException failure) {
+            throw cluster.settings().error("cannot use the certificate authority: " + failure.getMessage());
+        }
+    }
+
+    /** @param certificates null for the system's authorities */
+    private static TrustManager[] trustIn(byte @Nullable [] certificates) throws IOException, GeneralSecurityException {
+        KeyStore store = null;
+        if (certificates != null) {
+            store = KeyStore.getInstance(KeyStore.getDefaultType());
+            store.load(null, null);
+            for (Certificate certificate : CertificateFactory.getInstance("X.509")
+                    .generateCertificates(new ByteArrayInputStream(certificates))) {
+                store.setCertificateEntry("authority " + store.size(), certificate);
+            }
+        }
+        TrustManagerFactory factory = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+        factory.init(store);
+        return factory.getTrustManagers();
+    }
+
+    private static boolean isInsecure(Kubeconfig.Entry cluster) {
+        return cluster.settings().get("insecure-skip-tls-verify").isTrue();
+    }
+
+    private static Proxy proxyOf(Kubeconfig.Entry cluster) {
+        String text = cluster.text("proxy-url");
+        if (text.isEmpty()) {
+            return Proxy.NO_PROXY;
+        }
+        HttpUrl proxy = HttpUrl.parse(text.replaceFirst("^socks5:", "http:"));
+        if (proxy == null || proxy.isHttps() || !proxy.username().isEmpty()) {
+            throw cluster.settings().get("proxy-url").error("must be an http or socks5 URL without a user name");
+        }
+        return new Proxy(
+                text.startsWith("socks5:") ? Proxy.Type.SOCKS : Proxy.Type.HTTP,
+                new InetSocketAddress(proxy.host(), proxy.port()));
+    }
+}

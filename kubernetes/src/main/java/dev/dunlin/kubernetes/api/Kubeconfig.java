@@ -1,0 +1,108 @@
+package dev.dunlin.kubernetes.api;
+
+import dev.dunlin.runtime.input.Documents;
+import dev.dunlin.runtime.input.Field;
+import dev.dunlin.runtime.input.InputException;
+import dev.dunlin.runtime.input.ServerJson;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The cluster and user of the current context. The client library takes most of a second to parse these few fields, and
+ * gives no line for a mistake.
+ *
+ * @param files where several define a name, the first counts
+ */
+record Kubeconfig(List<Path> files, Entry cluster, Entry user) {
+    private static final String ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount/";
+
+    /** A cluster's or user's settings, whose paths are relative to their file. */
+    record Entry(Field settings, Path file) {
+        String text(String key) {
+            return settings.get(key).text().strip();
+        }
+
+        @Nullable
+        Path path(String key) {
+            return text(key).isEmpty() ? null : file.toAbsolutePath().resolveSibling(text(key));
+        }
+
+        /** Of {@code KEY-data}, or else of the file that {@code KEY} names; null if there is neither. */
+        byte @Nullable [] contents(String key) {
+            Path path = path(key);
+            try {
+                String data = text(key + "-data");
+                return !data.isEmpty()
+                        ? Base64.getMimeDecoder().decode(data)
+                        : path == null ? null : Files.readAllBytes(path);
+            } catch (IllegalArgumentException notBase64) {
+                throw settings.get(key + "-data").error("is not base64");
+            } catch (IOException failure) {
+                throw InputException.unreadable(String.valueOf(path), failure);
+            }
+        }
+    }
+
+    /** @param given null for the files that kubectl would read, or else the pod's service account */
+    static Kubeconfig find(@Nullable Path given) {
+        if (given != null) {
+            return read(List.of(given));
+        }
+        String usual = Path.of(Objects.requireNonNullElse(System.getenv("HOME"), ""), ".kube", "config")
+                .toString();
+        String listed = Objects.requireNonNullElse(System.getenv("KUBECONFIG"), "");
+        List<Path> files = Stream.of((listed.isEmpty() ? usual : listed).split(File.pathSeparator, -1))
+                .map(Path::of)
+                .filter(Files::isRegularFile)
+                .toList();
+        return files.isEmpty() ? ofPod() : read(files);
+    }
+
+    private static Kubeconfig ofPod() {
+        String host = System.getenv("KUBERNETES_SERVICE_HOST");
+        if (host == null) {
+            throw new InputException("there is no kubeconfig, and this is not a pod; give --kubeconfig FILE");
+        }
+        String server = "https://" + (host.contains(":") ? "[" + host + "]" : host) + ":"
+                + System.getenv("KUBERNETES_SERVICE_PORT");
+        byte[] settings =
+                JsonText.of(Map.of("server", server, "certificate-authority", "ca.crt", "tokenFile", "token"));
+        Entry entry = new Entry(ServerJson.object(settings, "the pod's service account"), Path.of(ACCOUNT, "token"));
+        return new Kubeconfig(List.of(), entry, entry);
+    }
+
+    private static Kubeconfig read(List<Path> files) {
+        List<Entry> documents = files.stream()
+                .flatMap(file -> Documents.read(file).stream().map(document -> new Entry(document, file)))
+                .toList();
+        Field current = documents.stream()
+                .map(document -> document.settings().get("current-context"))
+                .filter(name -> !name.text().isEmpty())
+                .findFirst()
+                .orElseThrow(() ->
+                        new InputException(files.get(0) + ": this is no kubeconfig, or it has no current-context"));
+        Field context = named(documents, "context", current).settings();
+        Field user = context.get("user");
+        return new Kubeconfig(
+                files,
+                named(documents, "cluster", context.get("cluster")),
+                user.text().isEmpty() ? new Entry(ServerJson.empty(""), files.get(0)) : named(documents, "user", user));
+    }
+
+    private static Entry named(List<Entry> documents, String kind, Field name) {
+        return documents.stream()
+                .flatMap(document -> document.settings().get(kind + "s").items().stream()
+                        .filter(item -> item.get("name").text().equals(name.requiredText()))
+                        .map(item -> new Entry(item.get(kind), document.file())))
+                .findFirst()
+                .orElseThrow(() -> name.error("there is no " + kind + " " + Field.quote(name.text())));
+    }
+}

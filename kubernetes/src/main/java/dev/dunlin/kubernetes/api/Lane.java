@@ -1,0 +1,186 @@
+package dev.dunlin.kubernetes.api;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import okhttp3.Call;
+import okhttp3.MediaType;
+import okhttp3.OkHttpClient;
+import okhttp3.Request;
+import okhttp3.RequestBody;
+import okhttp3.Response;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Requests for one purpose, from any number of threads. When the server answers one with 429, all of them pause for as
+ * long as it asks, and no other lane does.
+ */
+public final class Lane {
+    public static final Duration USUAL_PATIENCE = Duration.ofSeconds(35);
+
+    /** Reads the body of a successful answer as it arrives. */
+    public interface Reader {
+        void read(InputStream body) throws IOException;
+    }
+
+    private static final MediaType JSON = MediaType.get("application/json");
+    private static final MediaType STRATEGIC_MERGE = MediaType.get("application/strategic-merge-patch+json");
+    private static final int MOST_THROTTLED_TRIES = 8;
+    private static final int MOST_PERSISTENT_TRIES = 4;
+    private static final long LONGEST_RETRY_AFTER_SECONDS = 300;
+    private static final long LONGEST_NAP_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+    private static final int LONGEST_ERROR_BYTES = 1 << 16;
+
+    private static final class Withheld extends IOException {
+        private static final long serialVersionUID = 1;
+    }
+
+    private final ApiServer server;
+    private final BooleanSupplier permit;
+    private final OkHttpClient client;
+    private final Set<Call> open = ConcurrentHashMap.newKeySet();
+    private volatile long pausedUntilNanos = System.nanoTime();
+
+    Lane(ApiServer server, BooleanSupplier permit, Duration patience) {
+        this.server = server;
+        this.permit = permit;
+        client = server.client
+                .newBuilder()
+                .readTimeout(patience)
+                .connectTimeout(Collections.min(List.of(patience, Duration.ofSeconds(10))))
+                // This runs once the connection is up, and again if the client repeats a request on another.
+                .addNetworkInterceptor(chain -> {
+                    if (!permit.getAsBoolean()) {
+                        throw new Withheld();
+                    }
+                    return chain.proceed(chain.request());
+                })
+                .build();
+    }
+
+    public Answer get(String path) {
+        return send(request(path), null);
+    }
+
+    public Answer post(String path, Map<String, ?> body) {
+        return send(request(path).post(RequestBody.create(JsonText.of(body), JSON)), null);
+    }
+
+    public Answer put(String path, Map<String, ?> body) {
+        return send(request(path).put(RequestBody.create(JsonText.of(body), JSON)), null);
+    }
+
+    public Answer patch(String path, Map<String, ?> body) {
+        return send(request(path).patch(RequestBody.create(JsonText.of(body), STRATEGIC_MERGE)), null);
+    }
+
+    public Answer delete(String path, Map<String, ?> options) {
+        return send(request(path).delete(RequestBody.create(JsonText.of(options), JSON)), null);
+    }
+
+    /** Repeats a request a few times, for as long as it fails in a way that may pass. */
+    public Answer persist(Supplier<Answer> request) {
+        Answer answer = request.get();
+        for (int tries = 1; answer.isPassing() && tries < MOST_PERSISTENT_TRIES; tries++) {
+            pause(Backoff.after(tries));
+            answer = request.get();
+        }
+        return answer;
+    }
+
+    Answer stream(String path, String accept, Reader reader) {
+        return send(request(path).header("Accept", accept), reader);
+    }
+
+    /** Breaks off the requests that are under way. */
+    void abort() {
+        open.forEach(Call::cancel);
+    }
+
+    public boolean isPermitted() {
+        return permit.getAsBoolean();
+    }
+
+    /** Sleeps, but no longer than the lane is permitted. */
+    public void pause(Duration span) {
+        pauseUntil(System.nanoTime() + span.toNanos());
+    }
+
+    private void pauseUntil(long nanos) {
+        for (long left = nanos - System.nanoTime(); left > 0 && isPermitted(); left = nanos - System.nanoTime()) {
+            LockSupport.parkNanos(Math.min(left, LONGEST_NAP_NANOS));
+        }
+    }
+
+    private Request.Builder request(String path) {
+        String base = server.url.toString();
+        return new Request.Builder()
+                .url(base.endsWith("/") ? base + path.substring(1) : base + path)
+                .header("Accept", "application/json")
+                .header("User-Agent", "dunlin");
+    }
+
+    private Answer send(Request.Builder request, @Nullable Reader reader) {
+        for (int tries = 1; ; tries++) {
+            pauseUntil(pausedUntilNanos);
+            String token = server.credentials.token();
+            if (!token.isEmpty()) {
+                request.header("Authorization", "Bearer " + token);
+            }
+            Answer answer = sendOnce(client.newCall(request.build()), reader, tries);
+            if (answer.status() == Answer.UNAUTHORIZED) {
+                server.credentials.renew();
+            }
+            if (answer.status() != Answer.THROTTLED || tries == MOST_THROTTLED_TRIES) {
+                return answer;
+            }
+        }
+    }
+
+    private Answer sendOnce(Call call, @Nullable Reader reader, int tries) {
+        open.add(call);
+        try {
+            return isPermitted() ? read(call.execute(), reader, tries) : Answer.none(Answer.WITHHELD, "not sent");
+        } catch (Withheld late) {
+            return Answer.none(Answer.WITHHELD, "not sent");
+        } catch (IOException failure) {
+            return Answer.none(Answer.SILENCE, "no answer from " + server.address() + ": " + failure.getMessage());
+        } finally {
+            open.remove(call);
+        }
+    }
+
+    private Answer read(Response response, @Nullable Reader reader, int tries) throws IOException {
+        try (response) {
+            String retryAfter = Objects.requireNonNullElse(response.header("Retry-After"), "");
+            if (retryAfter.matches("\\d{1,9}") && !response.isSuccessful()) {
+                pauseAllFor(Duration.ofSeconds(Math.min(LONGEST_RETRY_AFTER_SECONDS, Long.parseLong(retryAfter))));
+            } else if (response.code() == Answer.THROTTLED) {
+                pauseAllFor(Backoff.after(tries));
+            }
+            InputStream body = response.body().byteStream();
+            if (reader == null || !response.isSuccessful()) {
+                return new Answer(
+                        response.code(),
+                        response.isSuccessful() ? body.readAllBytes() : body.readNBytes(LONGEST_ERROR_BYTES));
+            }
+            reader.read(body);
+            return Answer.none(response.code(), "");
+        }
+    }
+
+    private synchronized void pauseAllFor(Duration span) {
+        long until = System.nanoTime() + span.toNanos();
+        pausedUntilNanos = until - pausedUntilNanos > 0 ? until : pausedUntilNanos;
+    }
+}

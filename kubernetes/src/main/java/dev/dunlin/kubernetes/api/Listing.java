@@ -1,0 +1,75 @@
+package dev.dunlin.kubernetes.api;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.dunlin.kubernetes.objects.Kind;
+import dev.dunlin.runtime.input.Field;
+import dev.dunlin.runtime.input.ServerJson;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URLEncoder;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/**
+ * A consistent list of one kind, read in pages.
+ *
+ * @param version from which to watch, if the answer is a success
+ */
+public record Listing(Answer answer, String version) {
+    static final String WHOLE_OBJECTS = "application/json";
+    static final String METADATA_ONLY =
+            "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+
+    private static final int PAGE = 2_000;
+    private static final Set<String> BULK = Set.of(
+            "managedFields",
+            "env",
+            "envFrom",
+            "command",
+            "args",
+            "volumeMounts",
+            "livenessProbe",
+            "readinessProbe",
+            "startupProbe",
+            "securityContext",
+            "projected",
+            "state",
+            "lastState",
+            "images",
+            "nodeInfo",
+            "addresses");
+
+    public static Listing of(Lane lane, Kind kind, Consumer<Field> takeItem) {
+        return of(lane, kind, WHOLE_OBJECTS, takeItem);
+    }
+
+    static Listing of(Lane lane, Kind kind, String form, Consumer<Field> takeItem) {
+        String next = "";
+        while (true) {
+            Field[] page = {ServerJson.empty(Answer.SOURCE)};
+            Answer answer = lane.stream(
+                    kind.path() + "?limit=" + PAGE
+                            + (next.isEmpty() ? "" : "&continue=" + URLEncoder.encode(next, UTF_8)),
+                    form,
+                    body -> {
+                        Field list = reader(body).next(takeItem);
+                        // Taking anything else for an empty list would wipe out the view.
+                        if (list == null
+                                || !list.isMapping()
+                                || !list.get("metadata").get("resourceVersion").isPresent()) {
+                            throw new IOException("what it sent is not a list");
+                        }
+                        page[0] = list.get("metadata");
+                    });
+            next = page[0].get("continue").text();
+            if (!answer.isSuccess() || next.isEmpty()) {
+                return new Listing(answer, page[0].get("resourceVersion").text());
+            }
+        }
+    }
+
+    static ServerJson reader(InputStream body) throws IOException {
+        return new ServerJson(body, Answer.SOURCE, BULK);
+    }
+}

@@ -1,0 +1,286 @@
+package dev.dunlin.kubernetes.live;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dunlin.engine.Engine;
+import dev.dunlin.engine.Event;
+import dev.dunlin.engine.Event.BudgetRemoved;
+import dev.dunlin.engine.Event.BudgetUpdated;
+import dev.dunlin.engine.Event.JobUpdated;
+import dev.dunlin.engine.Event.NodeRemoved;
+import dev.dunlin.engine.Event.NodeUpdated;
+import dev.dunlin.engine.Event.TaskEnded;
+import dev.dunlin.engine.Event.TaskLeaving;
+import dev.dunlin.engine.Event.TaskRequeued;
+import dev.dunlin.engine.Event.TaskRunning;
+import dev.dunlin.engine.Event.TaskSubmitted;
+import dev.dunlin.engine.cluster.Job;
+import dev.dunlin.engine.cluster.Node;
+import dev.dunlin.engine.cluster.Placement;
+import dev.dunlin.engine.cluster.Shape;
+import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.constraints.NodeSelector;
+import dev.dunlin.engine.constraints.Preference.ForNodes;
+import dev.dunlin.kubernetes.objects.Cluster;
+import dev.dunlin.kubernetes.objects.DisruptionBudget;
+import dev.dunlin.kubernetes.objects.Kind;
+import dev.dunlin.kubernetes.objects.NodeObject;
+import dev.dunlin.kubernetes.objects.Pod;
+import dev.dunlin.kubernetes.translation.Translator;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Tells the engine what has changed in the view. Pods are known by their UIDs, so a namesake is a new task. */
+final class Feed {
+    /** How soon the engine's news deserves a round. */
+    enum News {
+        NONE,
+        IDLE,
+        PRESSING
+    }
+
+    /** Far above any weight that a pod can state. */
+    private static final int NOMINATION_WEIGHT = 9_000;
+
+    /** What the engine has been told of a pod. */
+    private static final class Told {
+        final String uid;
+        /** The node for which an earlier scheduler had evicted others on its behalf, or empty. */
+        final String inherited;
+
+        @Nullable
+        Task task;
+        /** Where it is bound, or nominated by another scheduler; empty while it waits or is being bound by us. */
+        String node = "";
+
+        @Nullable
+        Instant started;
+
+        boolean leaving;
+        boolean unbound;
+
+        Told(Pod pod) {
+            uid = pod.metadata().uid();
+            inherited = pod.status().nominatedNode();
+        }
+    }
+
+    private final Surroundings around;
+    private final Cluster cluster;
+    private final Engine engine;
+    private final Setbacks setbacks;
+    private final Translator translator;
+    private final Requests requests = new Requests();
+    private final Map<String, Told> pods = new HashMap<>();
+    private final Map<String, Node> nodes = new HashMap<>();
+    private News news = News.NONE;
+    private boolean behind = true;
+    private int unbound;
+
+    Feed(Surroundings around, Engine engine, Setbacks setbacks) {
+        this.around = around;
+        this.engine = engine;
+        this.setbacks = setbacks;
+        cluster = around.cluster();
+        translator = new Translator(cluster);
+    }
+
+    void changed(Kind kind, String key) {
+        translator.changed(kind, key);
+        behind = true;
+    }
+
+    void apply(Event event) {
+        engine.apply(event);
+        boolean pressing = news == News.PRESSING || !(event instanceof TaskRunning || event instanceof BudgetUpdated);
+        news = pressing ? News.PRESSING : News.IDLE;
+    }
+
+    /** Whether the engine has yet to hear of something. */
+    boolean isBehind() {
+        return behind;
+    }
+
+    News takeNews() {
+        News taken = news;
+        news = News.NONE;
+        return taken;
+    }
+
+    /** How many of our pods the view shows without a node. */
+    int unbound() {
+        return unbound;
+    }
+
+    Task taskOf(String id) {
+        return requireNonNull(requireNonNull(pods.get(id)).task);
+    }
+
+    Node nodeOf(String name) {
+        return requireNonNull(nodes.get(name));
+    }
+
+    /** Returns when it should be called again even if nothing changes, or null. */
+    @Nullable
+    Instant catchUp(Instant now, Starts starts) {
+        Instant due = setbacks.expire(now, this::changed);
+        if (!behind) {
+            return due;
+        }
+        Translator.Stale stale = translator.refresh();
+        behind = false;
+        stale.nodes().forEach(name -> tellNode(name, starts));
+        stale.budgets().forEach(this::tellBudget);
+        List<Pod> present = new ArrayList<>();
+        for (String id : stale.pods()) {
+            Pod pod = cluster.pods.get(id);
+            Told told = pods.get(id);
+            boolean counts = pod != null && counts(pod);
+            if (told != null
+                    && (pod == null
+                            || !counts
+                            || !told.uid.equals(pod.metadata().uid()))) {
+                end(id, told, starts);
+            }
+            if (counts) {
+                present.add(pod);
+            }
+        }
+        present.sort(Comparator.comparing(
+                pod -> Objects.requireNonNullElse(pod.metadata().created(), Instant.MAX)));
+        present.forEach(pod -> tellPod(pod, starts));
+        return due;
+    }
+
+    private boolean counts(Pod pod) {
+        return pod.isLive()
+                && (pod.isBound()
+                        || isOurs(pod)
+                        || (!pod.status().nominatedNode().isEmpty() && !setbacks.isOverruled(pod)));
+    }
+
+    private boolean isOurs(Pod pod) {
+        return pod.spec().schedulerName().equals(around.schedulerName());
+    }
+
+    private void tellNode(String name, Starts starts) {
+        NodeObject object = cluster.nodes.get(name);
+        Node node = object == null ? null : setbacks.amend(object, requests.allow(translator.node(object)));
+        Node old = node == null ? nodes.remove(name) : nodes.put(name, node);
+        if (!Objects.equals(old, node)) {
+            // The API server would accept a Binding to a node that has gone or no longer suits the pod.
+            if (node == null || old == null || !isNoWorse(node, old)) {
+                starts.recallFrom(name);
+            }
+            apply(node == null ? new NodeRemoved(name) : new NodeUpdated(node));
+        }
+    }
+
+    private static boolean isNoWorse(Node node, Node old) {
+        return node.labels().equals(old.labels())
+                && old.taints().containsAll(node.taints())
+                && old.capacity().amounts().entrySet().stream()
+                        .allMatch(had -> node.capacity().get(had.getKey()) >= had.getValue())
+                && node.attachLimits().entrySet().stream()
+                        .allMatch(limit ->
+                                limit.getValue() >= old.attachLimits().getOrDefault(limit.getKey(), Integer.MAX_VALUE));
+    }
+
+    private void tellBudget(String id) {
+        DisruptionBudget budget = cluster.budgets.get(id);
+        if (budget == null) {
+            apply(new BudgetRemoved(id));
+        } else {
+            // As with an Eviction, a budget allows nothing until its controller has looked at it.
+            apply(new BudgetUpdated(id, Objects.requireNonNullElse(budget.allowed(), 0)));
+        }
+    }
+
+    private void end(String id, Told told, Starts starts) {
+        starts.drop(id);
+        setbacks.forget(id);
+        pods.remove(id);
+        unbound -= told.unbound ? 1 : 0;
+        apply(new TaskEnded(id));
+    }
+
+    private void tellPod(Pod pod, Starts starts) {
+        String id = pod.metadata().id();
+        Told told = pods.computeIfAbsent(id, unused -> new Told(pod));
+        boolean waits = !pod.isBound() && isOurs(pod);
+        unbound += (waits ? 1 : 0) - (told.unbound ? 1 : 0);
+        told.unbound = waits;
+        Task old = told.task;
+        Task task = requests.translate(pod, translator);
+        task = waits ? whileWaiting(task, told, starts.isUnderWay(id)) : setbacks.amendRunning(task);
+        // Another scheduler's nominee only holds room; its gang is not ours to judge.
+        task = waits || pod.isBound()
+                ? task
+                : task.inJob(Job.of(id, task.job().owner()).inQueue(task.job().queue()));
+        told.task = task;
+        if (old != null && old.job().id().equals(task.job().id()) && !old.job().equals(task.job())) {
+            apply(new JobUpdated(task.job()));
+        }
+        if (!waits) {
+            tellRunning(pod, told, old, starts);
+            return;
+        }
+        if (!told.node.isEmpty()) {
+            // Only a restored backup unbinds a pod.
+            told.node = "";
+            apply(new TaskRequeued(id));
+        }
+        if (!task.equals(old)) {
+            apply(new TaskSubmitted(task, pod.metadata().created()));
+        } else if (news == News.NONE) {
+            // Its status may need writing again.
+            news = News.IDLE;
+        }
+    }
+
+    private Task whileWaiting(Task task, Told told, boolean starting) {
+        Shape shape = task.shape();
+        if (starting) {
+            // Its claims look different while they are being bound, but it must keep what the engine gave it.
+            Shape placed = requireNonNull(told.task).shape();
+            return task.withShape(new Shape(
+                    shape.request(),
+                    shape.labels(),
+                    placed.tolerations(),
+                    placed.constraints(),
+                    placed.preferences(),
+                    placed.attachments()));
+        }
+        if (!told.inherited.isEmpty()) {
+            shape = shape.preferring(new ForNodes(NodeSelector.named(told.inherited), NOMINATION_WEIGHT));
+        }
+        return task.withShape(setbacks.amendWaiting(task.id(), shape));
+    }
+
+    private void tellRunning(Pod pod, Told told, @Nullable Task old, Starts starts) {
+        Task task = requireNonNull(told.task);
+        String node = pod.isBound() ? pod.spec().nodeName() : pod.status().nominatedNode();
+        Instant started = task.duration() == null ? null : pod.status().started();
+        boolean moved = !node.equals(told.node);
+        boolean foreseen = !moved || (pod.isBound() && starts.confirm(task.id(), node));
+        if (!foreseen
+                || (old != null && !old.shape().request().equals(task.shape().request()))) {
+            starts.recallFrom(node);
+        }
+        if (moved || !task.equals(old) || !Objects.equals(started, told.started)) {
+            told.node = node;
+            told.started = started;
+            apply(new TaskRunning(task, Placement.of(task.id(), node), started));
+        }
+        if (pod.metadata().terminating() && !told.leaving) {
+            told.leaving = true;
+            apply(new TaskLeaving(task.id()));
+        }
+    }
+}

@@ -1,0 +1,117 @@
+package dev.dunlin.kubernetes.live;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dunlin.console.Monitored;
+import dev.dunlin.engine.policy.Policy;
+import dev.dunlin.kubernetes.api.ApiServer;
+import dev.dunlin.kubernetes.api.Lane;
+import dev.dunlin.kubernetes.objects.Cluster;
+import dev.dunlin.kubernetes.objects.Kind;
+import dev.dunlin.runtime.loop.Loop;
+import dev.dunlin.runtime.policy.LivePolicy;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Dunlin against a running cluster: as its scheduler, or as a shadow that writes nothing. */
+public final class KubernetesHost implements Monitored {
+    /** A mounted ConfigMap changes by a swap of links, which no file watch reports reliably. */
+    private static final Duration POLICY_INTERVAL = Duration.ofSeconds(1);
+
+    private final Settings settings;
+    private final @Nullable LivePolicy policy;
+    private final Surroundings around;
+    private final View view;
+    private final Duty duty;
+    private volatile boolean running = true;
+
+    /**
+     * @param shadow null to schedule; otherwise it gets a report whenever the outcome would be different
+     * @throws InputException if the kubeconfig or the policy cannot be used
+     */
+    public KubernetesHost(Settings settings, @Nullable Consumer<ShadowReport> shadow, Consumer<String> log) {
+        this.settings = settings;
+        policy = settings.policy() == null ? null : new LivePolicy(settings.policy());
+        Policy first = policy == null ? Policy.DEFAULT : policy.inForce();
+        around = new Surroundings(
+                new ApiServer(settings.kubeconfig()),
+                new Loop(),
+                new Cluster(true),
+                new Counters(),
+                log,
+                settings.schedulerName());
+        // Admission has put each pod's priority into it, and kube-scheduler's own role may read neither of these kinds.
+        view = new View(
+                around,
+                this::isRunning,
+                kind -> shadow != null
+                        ? !StoredObjects.isEssential(kind)
+                        : kind == Kind.PRIORITY_CLASS || kind == Kind.POD_GROUP);
+        duty = shadow != null
+                ? new Shadow(around, first, shadow)
+                : new Leadership(around, view, first, settings.lease(), this::isRunning);
+    }
+
+    /** Returns after {@link #stop}, once nothing is in flight and any lease has been given up. */
+    public void run() throws InterruptedException {
+        try {
+            around.log().accept("reading the cluster at " + around.server().address());
+            view.start(duty::changed, settings.auditInterval());
+            if (policy != null) {
+                Threads.start("policy", around.guarded(() -> followPolicy(requireNonNull(policy))));
+            }
+            around.loop().run(now -> {
+                Instant trusted = view.trustedFrom();
+                return trusted == null || trusted.isAfter(now) ? trusted : duty.step(now);
+            });
+        } finally {
+            running = false;
+            view.wake();
+            duty.finish();
+            around.server().close();
+        }
+    }
+
+    /** For any thread. */
+    public void stop() {
+        running = false;
+        around.loop().stop();
+    }
+
+    @Override
+    public boolean isAlive() {
+        return around.loop().isResponsive();
+    }
+
+    @Override
+    public boolean isReady() {
+        return running && view.isReady();
+    }
+
+    @Override
+    public void bindTo(MeterRegistry registry) {
+        around.counters().bindTo(registry);
+    }
+
+    private boolean isRunning() {
+        return running;
+    }
+
+    private void followPolicy(LivePolicy file) {
+        Lane timer = around.server().lane(this::isRunning, Lane.USUAL_PATIENCE);
+        for (LivePolicy.Reload last = null; running; timer.pause(POLICY_INTERVAL)) {
+            LivePolicy.Reload reload = file.reload();
+            if (reload instanceof LivePolicy.Reload.Changed changed) {
+                around.loop().post(() -> duty.adopt(changed.policy()));
+                around.log().accept("the policy has been reloaded");
+            } else if (reload instanceof LivePolicy.Reload.Failed failed && !reload.equals(last)) {
+                around.counters().failedReloads.increment();
+                around.log().accept("the old policy stays in force: " + failed.error());
+            }
+            last = reload;
+        }
+    }
+}

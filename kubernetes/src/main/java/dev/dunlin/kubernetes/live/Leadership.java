@@ -1,0 +1,79 @@
+package dev.dunlin.kubernetes.live;
+
+import dev.dunlin.engine.policy.Policy;
+import dev.dunlin.kubernetes.objects.Kind;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Schedules during each term, and between terms keeps an engine up to date so as to take over at once. */
+final class Leadership implements Duty {
+    private final Surroundings around;
+    private final View view;
+    private final @Nullable Election election;
+    private Policy policy;
+    private Scheduler scheduler;
+    private @Nullable Thread campaign;
+    private @Nullable Term won;
+
+    Leadership(Surroundings around, View view, Policy policy, Settings.@Nullable Lease lease, BooleanSupplier running) {
+        this.around = around;
+        this.view = view;
+        this.policy = policy;
+        scheduler = new Scheduler(around, policy, running);
+        election = lease == null
+                ? null
+                : new Election(around, lease, running, term -> around.loop().post(() -> win(term)));
+        won = lease == null ? Term.unbounded() : null;
+    }
+
+    @Override
+    public void changed(Kind kind, String key) {
+        scheduler.changed(kind, key);
+    }
+
+    @Override
+    public void adopt(Policy next) {
+        policy = next;
+        scheduler.adopt(next);
+    }
+
+    @Override
+    public @Nullable Instant step(Instant now) {
+        // A replica that cannot read the cluster would only keep the lease from one that can.
+        if (election != null && campaign == null) {
+            campaign = Threads.start("election", around.guarded(election));
+        }
+        if (scheduler.isDeposed()) {
+            around.log().accept("the lease is lost; standing by");
+            // What was in flight may or may not have landed, which only the API server can tell.
+            scheduler = scheduler.successor(policy);
+        }
+        if (won != null) {
+            scheduler.lead(won);
+            won = null;
+            around.log()
+                    .accept("scheduling as " + around.schedulerName() + " on "
+                            + around.cluster().nodes.size() + " nodes");
+        }
+        return scheduler.step(now);
+    }
+
+    @Override
+    public void finish() throws InterruptedException {
+        boolean idle = scheduler.awaitIdle(Duration.ofSeconds(2));
+        if (election != null && campaign != null) {
+            campaign.join(1_000);
+            if (idle && !campaign.isAlive()) {
+                election.release();
+            }
+        }
+    }
+
+    /** The last leader's Bindings may not have reached our watch yet. */
+    private void win(Term term) {
+        won = term;
+        view.renew();
+    }
+}

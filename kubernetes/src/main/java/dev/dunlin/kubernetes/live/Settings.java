@@ -1,0 +1,21 @@
+package dev.dunlin.kubernetes.live;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How the scheduler runs.
+ *
+ * @param kubeconfig null for the files that kubectl would read, or else the pod's service account
+ * @param lease null to schedule without an election
+ */
+public record Settings(
+        @Nullable Path kubeconfig,
+        String schedulerName,
+        @Nullable Path policy,
+        @Nullable Lease lease,
+        Duration auditInterval) {
+    /** The Lease for which replicas compete, and how long it lasts unless it is renewed. */
+    public record Lease(String namespace, String name, Duration duration) {}
+}

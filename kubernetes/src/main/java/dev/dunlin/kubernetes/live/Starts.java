@@ -1,0 +1,262 @@
+package dev.dunlin.kubernetes.live;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dunlin.engine.Event.TaskRequeued;
+import dev.dunlin.engine.cluster.Job;
+import dev.dunlin.engine.cluster.Placement;
+import dev.dunlin.kubernetes.objects.Kind;
+import dev.dunlin.kubernetes.objects.Pod;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes placements to their Bindings. A gang's Bindings are rehearsed first, and all its volumes are bound before any of its
+ * pods is. A pod keeps its room in the engine until the view shows it bound, or until it is known that it cannot be.
+ */
+final class Starts {
+    /** A pod that the view still shows unbound after this is asked about again. */
+    private static final Duration CONFIRMATION_PATIENCE = Duration.ofMinutes(1);
+
+    /** A gang's member that had to pause would bring down those that are bound. */
+    private static final int FREE_TRIES_IN_GANG = 3;
+
+    private final Surroundings around;
+    private final Feed feed;
+    private final Binder binder;
+    private final VolumeBinder volumes;
+    private final Setbacks setbacks;
+    private final Events events;
+    private final Map<String, Start> underWay = new HashMap<>();
+    private final Map<String, Set<Start>> byNode = new HashMap<>();
+    /** Those whose Bindings have been handed to the binder. */
+    private final Set<Start> binding = new HashSet<>();
+
+    private final Map<Start, Instant> unconfirmed = new LinkedHashMap<>();
+    private final Map<Start, VolumeBinder.Wait> awaitingVolumes = new LinkedHashMap<>();
+    /** By party, under its first start, how many have yet to finish the present step. */
+    private final Map<Start, Integer> unfinished = new HashMap<>();
+
+    Starts(Surroundings around, Feed feed, Binder binder, VolumeBinder volumes, Setbacks setbacks, Events events) {
+        this.around = around;
+        this.feed = feed;
+        this.binder = binder;
+        this.volumes = volumes;
+        this.setbacks = setbacks;
+        this.events = events;
+    }
+
+    int count() {
+        return underWay.size();
+    }
+
+    boolean isUnderWay(String id) {
+        return underWay.containsKey(id);
+    }
+
+    boolean awaitIdle(Duration patience) throws InterruptedException {
+        return binder.awaitIdle(patience);
+    }
+
+    void begin(List<Placement> placements) {
+        Map<String, List<Start>> gangs = new HashMap<>();
+        List<List<Start>> parties = new ArrayList<>();
+        for (Placement placement : placements) {
+            Job job = feed.taskOf(placement.task()).job();
+            List<Start> party = job.gang() == null
+                    ? new ArrayList<>(1)
+                    : gangs.computeIfAbsent(job.id(), unused -> new ArrayList<>());
+            if (party.isEmpty()) {
+                parties.add(party);
+            }
+            Start start = new Start(podOf(placement.task()).metadata(), placement, party);
+            party.add(start);
+            underWay.put(start.id(), start);
+            byNode.computeIfAbsent(start.node(), unused -> new LinkedHashSet<>())
+                    .add(start);
+        }
+        for (List<Start> party : parties) {
+            if (party.size() == 1) {
+                bindVolumes(party);
+            } else {
+                unfinished.put(party.get(0), party.size());
+                party.forEach(start -> binder.rehearse(start, outcome -> prepared(start, outcome, this::bindVolumes)));
+            }
+        }
+    }
+
+    /** Looks at what it is waiting for in the view, and returns when its patience with something ends. */
+    @Nullable
+    Instant advance(Instant now) {
+        Instant due = null;
+        for (Start start : List.copyOf(awaitingVolumes.keySet())) {
+            VolumeBinder.Wait wait = awaitingVolumes.get(start);
+            Start.Outcome outcome = wait == null ? null : wait.outcome(now);
+            if (outcome != null) {
+                awaitingVolumes.remove(start);
+                prepared(start, outcome, this::bindPods);
+            }
+        }
+        for (var earliest = unconfirmed.entrySet().iterator(); due == null && earliest.hasNext(); ) {
+            Map.Entry<Start, Instant> entry = earliest.next();
+            if (entry.getValue().isAfter(now)) {
+                due = entry.getValue();
+            } else {
+                earliest.remove();
+                bind(entry.getKey());
+            }
+        }
+        return due;
+    }
+
+    /** The view shows a pod bound. Returns whether that is where we were sending it. */
+    boolean confirm(String id, String node) {
+        Start start = underWay.get(id);
+        if (start == null) {
+            return false;
+        }
+        boolean sent = binding.contains(start);
+        remove(start);
+        if (!sent) {
+            callOff(start.party);
+        }
+        return start.node().equals(node);
+    }
+
+    /** A pod has gone. If it never ran, its gang must not count it as finished. */
+    void drop(String id) {
+        Start start = underWay.get(id);
+        if (start == null) {
+            return;
+        }
+        if (!binding.contains(start)) {
+            callOff(start.party);
+        } else if (start.isBound()) {
+            remove(start);
+        } else {
+            requeue(start);
+        }
+    }
+
+    /** Calls off the starts on a node that can still be called off. The others end in an outcome soon. */
+    void recallFrom(String node) {
+        List.copyOf(byNode.getOrDefault(node, Set.of())).forEach(start -> recall(start.id()));
+    }
+
+    void recall(String id) {
+        Start start = underWay.get(id);
+        if (start != null && !binding.contains(start)) {
+            callOff(start.party);
+        } else if (start != null && start.recall()) {
+            requeue(start);
+        }
+    }
+
+    private void bindVolumes(List<Start> party) {
+        unfinished.put(party.get(0), party.size());
+        for (Start start : party) {
+            VolumeBinder.Wait wait =
+                    isCurrent(start) ? volumes.bind(start, podOf(start.id()), feed.nodeOf(start.node())) : null;
+            if (wait == null) {
+                prepared(start, new Start.Outcome.Done(false), this::bindPods);
+            } else {
+                awaitingVolumes.put(start, wait);
+            }
+        }
+    }
+
+    private void bindPods(List<Start> party) {
+        binding.addAll(party);
+        party.forEach(this::bind);
+    }
+
+    private void bind(Start start) {
+        binder.bind(start, outcome -> bound(start, outcome));
+    }
+
+    private void prepared(Start start, Start.Outcome outcome, Consumer<List<Start>> nextStep) {
+        if (!isCurrent(start)) {
+            return;
+        }
+        if (outcome instanceof Start.Outcome.Failed failed) {
+            noteFailure(start, failed.cause(), 0);
+            callOff(start.party);
+        } else if (outcome instanceof Start.Outcome.Done
+                && unfinished.compute(start.party.get(0), (first, left) -> left == 1 ? null : left - 1) == null) {
+            nextStep.accept(start.party);
+        }
+    }
+
+    private void bound(Start start, Start.Outcome outcome) {
+        if (outcome instanceof Start.Outcome.Done done) {
+            if (done.boundByUs() && start.markBound()) {
+                noteSuccess(start);
+            }
+            if (isCurrent(start)) {
+                unconfirmed.put(start, Instant.now().plus(CONFIRMATION_PATIENCE));
+            }
+        } else if (isCurrent(start) && !(outcome instanceof Start.Outcome.Abandoned)) {
+            if (outcome instanceof Start.Outcome.Failed failed) {
+                noteFailure(
+                        start, failed.cause(), feed.taskOf(start.id()).job().gang() == null ? 0 : FREE_TRIES_IN_GANG);
+            }
+            requeue(start);
+        }
+    }
+
+    private void noteSuccess(Start start) {
+        around.counters().bindings.increment();
+        events.scheduled(start.pod, start.node());
+        for (Setbacks.Verdict verdict : setbacks.bound(start.id(), start.node())) {
+            around.log().accept(verdict.message());
+            events.setAside(verdict.node().metadata(), verdict.message());
+            feed.changed(Kind.NODE, verdict.node().metadata().name());
+        }
+    }
+
+    private void noteFailure(Start start, String cause, int freeTries) {
+        around.counters().failedBindings.increment();
+        around.log().accept(start.id() + ": " + cause);
+        events.failedScheduling(start.pod, cause);
+        setbacks.failed(start.id(), start.node(), cause, freeTries);
+    }
+
+    private void callOff(List<Start> party) {
+        unfinished.remove(party.get(0));
+        party.stream().filter(this::isCurrent).forEach(this::requeue);
+    }
+
+    private void requeue(Start start) {
+        start.recall();
+        remove(start);
+        feed.apply(new TaskRequeued(start.id()));
+        feed.changed(Kind.POD, start.id());
+    }
+
+    private void remove(Start start) {
+        underWay.remove(start.id());
+        byNode.computeIfPresent(
+                start.node(), (node, starts) -> starts.remove(start) && starts.isEmpty() ? null : starts);
+        binding.remove(start);
+        unconfirmed.remove(start);
+        awaitingVolumes.remove(start);
+    }
+
+    private boolean isCurrent(Start start) {
+        return underWay.get(start.id()) == start;
+    }
+
+    private Pod podOf(String id) {
+        return requireNonNull(around.cluster().pods.get(id));
+    }
+}

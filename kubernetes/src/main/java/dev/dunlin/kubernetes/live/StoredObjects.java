@@ -1,0 +1,105 @@
+package dev.dunlin.kubernetes.live;
+
+import dev.dunlin.kubernetes.api.Answer;
+import dev.dunlin.kubernetes.api.ApiServer;
+import dev.dunlin.kubernetes.api.Lane;
+import dev.dunlin.kubernetes.api.Listing;
+import dev.dunlin.kubernetes.objects.Cluster;
+import dev.dunlin.kubernetes.objects.Kind;
+import dev.dunlin.kubernetes.objects.Metadata;
+import dev.dunlin.kubernetes.objects.Pod;
+import dev.dunlin.runtime.input.Field;
+import dev.dunlin.runtime.input.InputException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads an API server's objects into a cluster. One that cannot be read must not stop the rest. */
+public final class StoredObjects {
+    /** What bears on a pod that an API server has admitted. */
+    static final List<Kind> KINDS = List.of(
+            Kind.POD,
+            Kind.NODE,
+            Kind.NAMESPACE,
+            Kind.PRIORITY_CLASS,
+            Kind.DISRUPTION_BUDGET,
+            Kind.POD_GROUP,
+            Kind.CLAIM,
+            Kind.VOLUME,
+            Kind.STORAGE_CLASS,
+            Kind.CSI_DRIVER,
+            Kind.CSI_NODE,
+            Kind.STORAGE_CAPACITY,
+            Kind.VOLUME_ATTACHMENT);
+
+    private StoredObjects() {}
+
+    /**
+     * A cluster as it is now, with the defaults that it would give new pods.
+     *
+     * @param warn hears of what had to be left out
+     * @throws InputException if its nodes and pods cannot be listed
+     */
+    public static Cluster snapshot(@Nullable Path kubeconfig, Consumer<String> warn) {
+        Cluster cluster = new Cluster(false);
+        List<String> forbidden = new ArrayList<>();
+        try (ApiServer server = new ApiServer(kubeconfig)) {
+            Lane lane = server.lane(() -> true, Lane.USUAL_PATIENCE);
+            for (Kind kind : Stream.concat(KINDS.stream(), Stream.of(Kind.LIMIT_RANGE, Kind.RUNTIME_CLASS))
+                    .toList()) {
+                Answer answer = Listing.of(lane, kind, item -> put(cluster, kind, item, warn))
+                        .answer();
+                if (answer.status() == Answer.FORBIDDEN && !isEssential(kind)) {
+                    forbidden.add(kind.resource());
+                } else if (!answer.isSuccess() && !(answer.status() == Answer.NOT_FOUND && !isEssential(kind))) {
+                    throw new InputException("cannot list " + kind.resource() + ": " + answer.message());
+                }
+            }
+        }
+        if (!forbidden.isEmpty()) {
+            warn.accept("these may not be listed and are taken to be absent: " + String.join(", ", forbidden));
+        }
+        return cluster;
+    }
+
+    static boolean isEssential(Kind kind) {
+        return kind == Kind.POD || kind == Kind.NODE;
+    }
+
+    static void put(Cluster cluster, Kind kind, Field item, Consumer<String> warn) {
+        String key = kind.keyOf(item);
+        Field object = item.describing(kind.title + " " + key);
+        try {
+            Metadata metadata =
+                    Metadata.read(object, object.get("metadata").get("name").text());
+            if (kind == Kind.POD) {
+                putPod(cluster, object, metadata);
+            } else {
+                cluster.put(kind, object, metadata, unknown -> {});
+            }
+        } catch (InputException | IllegalArgumentException unreadable) {
+            warn.accept(kind.title + " " + key + " is left out: " + unreadable.getMessage());
+            if (kind != Kind.LIMIT_RANGE) {
+                cluster.remove(kind, key);
+            }
+        }
+    }
+
+    private static void putPod(Cluster cluster, Field object, Metadata metadata) {
+        Pod pod;
+        try {
+            pod = Pod.read(object, metadata, unknown -> {});
+        } catch (InputException | IllegalArgumentException unreadable) {
+            pod = Pod.readInPart(object, metadata, String.valueOf(unreadable.getMessage()));
+        }
+        // A pod that has ended matters only to its gang.
+        if (pod.isLive() || pod.spec().sharing().gang() != null) {
+            cluster.pods.put(metadata.id(), pod);
+        } else {
+            cluster.pods.remove(metadata.id());
+        }
+    }
+}

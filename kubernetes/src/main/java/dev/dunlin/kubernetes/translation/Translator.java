@@ -1,0 +1,301 @@
+package dev.dunlin.kubernetes.translation;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dunlin.engine.Event.BudgetUpdated;
+import dev.dunlin.engine.cluster.Node;
+import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.kubernetes.objects.Cluster;
+import dev.dunlin.kubernetes.objects.DisruptionBudget;
+import dev.dunlin.kubernetes.objects.Kind;
+import dev.dunlin.kubernetes.objects.NodeObject;
+import dev.dunlin.kubernetes.objects.Pod;
+import dev.dunlin.kubernetes.objects.PodVolume;
+import dev.dunlin.kubernetes.objects.Storage;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * Turns a cluster's pods into tasks and its Nodes into nodes. What one means depends on other objects, so it is told of
+ * each change to the cluster and works out which must be translated again.
+ */
+public final class Translator {
+    /** The keys of the objects that have come, gone or may mean something else. */
+    public record Stale(Set<String> pods, Set<String> nodes, Set<String> budgets) {}
+
+    private final Cluster cluster;
+    private final Set<String> limitedDrivers = new HashSet<>();
+    private final Priorities priorities = new Priorities();
+    private final PodSelectors selectors;
+    private final VolumeRules volumes;
+    private final Jobs jobs;
+    private final Budgets budgets;
+    private final PodTasks tasks;
+    private final NodeRules nodes;
+
+    // The objects as they were when they were indexed, so that they can be taken out again.
+    private final Map<String, Pod> indexedPods = new HashMap<>();
+    private final Map<String, Storage.Attached> indexedAttachments = new HashMap<>();
+    private final Map<String, DisruptionBudget> indexedBudgets = new HashMap<>();
+    private final Index podsByGang = new Index();
+    private final Index podsByClaim = new Index();
+    /** Only those with volumes. The ones that wait are under the empty name. */
+    private final Index podsByNode = new Index();
+
+    private final Index attachmentsByNode = new Index();
+
+    private Stale stale = nothingStale();
+    private final Set<String> staleGangs = new HashSet<>();
+    private final Set<String> changedVolumes = new HashSet<>();
+    private final Set<String> namespacesOfBudgets = new HashSet<>();
+    private boolean storageChanged;
+    private boolean namespacesChanged;
+    private boolean everyPodChanged;
+
+    /** Everything that the cluster has already is stale at first. */
+    public Translator(Cluster cluster) {
+        this.cluster = cluster;
+        boolean countsPods = cluster.live
+                || cluster.nodes.values().stream()
+                        .anyMatch(node -> node.allocatable().amounts().containsKey(PodShapes.PODS));
+        selectors = new PodSelectors(cluster);
+        volumes = new VolumeRules(
+                cluster, limitedDrivers, claim -> podsByClaim.get(claim).size() > 1);
+        jobs = new Jobs(cluster);
+        budgets = new Budgets(cluster);
+        tasks = new PodTasks(
+                cluster, new PodShapes(cluster, selectors, volumes, priorities, countsPods), priorities, jobs, budgets);
+        nodes = new NodeRules(cluster, countsPods);
+        priorities.readClasses(cluster);
+        cluster.nodes.keySet().forEach(this::nodeChanged);
+        cluster.pods.keySet().forEach(this::podChanged);
+        cluster.attached.keySet().forEach(this::attachmentChanged);
+        cluster.budgets.keySet().forEach(this::budgetChanged);
+    }
+
+    /** To be called once the cluster has the change. */
+    public void changed(Kind kind, String key) {
+        switch (kind) {
+            case POD -> podChanged(key);
+            case NODE, CSI_NODE -> nodeChanged(key);
+            case VOLUME_ATTACHMENT -> attachmentChanged(key);
+            case DISRUPTION_BUDGET -> budgetChanged(key);
+            case POD_GROUP -> staleGangs.add(key);
+            case NAMESPACE -> {
+                selectors.namespaceChanged(key);
+                namespacesChanged = true;
+            }
+            case PRIORITY_CLASS -> {
+                priorities.readClasses(cluster);
+                everyPodChanged = true;
+            }
+            case CLAIM -> {
+                storageChanged = true;
+                claimChanged(key);
+            }
+            case VOLUME -> {
+                storageChanged = true;
+                changedVolumes.add(key);
+            }
+            case STORAGE_CLASS -> {
+                storageChanged = true;
+                cluster.claims.forEach((id, claim) -> {
+                    if (!cluster.volumes.containsKey(claim.volume())) {
+                        claimChanged(id);
+                    }
+                });
+            }
+            case CSI_DRIVER, STORAGE_CAPACITY -> storageChanged = true;
+            case LIMIT_RANGE,
+                    RUNTIME_CLASS,
+                    DEPLOYMENT,
+                    REPLICA_SET,
+                    REPLICATION_CONTROLLER,
+                    STATEFUL_SET,
+                    DAEMON_SET,
+                    JOB -> {
+                // These bear only on pods that no API server has admitted.
+            }
+        }
+    }
+
+    /** Catches up with the changes, which must precede any translation, and returns what they have made stale. */
+    public Stale refresh() {
+        refreshStorage();
+        for (String gang : staleGangs) {
+            Set<String> members = podsByGang.get(gang);
+            if (jobs.regroup(gang, members.stream().map(cluster.pods::get).toList())) {
+                stale.pods().addAll(members);
+            }
+        }
+        if (!namespacesOfBudgets.isEmpty()) {
+            budgets.reindex();
+        }
+        if (everyPodChanged || namespacesChanged || !namespacesOfBudgets.isEmpty()) {
+            cluster.pods.forEach((id, pod) -> {
+                if (everyPodChanged
+                        || namespacesOfBudgets.contains(pod.metadata().namespace())
+                        || (namespacesChanged && selectsNamespaces(pod))) {
+                    podIsStale(id);
+                }
+            });
+        }
+        staleGangs.clear();
+        namespacesOfBudgets.clear();
+        everyPodChanged = false;
+        namespacesChanged = false;
+        Stale found = stale;
+        stale = nothingStale();
+        return found;
+    }
+
+    public Task task(Pod pod) {
+        return tasks.of(pod);
+    }
+
+    public Node node(NodeObject node) {
+        String name = node.metadata().name();
+        return nodes.node(
+                node,
+                attachmentsByNode.get(name).stream().map(cluster.attached::get),
+                () -> podsByNode.get(name).stream()
+                        .flatMap(pod -> volumes.attachments(requireNonNull(cluster.pods.get(pod))).stream())
+                        .collect(Collectors.toSet()));
+    }
+
+    List<BudgetUpdated> allBudgets() {
+        return budgets.events();
+    }
+
+    List<String> warnings(List<Pod> pods) {
+        return tasks.warnings(pods);
+    }
+
+    private void podChanged(String id) {
+        stale.pods().add(id);
+        Pod old = indexedPods.remove(id);
+        Pod pod = cluster.pods.get(id);
+        if (old != null) {
+            index(id, old, false);
+        }
+        if (pod == null) {
+            return;
+        }
+        if (pod.isLive()) {
+            everyPodChanged |= selectors.noteTerms(pod);
+            namespacesChanged |= selectors.noteNamespace(pod);
+        }
+        if (Jobs.gangId(pod) != null || hasVolumes(pod)) {
+            indexedPods.put(id, pod);
+            index(id, pod, true);
+        }
+    }
+
+    private void index(String id, Pod pod, boolean present) {
+        String gang = Jobs.gangId(pod);
+        if (gang != null) {
+            podsByGang.set(gang, id, present);
+            staleGangs.add(gang);
+        }
+        if (!hasVolumes(pod)) {
+            return;
+        }
+        podsByNode.set(pod.spec().nodeName(), id, present);
+        podIsStale(id, pod);
+        for (PodVolume volume : pod.spec().volumes()) {
+            String claim = volume.claimId(pod.metadata());
+            podsByClaim.set(claim, id, present);
+            // With more users than this, the claim was shared before and is still.
+            if (podsByClaim.get(claim).size() <= 2) {
+                claimChanged(claim);
+            }
+        }
+    }
+
+    private void nodeChanged(String name) {
+        stale.nodes().add(name);
+        everyPodChanged |= limitedDrivers.addAll(nodes.attachLimits(name).keySet());
+    }
+
+    private void attachmentChanged(String name) {
+        Storage.Attached attached = cluster.attached.get(name);
+        Storage.Attached old =
+                attached == null ? indexedAttachments.remove(name) : indexedAttachments.put(name, attached);
+        if (old != null) {
+            attachmentsByNode.set(old.node(), name, false);
+            stale.nodes().add(old.node());
+        }
+        if (attached != null) {
+            attachmentsByNode.set(attached.node(), name, true);
+            stale.nodes().add(attached.node());
+        }
+    }
+
+    private void budgetChanged(String id) {
+        stale.budgets().add(id);
+        DisruptionBudget budget = cluster.budgets.get(id);
+        DisruptionBudget old = budget == null ? indexedBudgets.remove(id) : indexedBudgets.put(id, budget);
+        if (old == null
+                || budget == null
+                || !old.selector().equals(budget.selector())
+                || !old.disruptedPods().equals(budget.disruptedPods())) {
+            namespacesOfBudgets.add(id.substring(0, id.indexOf('/')));
+        }
+    }
+
+    private void claimChanged(String id) {
+        podsByClaim.get(id).forEach(this::podIsStale);
+    }
+
+    private void refreshStorage() {
+        if (!changedVolumes.isEmpty()) {
+            cluster.claims.forEach((id, claim) -> {
+                if (changedVolumes.contains(claim.volume())) {
+                    claimChanged(id);
+                }
+            });
+            cluster.attached.values().stream()
+                    .filter(attached -> changedVolumes.contains(attached.volume()))
+                    .forEach(attached -> stale.nodes().add(attached.node()));
+            changedVolumes.clear();
+        }
+        if (storageChanged) {
+            storageChanged = false;
+            volumes.storageChanged();
+            stale.pods().addAll(podsByNode.get(""));
+        }
+    }
+
+    private void podIsStale(String id) {
+        Pod pod = cluster.pods.get(id);
+        if (pod != null) {
+            podIsStale(id, pod);
+        }
+    }
+
+    /** Its volumes decide which of its node's attachments are lingering. */
+    private void podIsStale(String id, Pod pod) {
+        stale.pods().add(id);
+        if (pod.isBound() && hasVolumes(pod)) {
+            stale.nodes().add(pod.spec().nodeName());
+        }
+    }
+
+    private static boolean hasVolumes(Pod pod) {
+        return pod.isLive()
+                && !(pod.spec().volumes().isEmpty() && pod.spec().inlineDisks().isEmpty());
+    }
+
+    private static boolean selectsNamespaces(Pod pod) {
+        return pod.spec().affinity().pods().stream().anyMatch(term -> term.namespaceSelector() != null);
+    }
+
+    private static Stale nothingStale() {
+        return new Stale(new LinkedHashSet<>(), new LinkedHashSet<>(), new LinkedHashSet<>());
+    }
+}

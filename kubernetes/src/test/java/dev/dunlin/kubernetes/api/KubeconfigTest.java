@@ -1,0 +1,101 @@
+package dev.dunlin.kubernetes.api;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.dunlin.kubernetes.objects.Kind;
+import dev.dunlin.runtime.input.InputException;
+import dev.dunlin.testbed.ControlPlane;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Base64;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class KubeconfigTest {
+    @TempDir
+    Path directory;
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            server: 'localhost:1'                                   | token: t          | :3: clusters[0].cluster.server: "localhost:1" is not an http or https URL
+            server: 'https://localhost:1', certificate-authority: no | token: t          | no: no such file
+            server: 'https://localhost:1', proxy-url: 'ftp://x'      | token: t          | must be an http or socks5 URL
+            server: 'https://localhost:1'                           | token: a b        | :4: users[0].user: the token has spaces
+            server: 'https://localhost:1'                           | as: root          | users[0].user.as: is not supported
+            server: 'https://localhost:1'                           | exec: {command: 'false', apiVersion: client.authentication.k8s.io/v1} | the plug-in gave no credentials
+            server: 'https://localhost:1'                           | client-certificate-data: QQ==, client-key-data: QQ== | cannot use the client certificate
+            """)
+    void aFaultIsNamedWithItsLine(String cluster, String user, String message) throws IOException {
+        Path file = write(cluster, user);
+
+        assertThatThrownBy(() -> new ApiServer(file))
+                .isInstanceOf(InputException.class)
+                .hasMessageContaining(message);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {"tokenFile: token", "exec: {command: ./plug-in, apiVersion: client.authentication.k8s.io/v1}"})
+    void aTokenThatHasExpiredIsReadAgain(String user) throws Exception {
+        assumeTrue(ControlPlane.isExpected());
+        Kubeconfig real = Kubeconfig.find(ControlPlane.shared().adminConfig());
+        Path token = Files.writeString(directory.resolve("token"), "expired\n");
+        Path plugin = Files.writeString(directory.resolve("plug-in"), """
+                #!/bin/sh
+                echo '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": "'$(cat '%s')'"}}'
+                """.formatted(token));
+        assertThat(plugin.toFile().setExecutable(true)).isTrue();
+        try (ApiServer server = new ApiServer(write(clusterOf(real), user))) {
+            Lane lane = server.lane(() -> true, Lane.USUAL_PATIENCE);
+            assertThat(lane.get(Kind.NODE.path()).status()).isEqualTo(Answer.UNAUTHORIZED);
+
+            Files.writeString(token, real.user().text("token"));
+
+            await().until(() -> lane.get(Kind.NODE.path()).isSuccess());
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "tls-server-name: kubernetes.default, true",
+        "tls-server-name: elsewhere, false",
+        "insecure-skip-tls-verify: true, true"
+    })
+    void theServerMustProveItsName(String setting, boolean accepted) throws Exception {
+        assumeTrue(ControlPlane.isExpected());
+        Kubeconfig real = Kubeconfig.find(ControlPlane.shared().adminConfig());
+
+        try (ApiServer server = new ApiServer(
+                write(clusterOf(real) + ", " + setting, "token: '" + real.user().text("token") + "'"))) {
+            assertThat(server.lane(() -> true, Lane.USUAL_PATIENCE)
+                            .get(Kind.NODE.path())
+                            .isSuccess())
+                    .isEqualTo(accepted);
+        }
+    }
+
+    private static String clusterOf(Kubeconfig real) {
+        return "server: '%s', certificate-authority-data: %s"
+                .formatted(
+                        real.cluster().text("server"),
+                        Base64.getEncoder().encodeToString(real.cluster().contents("certificate-authority")));
+    }
+
+    private Path write(String cluster, String user) throws IOException {
+        return Files.writeString(
+                directory.resolve("config"), """
+                current-context: here
+                contexts: [{name: here, context: {cluster: one, user: me}}]
+                clusters: [{name: one, cluster: {%s}}]
+                users: [{name: me, user: {%s}}]
+                apiVersion: v1
+                kind: Config
+                """.formatted(cluster, user).replace("\n", "\r\n"));
+    }
+}

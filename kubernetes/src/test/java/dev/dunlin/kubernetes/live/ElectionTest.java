@@ -1,0 +1,58 @@
+package dev.dunlin.kubernetes.live;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.dunlin.testbed.FaultProxy.Call;
+import dev.dunlin.testbed.FaultProxy.Fate;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+
+class ElectionTest extends OnControlPlane {
+    private static final Settings.Lease LEASE =
+            new Settings.Lease("kube-system", "kube-scheduler", Duration.ofSeconds(4));
+
+    @Test
+    void aLeaderThatCannotRenewStartsNoMoreBindingsAndTheStandbyFinishesItsBatch() {
+        addNodes(20, "a", "b", "c");
+        CompletableFuture<Void> deposed = new CompletableFuture<>();
+        Running first = start(null, LEASE, NO_AUDIT);
+        eventually(() -> assertThat(first.meter("leader")).isOne());
+        Running second = standby();
+        proxy.decide(call -> call.isBinding() ? new Fate.Pass(deposed, true) : Fate.PASS);
+        addPods(60, "pod", 1);
+        eventually(() -> assertThat(first.meter("pods.starting")).isEqualTo(60));
+        assertThat(second.meter("pods.waiting")).isPositive();
+
+        proxy.decide(call -> call.path().contains("/leases") ? new Fate.Refuse(503, 0) : Fate.PASS);
+        eventually(() -> assertThat(first.meter("leader")).isZero());
+        int sent = proxy.calls(Call::isBinding).size();
+        deposed.complete(null);
+
+        awaitAllBound(60);
+        assertThat(proxy.calls(Call::isBinding)).hasSize(sent).hasSizeLessThan(60);
+        proxy.decide(call -> Fate.PASS);
+        second.stop();
+        awaitRound();
+    }
+
+    @Test
+    void aLeaderThatIsStoppedHandsOverAtOnce() {
+        addNodes(1, "a");
+        Running first = start(null, new Settings.Lease("kube-system", "kube-scheduler", Duration.ofHours(1)), NO_AUDIT);
+        eventually(() -> assertThat(first.meter("leader")).isOne());
+        Running second = standby();
+
+        first.stop();
+
+        awaitRound();
+        assertThat(second.meter("leader")).isOne();
+    }
+
+    private Running standby() {
+        Running standby = start(new Settings(plane.schedulerConfig(), "dunlin", null, LEASE, NO_AUDIT), null);
+        eventually(() -> assertThat(List.copyOf(log)).anyMatch(line -> line.startsWith("standing by")));
+        return standby;
+    }
+}
