@@ -84,7 +84,7 @@ class CommandsTest {
     @Test
     void thePolicyChoosesBetweenPackAndSpread() throws IOException {
         String pods =
-                "{kind: Deployment, metadata: {name: d}, spec: {replicas: 3, template: {spec: {containers: [{resources: {requests: {cpu: 1}}}]}}}}";
+                "{kind: Job, metadata: {name: d}, spec: {parallelism: 3, template: {spec: {containers: [{resources: {requests: {cpu: 1}}}]}}}}";
 
         assertThat(Set.copyOf(
                         dunlin(pods, "plan", CLUSTER, "-", "-o", "json").json().findValuesAsText("node")))

@@ -49,6 +49,8 @@ class LauncherIT {
 
         assertThat(shell(checkout, command)).contains("dunlin: building", "0 failed");
         assertThat(shell(checkout, command)).doesNotContain("dunlin: building").contains("0 failed");
+        assertThat(shell(checkout, "DUNLIN_JAVA_OPTIONS=-Xlog:class+load ./dunlin --version"))
+                .contains("dev.dunlin.cli.Dunlin source: shared objects file");
     }
 
     @Test

@@ -31,6 +31,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Runs histories from the seed {@code dunlin.firstSeed} on, until the engine has had {@code dunlin.events} events. Set
@@ -62,6 +63,17 @@ class FaultSimulationTest {
             Stream.of(Reservation.Cause.values())
                     .forEach(cause -> assertThat(counts).containsKey("held by " + cause));
         }
+    }
+
+    /**
+     * In the first two a share of a device starts, and leaves the rest of it to a gang that has had its turn. In the
+     * third, stronger work fills a cap on running jobs while a reservation is set aside.
+     */
+    @ParameterizedTest
+    @ValueSource(longs = {1907, 2686, 3660})
+    void rareHistoriesAreSound(long seed) {
+        assertThat(new FaultSimulation(seed, FaultSimulation.Sabotage.NONE).run(step -> {}))
+                .containsKey("placements");
     }
 
     /** Each makes the engine act as one with that bug would, and must be caught as that kind of fault. */

@@ -13,9 +13,11 @@ import dev.dunlin.runtime.input.Documents;
 import dev.dunlin.runtime.input.Field;
 import java.io.ByteArrayInputStream;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.TreeMap;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -34,7 +36,9 @@ class TranslatorTest {
         Translator translator = new Translator(cluster);
         // A translator never forgets a label that a rule has read, a namespace or a driver's limit, so those that come
         // first stay.
+        put(translator, Kind.NODE, "name: lasting", "");
         put(translator, Kind.CSI_NODE, "name: lasting", "spec: {drivers: [{name: d, allocatable: {count: 1}}]}");
+        Set<Object> seen = new HashSet<>();
         for (int change = 0; change < 1_500; change++) {
             change(translator, random);
             if (random.nextInt(3) == 0) {
@@ -42,6 +46,7 @@ class TranslatorTest {
                 Map<String, Object> fresh = new TreeMap<>();
                 catchUp(new Translator(cluster), fresh);
                 assertThat(known).as("after change " + change).isEqualTo(fresh);
+                seen.addAll(fresh.values());
             }
             if (change == 100 || change == 200) {
                 put(
@@ -51,8 +56,7 @@ class TranslatorTest {
                         "spec: {" + avoiding("key" + change) + "}");
             }
         }
-        assertThat(known.toString())
-                .contains("VolumeClaim", "VolumeTopology", "Gang[minimum", "budgets=[n0/b", "Apart");
+        assertThat(seen.toString()).contains("VolumeClaim", "VolumeTopology", "Gang[minimum", "budgets=[n0/b", "Apart");
     }
 
     private void change(Translator translator, Random random) {

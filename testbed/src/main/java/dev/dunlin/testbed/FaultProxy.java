@@ -4,17 +4,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
-import java.io.BufferedReader;
+import java.io.BufferedInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.InputStreamReader;
 import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -80,9 +81,9 @@ public final class FaultProxy implements AutoCloseable {
         fates = newFates;
     }
 
-    /** Leaves these lines out of every watch, without a trace. */
-    public void loseEvents(Predicate<String> lines) {
-        lostEvents = lines;
+    /** Leaves events out of every watch, without a trace. Each is tested as text, which protobuf is only in part. */
+    public void loseEvents(Predicate<String> events) {
+        lostEvents = events;
     }
 
     public void cutWatches() throws IOException {
@@ -150,16 +151,18 @@ public final class FaultProxy implements AutoCloseable {
                 upstream.client.send(request.build(), HttpResponse.BodyHandlers.ofInputStream());
         try (InputStream body = response.body()) {
             if (pass.answered()) {
+                String type = response.headers().firstValue("Content-Type").orElse("");
+                exchange.getResponseHeaders().add("Content-Type", type);
                 exchange.sendResponseHeaders(response.statusCode(), 0);
                 exchange.getResponseBody().flush();
-                relay(call, body, exchange.getResponseBody());
+                relay(call, body, type.contains("protobuf"), exchange.getResponseBody());
             } else {
                 unheard.incrementAndGet();
             }
         }
     }
 
-    private void relay(Call call, InputStream body, OutputStream out) throws IOException {
+    private void relay(Call call, InputStream body, boolean protobuf, OutputStream out) throws IOException {
         if (!call.path().contains("?watch=")) {
             body.transferTo(out);
             return;
@@ -171,15 +174,32 @@ public final class FaultProxy implements AutoCloseable {
         };
         watches.add(cut);
         try {
-            BufferedReader lines = new BufferedReader(new InputStreamReader(body, UTF_8));
-            for (String line = lines.readLine(); line != null; line = lines.readLine()) {
-                if (!lostEvents.test(line)) {
-                    out.write((line + "\n").getBytes(UTF_8));
+            InputStream events = new BufferedInputStream(body);
+            for (byte[] event = next(events, protobuf); event.length > 0; event = next(events, protobuf)) {
+                if (!lostEvents.test(new String(event, UTF_8))) {
+                    out.write(event);
                     out.flush();
                 }
             }
         } finally {
             watches.remove(cut);
         }
+    }
+
+    /** A frame with its length before it, or a line of JSON. */
+    private static byte[] next(InputStream events, boolean protobuf) throws IOException {
+        ByteArrayOutputStream event = new ByteArrayOutputStream();
+        if (protobuf) {
+            event.write(events.readNBytes(Integer.BYTES));
+            event.write(events.readNBytes(
+                    event.size() < Integer.BYTES
+                            ? 0
+                            : ByteBuffer.wrap(event.toByteArray()).getInt()));
+        } else {
+            for (int next = events.read(); next >= 0; next = next == '\n' ? -1 : events.read()) {
+                event.write(next);
+            }
+        }
+        return event.toByteArray();
     }
 }

@@ -74,7 +74,12 @@ public final class Contest {
     /** Holds room again for a reservation that was set aside: the same if it will still do. Null if there is none. */
     @Nullable
     Hold putBack(Hold hold) {
-        Hold kept = forecast.stillHolds(hold) ? hold : reservations.replan(Bid.of(ledger, hold), hold);
+        Bid bid = Bid.of(ledger, hold);
+        Hold kept = null;
+        // Stronger work may have used up a limit or cap meanwhile.
+        if (bid.obstacle(limits, Limits.Moment.LATER) == null) {
+            kept = forecast.stillHolds(hold) ? hold : reservations.replan(bid, hold);
+        }
         if (kept != null) {
             ledger.hold(kept);
         }

@@ -242,6 +242,9 @@ final class Pass {
     }
 
     private void skip(Turn turn, boolean wholeLine) {
+        // A share that starts later in the pass may open the rest of its device to this one.
+        gangAwaits |=
+                turn.strand.line().isOfGangs() && ledger.demandOf(turn.task).share() > 0;
         if (wholeLine) {
             skippedLines.set(turn.strand.line().number());
             order.dropLine(turn);

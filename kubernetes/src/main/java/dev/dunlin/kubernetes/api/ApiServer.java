@@ -1,5 +1,7 @@
 package dev.dunlin.kubernetes.api;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.dunlin.runtime.input.Field;
 import io.fabric8.kubernetes.client.internal.SSLUtils;
 import java.io.ByteArrayInputStream;
@@ -12,15 +14,19 @@ import java.security.KeyStore;
 import java.security.cert.Certificate;
 import java.security.cert.CertificateFactory;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import javax.net.ssl.HostnameVerifier;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManager;
 import javax.net.ssl.TrustManagerFactory;
 import javax.net.ssl.X509TrustManager;
+import okhttp3.CipherSuite;
 import okhttp3.ConnectionPool;
+import okhttp3.ConnectionSpec;
 import okhttp3.HttpUrl;
 import okhttp3.OkHttpClient;
 import okhttp3.Protocol;
@@ -53,7 +59,9 @@ public final class ApiServer implements AutoCloseable {
                 // A connection for each request in flight lets one that has died be found by its own time-out.
                 .protocols(List.of(Protocol.HTTP_1_1))
                 .connectionPool(new ConnectionPool(MOST_IDLE_CONNECTIONS, 1, TimeUnit.MINUTES))
+                .connectionSpecs(List.of(preferringChaCha(), ConnectionSpec.CLEARTEXT))
                 .followRedirects(false)
+                .fastFallback(false)
                 .proxy(proxyOf(cluster))
                 .build();
         HostnameVerifier usual = plain.hostnameVerifier();
@@ -82,6 +90,16 @@ public final class ApiServer implements AutoCloseable {
     public void close() {
         client.dispatcher().cancelAll();
         client.connectionPool().evictAll();
+    }
+
+    /** Without the optimising compiler Java has no hardware AES, and ChaCha20 is four times as fast. */
+    private static ConnectionSpec preferringChaCha() {
+        Stream<CipherSuite> usual = requireNonNull(ConnectionSpec.MODERN_TLS.cipherSuites()).stream();
+        return new ConnectionSpec.Builder(ConnectionSpec.MODERN_TLS)
+                .cipherSuites(usual.sorted(
+                                Comparator.comparing(suite -> !suite.javaName().contains("CHACHA20")))
+                        .toArray(CipherSuite[]::new))
+                .build();
     }
 
     private OkHttpClient.Builder withTls(Kubeconfig.Entry cluster) {

@@ -1,5 +1,7 @@
 package dev.dunlin.kubernetes.api;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
@@ -29,8 +31,8 @@ public final class Lane {
     public static final Duration USUAL_PATIENCE = Duration.ofSeconds(35);
 
     /** Reads the body of a successful answer as it arrives. */
-    public interface Reader {
-        void read(InputStream body) throws IOException;
+    interface Reader {
+        void read(Body body) throws IOException;
     }
 
     private static final MediaType JSON = MediaType.get("application/json");
@@ -123,9 +125,11 @@ public final class Lane {
     }
 
     private Request.Builder request(String path) {
-        String base = server.url.toString();
+        // Resolved against the server's address, which is then not parsed again for each request.
+        String prefix = server.url.encodedPath();
         return new Request.Builder()
-                .url(base.endsWith("/") ? base + path.substring(1) : base + path)
+                .url(requireNonNull(
+                        server.url.resolve(prefix.endsWith("/") ? prefix + path.substring(1) : prefix + path)))
                 .header("Accept", "application/json")
                 .header("User-Agent", "dunlin");
     }
@@ -169,12 +173,22 @@ public final class Lane {
                 pauseAllFor(Backoff.after(tries));
             }
             InputStream body = response.body().byteStream();
-            if (reader == null || !response.isSuccessful()) {
-                return new Answer(
-                        response.code(),
-                        response.isSuccessful() ? body.readAllBytes() : body.readNBytes(LONGEST_ERROR_BYTES));
+            boolean protobuf = Objects.requireNonNullElse(response.header("Content-Type"), "")
+                    .startsWith(Protobuf.MEDIA_TYPE);
+            if (!response.isSuccessful()) {
+                byte[] error = body.readNBytes(LONGEST_ERROR_BYTES);
+                return protobuf
+                        ? Answer.none(
+                                response.code(),
+                                Protobuf.document(error, "Status")
+                                        .get("message")
+                                        .text())
+                        : new Answer(response.code(), error);
             }
-            reader.read(body);
+            if (reader == null) {
+                return new Answer(response.code(), body.readAllBytes());
+            }
+            reader.read(new Body(body, protobuf));
             return Answer.none(response.code(), "");
         }
     }

@@ -6,9 +6,7 @@ import dev.dunlin.kubernetes.objects.Kind;
 import dev.dunlin.runtime.input.Field;
 import dev.dunlin.runtime.input.ServerJson;
 import java.io.IOException;
-import java.io.InputStream;
 import java.net.URLEncoder;
-import java.util.Set;
 import java.util.function.Consumer;
 
 /**
@@ -17,31 +15,10 @@ import java.util.function.Consumer;
  * @param version from which to watch, if the answer is a success
  */
 public record Listing(Answer answer, String version) {
-    static final String WHOLE_OBJECTS = "application/json";
-    static final String METADATA_ONLY =
-            "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
-
-    private static final int PAGE = 2_000;
-    private static final Set<String> BULK = Set.of(
-            "managedFields",
-            "env",
-            "envFrom",
-            "command",
-            "args",
-            "volumeMounts",
-            "livenessProbe",
-            "readinessProbe",
-            "startupProbe",
-            "securityContext",
-            "projected",
-            "state",
-            "lastState",
-            "images",
-            "nodeInfo",
-            "addresses");
+    private static final int PAGE = 1_000;
 
     public static Listing of(Lane lane, Kind kind, Consumer<Field> takeItem) {
-        return of(lane, kind, WHOLE_OBJECTS, takeItem);
+        return of(lane, kind, Body.formOf(kind), takeItem);
     }
 
     static Listing of(Lane lane, Kind kind, String form, Consumer<Field> takeItem) {
@@ -53,7 +30,7 @@ public record Listing(Answer answer, String version) {
                             + (next.isEmpty() ? "" : "&continue=" + URLEncoder.encode(next, UTF_8)),
                     form,
                     body -> {
-                        Field list = reader(body).next(takeItem);
+                        Field list = body.list(takeItem);
                         // Taking anything else for an empty list would wipe out the view.
                         if (list == null
                                 || !list.isMapping()
@@ -67,9 +44,5 @@ public record Listing(Answer answer, String version) {
                 return new Listing(answer, page[0].get("resourceVersion").text());
             }
         }
-    }
-
-    static ServerJson reader(InputStream body) throws IOException {
-        return new ServerJson(body, Answer.SOURCE, BULK);
     }
 }

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dunlin.kubernetes.objects.Kind;
 import dev.dunlin.runtime.input.Field;
-import dev.dunlin.runtime.input.ServerJson;
 import java.net.URLEncoder;
 import java.time.Duration;
 import java.util.HashMap;
@@ -99,7 +98,7 @@ public final class Watch implements Runnable {
         long began = System.nanoTime();
         Map<String, String> truth = new HashMap<>();
         Listing listing =
-                Listing.of(lists, kind, Listing.METADATA_ONLY, item -> truth.put(kind.keyOf(item), versionOf(item)));
+                Listing.of(lists, kind, Body.METADATA_ONLY, item -> truth.put(kind.keyOf(item), versionOf(item)));
         long listingNanos = System.nanoTime() - began;
         int differences = versions.endAudit(listing.answer().isSuccess() ? truth : null, lists);
         if (differences > 0) {
@@ -156,15 +155,15 @@ public final class Watch implements Runnable {
         Answer answer = events.stream(
                 kind.path() + "?watch=true&allowWatchBookmarks=true&timeoutSeconds=" + SPAN.toSeconds()
                         + "&resourceVersion=" + URLEncoder.encode(from, UTF_8),
-                Listing.WHOLE_OBJECTS,
+                Body.formOf(kind),
                 body -> {
                     connected[0] = true;
                     versions.setFollowing(true);
                     listener.current(kind, honoured);
-                    ServerJson stream = Listing.reader(body);
-                    Field event = stream.next(item -> {});
+
+                    Field event = body.nextEvent();
                     while (event != null && take(event)) {
-                        event = stream.next(item -> {});
+                        event = body.nextEvent();
                     }
                 });
         boolean progressed =

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Binder {
     /** Enough to keep the API server busy while etcd commits. */
-    private static final int AT_ONCE = Integer.getInteger("w", 16);
+    private static final int AT_ONCE = 16;
 
     private static final int TRIES = 3;
     private static final int MOST_CONFLICTS = 10;

@@ -50,7 +50,7 @@ class StaleViewTest extends OnControlPlane {
         eventually(() -> assertThat(host.meter("audits")).isGreaterThan(audits + 1));
         assertThat(host.meter("audit.repairs")).isZero();
         double listings = host.meter("listings");
-        proxy.loseEvents(line -> line.contains("\"DELETED\""));
+        proxy.loseEvents(event -> event.contains("DELETED"));
 
         kube.delete(Kube.PODS + "/ghost");
         kube.delete(Kube.NODES + "/ghost");
@@ -104,7 +104,7 @@ class StaleViewTest extends OnControlPlane {
     @Test
     void aBindingKeepsItsRoomWhileItsAnswerIsLostAndTheWatchIsSilent() {
         addNodes(1, "a");
-        proxy.loseEvents(line -> line.contains("\"nodeName\""));
+        proxy.loseEvents(event -> event.contains("MODIFIED"));
         proxy.decide(call -> call.isBinding() ? Fate.LOSE_ANSWER : Fate.PASS);
         Running host = start();
         addPod("first", 1);

@@ -43,6 +43,11 @@ public final class Field {
         this.value = value;
     }
 
+    /** A document that a server has written. */
+    public static Field ofServer(String source, Value value) {
+        return new Field(source, value, false);
+    }
+
     /** This field as the root of an object that errors should name, such as "Pod default/web". */
     public Field describing(String object) {
         return new Field(source, object, null, "", value, typed);

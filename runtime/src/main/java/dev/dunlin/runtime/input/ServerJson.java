@@ -45,7 +45,7 @@ public final class ServerJson {
 
     /** A document that has nothing in it. */
     public static Field empty(String source) {
-        return new Field(source, ABSENT, false);
+        return Field.ofServer(source, ABSENT);
     }
 
     /**
@@ -55,7 +55,7 @@ public final class ServerJson {
      */
     public @Nullable Field next(Consumer<Field> takeItem) throws IOException {
         JsonToken first = parser.nextToken();
-        return first == null ? null : new Field(source, value(first, takeItem), false);
+        return first == null ? null : Field.ofServer(source, value(first, takeItem));
     }
 
     private Value value(JsonToken token, @Nullable Consumer<Field> takeItem) throws IOException {
@@ -68,7 +68,7 @@ public final class ServerJson {
                 if (takeItem == null) {
                     items.add(value(item, null));
                 } else {
-                    takeItem.accept(new Field(source, value(item, null), false));
+                    takeItem.accept(Field.ofServer(source, value(item, null)));
                 }
             }
             return new Value.Sequence(items, 0);

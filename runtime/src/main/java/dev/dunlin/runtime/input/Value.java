@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Map;
 
 /** A parsed value with its line. Scalars keep their text: a label written as {@code 010} or {@code no} means that. */
-sealed interface Value {
+public sealed interface Value {
     int line();
 
     record Absent(int line) implements Value {}

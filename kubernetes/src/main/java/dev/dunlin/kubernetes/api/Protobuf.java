@@ -1,0 +1,196 @@
+package dev.dunlin.kubernetes.api;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.dunlin.runtime.input.Field;
+import dev.dunlin.runtime.input.Value;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads the API server's protobuf form into the tree that its JSON would give. For pods, of which there are many and
+ * which change often, that form costs the server far less to write.
+ */
+final class Protobuf {
+    static final String MEDIA_TYPE = "application/vnd.kubernetes.protobuf";
+
+    private static final int MAGIC = 0x6b387300;
+    private static final int LARGEST_EVENT_BYTES = 64 << 20;
+    private static final int VARINT = 0;
+    private static final int FIXED_64 = 1;
+    private static final int DELIMITED = 2;
+    private static final int FIXED_32 = 5;
+    private static final Map<String, Map<Integer, Member>> MESSAGES = readMessages();
+
+    private record Member(String name, String type, boolean repeated) {}
+
+    private Protobuf() {}
+
+    /** A whole answer, which holds the message of this name. */
+    static Field document(byte[] bytes, String message) throws IOException {
+        try {
+            return Field.ofServer(Answer.SOURCE, enveloped(ByteBuffer.wrap(bytes), message));
+        } catch (BufferUnderflowException | IndexOutOfBoundsException | IllegalArgumentException malformed) {
+            throw new IOException("what it sent is not protobuf", malformed);
+        }
+    }
+
+    /** The next event of a watch of pods, or null at its end. */
+    static @Nullable Field nextEvent(InputStream watch) throws IOException {
+        byte[] header = watch.readNBytes(Integer.BYTES);
+        if (header.length == 0) {
+            return null;
+        }
+        try {
+            int length = ByteBuffer.wrap(header).getInt();
+            if (length > LARGEST_EVENT_BYTES) {
+                throw new IOException("it sent an event of " + length + " bytes");
+            }
+            ByteBuffer event = ByteBuffer.wrap(watch.readNBytes(length), 0, length);
+            String type = text(part(event, 1));
+            Value object = enveloped(part(part(event, 2), 1), type.equals("ERROR") ? "Status" : "Pod");
+            return Field.ofServer(Answer.SOURCE, mapping(Map.of("type", scalar(type), "object", object)));
+        } catch (BufferUnderflowException | IndexOutOfBoundsException | IllegalArgumentException malformed) {
+            throw new IOException("its watch was cut off or is not protobuf", malformed);
+        }
+    }
+
+    private static Value enveloped(ByteBuffer bytes, String message) {
+        if (bytes.getInt() != MAGIC) {
+            throw new IllegalArgumentException("no magic number");
+        }
+        return mapping(read(part(bytes, 2), message, new HashMap<>()));
+    }
+
+    private static Map<String, Value> read(ByteBuffer bytes, String message, Map<String, Value> entries) {
+        Map<Integer, Member> members = requireNonNull(MESSAGES.get(message), message);
+        while (bytes.hasRemaining()) {
+            int tag = (int) varint(bytes);
+            Member member = members.get(tag >>> 3);
+            if (member == null) {
+                skip(bytes, tag);
+            } else if ((tag & 7) == VARINT) {
+                long number = varint(bytes);
+                entries.put(
+                        member.name(),
+                        scalar(member.type().equals("truth") ? Boolean.toString(number != 0) : Long.toString(number)));
+            } else {
+                add(member, delimited(bytes), entries);
+            }
+        }
+        return entries;
+    }
+
+    private static void add(Member member, ByteBuffer bytes, Map<String, Value> entries) {
+        String name = member.name();
+        String type = member.type();
+        if (member.repeated()) {
+            Value list = entries.computeIfAbsent(name, unused -> new Value.Sequence(new ArrayList<>(2), 0));
+            ((Value.Sequence) list).items().add(value(bytes, type));
+        } else if (type.equals("texts") || type.equals("quantities")) {
+            ByteBuffer value = type.equals("texts") ? part(bytes, 2) : part(part(bytes, 2), 1);
+            Value map = entries.computeIfAbsent(name, unused -> mapping(new HashMap<>()));
+            ((Value.Mapping) map).entries().put(text(part(bytes, 1)), scalar(text(value)));
+        } else if (name.equals("-")) {
+            read(bytes, type, entries);
+        } else if (bytes.hasRemaining() || !(type.equals("text") || type.equals("time"))) {
+            // The server writes unset texts and times too, and JSON leaves them out.
+            entries.put(name, value(bytes, type));
+        }
+    }
+
+    private static Value value(ByteBuffer bytes, String type) {
+        return switch (type) {
+            case "text", "optionalText" -> scalar(text(bytes));
+            case "time" ->
+                scalar(Instant.ofEpochSecond(varint(bytes) >>> 3 == 1 ? varint(bytes) : 0)
+                        .toString());
+            default -> mapping(read(bytes, type, new HashMap<>()));
+        };
+    }
+
+    /** The delimited field with this number, or nothing. The message's position stays as it is. */
+    private static ByteBuffer part(ByteBuffer message, int number) {
+        ByteBuffer bytes = message.duplicate();
+        while (bytes.hasRemaining()) {
+            int tag = (int) varint(bytes);
+            if (tag == (number << 3 | DELIMITED)) {
+                return delimited(bytes);
+            }
+            skip(bytes, tag);
+        }
+        return bytes;
+    }
+
+    private static void skip(ByteBuffer bytes, int tag) {
+        int length = switch (tag & 7) {
+            case VARINT -> {
+                varint(bytes);
+                yield 0;
+            }
+            case DELIMITED -> (int) varint(bytes) & Integer.MAX_VALUE;
+            case FIXED_64 -> Long.BYTES;
+            case FIXED_32 -> Integer.BYTES;
+            default -> throw new IllegalArgumentException("an unknown wire type");
+        };
+        bytes.position(bytes.position() + length);
+    }
+
+    private static ByteBuffer delimited(ByteBuffer bytes) {
+        int length = (int) varint(bytes);
+        ByteBuffer inner = bytes.slice(bytes.position(), length);
+        bytes.position(bytes.position() + length);
+        return inner;
+    }
+
+    private static long varint(ByteBuffer bytes) {
+        long value = 0;
+        for (int shift = 0; ; shift += 7) {
+            byte next = bytes.get();
+            value |= (long) (next & 0x7f) << shift;
+            if (next >= 0) {
+                return value;
+            }
+        }
+    }
+
+    private static String text(ByteBuffer bytes) {
+        return new String(bytes.array(), bytes.arrayOffset() + bytes.position(), bytes.remaining(), UTF_8);
+    }
+
+    private static Value scalar(String text) {
+        return new Value.Scalar(text, 0);
+    }
+
+    private static Value mapping(Map<String, Value> entries) {
+        return new Value.Mapping(entries, Map.of(), 0);
+    }
+
+    private static Map<String, Map<Integer, Member>> readMessages() {
+        Map<String, Map<Integer, Member>> messages = new HashMap<>();
+        try (InputStream table = requireNonNull(Protobuf.class.getResourceAsStream("protobuf-fields.txt"))) {
+            for (String line : new String(table.readAllBytes(), UTF_8).lines().toList()) {
+                String[] words = line.split(" ", -1);
+                Map<Integer, Member> members = messages.computeIfAbsent(words[0], unused -> new HashMap<>());
+                for (int index = 1; index < words.length && !line.startsWith("#"); index++) {
+                    String[] parts = words[index].split(":", -1);
+                    String type = parts.length > 2 ? parts[2] : "text";
+                    members.put(
+                            Integer.valueOf(parts[0]), new Member(parts[1], type.replace("*", ""), type.endsWith("*")));
+                }
+            }
+        } catch (IOException unreadable) {
+            throw new UncheckedIOException(unreadable);
+        }
+        return messages;
+    }
+}
