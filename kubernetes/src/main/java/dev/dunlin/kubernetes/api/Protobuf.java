@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.dunlin.runtime.input.Field;
 import dev.dunlin.runtime.input.Value;
+import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -46,16 +47,18 @@ final class Protobuf {
 
     /** The next event of a watch of pods, or null at its end. */
     static @Nullable Field nextEvent(InputStream watch) throws IOException {
-        byte[] header = watch.readNBytes(Integer.BYTES);
-        if (header.length == 0) {
+        // The readNBytes that returns an array ends with a read of nothing, which OkHttp holds until the next event.
+        byte[] header = new byte[Integer.BYTES];
+        if (watch.readNBytes(header, 0, header.length) < header.length) {
             return null;
         }
         try {
             int length = ByteBuffer.wrap(header).getInt();
-            if (length > LARGEST_EVENT_BYTES) {
+            if (length < 0 || length > LARGEST_EVENT_BYTES) {
                 throw new IOException("it sent an event of " + length + " bytes");
             }
-            ByteBuffer event = ByteBuffer.wrap(watch.readNBytes(length), 0, length);
+            ByteBuffer event = ByteBuffer.allocate(length);
+            new DataInputStream(watch).readFully(event.array());
             String type = text(part(event, 1));
             Value object = enveloped(part(part(event, 2), 1), type.equals("ERROR") ? "Status" : "Pod");
             return Field.ofServer(Answer.SOURCE, mapping(Map.of("type", scalar(type), "object", object)));
