@@ -18,11 +18,12 @@ final class Body {
     private static final Set<String> BULK = Set.of("managedFields", "images", "nodeInfo", "addresses");
 
     private final InputStream bytes;
-    private final @Nullable ServerJson json;
+    private final boolean protobuf;
+    private @Nullable ServerJson json;
 
-    Body(InputStream bytes, boolean protobuf) throws IOException {
+    Body(InputStream bytes, boolean protobuf) {
         this.bytes = bytes;
-        json = protobuf ? null : new ServerJson(bytes, Answer.SOURCE, BULK);
+        this.protobuf = protobuf;
     }
 
     /** What to accept for whole objects of a kind. */
@@ -33,8 +34,8 @@ final class Body {
     /** Hands over a list's items and returns the list, or null if the body is empty. */
     @Nullable
     Field list(Consumer<Field> takeItem) throws IOException {
-        if (json != null) {
-            return json.next(takeItem);
+        if (!protobuf) {
+            return json().next(takeItem);
         }
         Field list = Protobuf.document(bytes.readAllBytes(), "PodList");
         list.get("items").items().forEach(takeItem);
@@ -44,6 +45,14 @@ final class Body {
     /** Null at the end of the watch. */
     @Nullable
     Field nextEvent() throws IOException {
-        return json != null ? json.next(item -> {}) : Protobuf.nextEvent(bytes);
+        return protobuf ? Protobuf.nextEvent(bytes) : json().next(item -> {});
+    }
+
+    /** Made late, because a parser waits for its first bytes, and a quiet watch must still count as connected. */
+    private ServerJson json() throws IOException {
+        if (json == null) {
+            json = new ServerJson(bytes, Answer.SOURCE, BULK);
+        }
+        return json;
     }
 }
