@@ -10,6 +10,7 @@
 
   <modules>
     <module>engine</module>
+    <module>classad</module>
     <module>runtime</module>
     <module>console</module>
     <module>testbed</module>
@@ -33,6 +34,11 @@
       <dependency>
         <groupId>dev.dunlin</groupId>
         <artifactId>dunlin-engine</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.dunlin</groupId>
+        <artifactId>dunlin-classad</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -128,6 +134,16 @@
         <groupId>it.unimi.dsi</groupId>
         <artifactId>fastutil-core</artifactId>
         <version>8.5.18</version>
+      </dependency>
+      <dependency>
+        <groupId>net.java.dev.jna</groupId>
+        <artifactId>jna</artifactId>
+        <version>5.19.1</version>
+      </dependency>
+      <dependency>
+        <groupId>org.xerial</groupId>
+        <artifactId>sqlite-jdbc</artifactId>
+        <version>3.54.1.0</version>
       </dependency>
       <dependency>
         <groupId>net.jqwik</groupId>

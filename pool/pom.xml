@@ -9,12 +9,28 @@
   </parent>
 
   <artifactId>dunlin-pool</artifactId>
-  <description>Runs tasks as processes on this machine</description>
+  <description>A durable batch pool that runs jobs as processes on this machine</description>
 
   <dependencies>
     <dependency>
       <groupId>dev.dunlin</groupId>
-      <artifactId>dunlin-engine</artifactId>
+      <artifactId>dunlin-classad</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.dunlin</groupId>
+      <artifactId>dunlin-console</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>net.java.dev.jna</groupId>
+      <artifactId>jna</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.xerial</groupId>
+      <artifactId>sqlite-jdbc</artifactId>
     </dependency>
     <dependency>
       <groupId>org.awaitility</groupId>

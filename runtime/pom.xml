@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>dunlin-runtime</artifactId>
-  <description>What every host needs around the engine: reading documents and policy files</description>
+  <description>What every host needs around the engine: the loop, documents, policy files and the backend interface</description>
 
   <dependencies>
     <dependency>

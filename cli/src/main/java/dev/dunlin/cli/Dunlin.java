@@ -1,5 +1,9 @@
 package dev.dunlin.cli;
 
+import java.util.Arrays;
+import java.util.List;
+import dev.dunlin.pool.jobs.PoolException;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dunlin.runtime.input.InputException;
@@ -25,6 +29,9 @@ public final class Dunlin {
     static final int FAILED = 1;
     static final int BAD_INPUT = 2;
 
+    private static final List<String> NAMES = List.of(
+            "run", "submit", "jobs", "history", "logs", "wait", "hold", "release", "remove", "move", "nodes", "queues", "serve", "token", "eval", "plan", "kubernetes", "simulate", "completion");
+
     private Dunlin() {}
 
     public static void main(String[] arguments) {
@@ -32,25 +39,30 @@ public final class Dunlin {
     }
 
     static int execute(Terminal terminal, String... arguments) {
-        CommandLine commands = new CommandLine(new Dunlin())
-                .addSubcommand(new CommandLine(new RunCommand(terminal)).setStopAtPositional(true))
-                .addSubcommand(new PlanCommand(terminal))
-                .addSubcommand(new KubernetesCommand(terminal))
-                .addSubcommand(new SimulateCommand(terminal))
-                .setExpandAtFiles(false)
+        // What follows -- is a job's own, whatever it looks like.
+        int dashes = List.of(arguments).indexOf("--");
+        boolean hasCommand = dashes > 0 && (arguments[0].equals("run") || arguments[0].equals("submit"));
+        List<String> command = hasCommand ? List.of(arguments).subList(dashes + 1, arguments.length) : List.of();
+        CommandLine commands = new CommandLine(new Dunlin());
+        // Building every command would take a tenth of a second.
+        boolean one = arguments.length > 0 && NAMES.contains(arguments[0]) && !arguments[0].equals("completion");
+        for (String name : one ? List.of(arguments[0]) : NAMES) {
+            commands.addSubcommand(name, subcommand(name, terminal, command));
+        }
+        commands.setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setOut(new PrintWriter(terminal.out(), true, UTF_8))
                 .setErr(new PrintWriter(terminal.err(), true, UTF_8))
                 .setParameterExceptionHandler((misuse, unused) -> explainUsage(misuse, terminal))
-                .setExecutionExceptionHandler((failure, command, parsed) -> {
-                    if (!(failure instanceof InputException)) {
+                .setExecutionExceptionHandler((failure, failed, parsed) -> {
+                    if (!(failure instanceof InputException || failure instanceof PoolException)) {
                         throw failure;
                     }
                     terminal.note(String.valueOf(failure.getMessage()));
-                    return BAD_INPUT;
+                    return failure instanceof InputException ? BAD_INPUT : FAILED;
                 });
         try {
-            int status = commands.execute(arguments);
+            int status = commands.execute(hasCommand ? Arrays.copyOf(arguments, dashes) : arguments);
             if (terminal.out().checkError()) {
                 terminal.note("cannot write to standard output");
                 return FAILED;
@@ -60,6 +72,30 @@ public final class Dunlin {
             terminal.note("out of memory; give Java more with, for example, DUNLIN_JAVA_OPTIONS=-Xmx8g");
             return FAILED;
         }
+    }
+
+    private static Object subcommand(String name, Terminal terminal, List<String> command) {
+        return switch (name) {
+            case "run" -> new RunCommand(terminal, command);
+            case "submit" -> new SubmitCommand(terminal, command);
+            case "jobs" -> new ListCommand.Jobs(terminal);
+            case "history" -> new ListCommand.History(terminal);
+            case "logs" -> new LogsCommand(terminal);
+            case "wait" -> new WaitCommand(terminal);
+            case "hold" -> new ActionCommand.Hold(terminal);
+            case "release" -> new ActionCommand.Release(terminal);
+            case "remove" -> new ActionCommand.Remove(terminal);
+            case "move" -> new ActionCommand.Move(terminal);
+            case "nodes" -> new NodesCommand(terminal);
+            case "queues" -> new QueuesCommand(terminal);
+            case "serve" -> new ServeCommand(terminal);
+            case "token" -> new TokenCommand(terminal);
+            case "eval" -> new CommandLine(new EvalCommand(terminal)).setUnmatchedOptionsArePositionalParams(true);
+            case "plan" -> new PlanCommand(terminal);
+            case "kubernetes" -> new KubernetesCommand(terminal);
+            case "simulate" -> new SimulateCommand(terminal);
+            default -> new CompletionCommand(terminal);
+        };
     }
 
     private static int explainUsage(ParameterException misuse, Terminal terminal) {

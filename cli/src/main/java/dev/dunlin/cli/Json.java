@@ -1,5 +1,7 @@
 package dev.dunlin.cli;
 
+import dev.dunlin.pool.jobs.PoolJson;
+
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.StreamWriteFeature;
@@ -53,6 +55,14 @@ final class Json {
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);
         }
+    }
+
+    /** Prints the pool's records, and maps and lists of them. */
+    static void printValue(PrintStream out, String name, Object value) {
+        print(out, json -> {
+            json.writeFieldName(name);
+            PoolJson.MAPPER.writeValue(json, value);
+        });
     }
 
     /** Writes a field whose value is an array of objects. */

@@ -105,17 +105,13 @@ final class KubernetesCommand implements Callable<Integer> {
     @Override
     public Integer call() throws InterruptedException {
         Settings settings = settings();
-        KubernetesHost host = new KubernetesHost(settings, shadow ? this::report : null, this::log);
-        CountDownLatch ended = new CountDownLatch(1);
+        KubernetesHost host = new KubernetesHost(settings, shadow ? this::report : null, terminal::log);
         try (Console console =
                 port == null ? null : new Console(host, Objects.requireNonNullElse(address, "127.0.0.1"), port)) {
             if (console != null) {
-                log("serving /healthz, /readyz and /metrics on port " + console.port());
+                terminal.log("serving /healthz, /readyz and /metrics on port " + console.port());
             }
-            Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(host, ended)));
-            host.run();
-        } finally {
-            ended.countDown();
+            Signals.untilStopped(host::run, host::stop);
         }
         return Dunlin.DONE;
     }
@@ -161,23 +157,6 @@ final class KubernetesCommand implements Callable<Integer> {
         if (!holds) {
             throw new InputException(message);
         }
-    }
-
-    /** A signal is the usual way to end a scheduler, so it is no failure. */
-    private static void stop(KubernetesHost host, CountDownLatch ended) {
-        try {
-            boolean signalled = ended.getCount() > 0;
-            host.stop();
-            if (signalled && ended.await(10, TimeUnit.SECONDS)) {
-                Runtime.getRuntime().halt(Dunlin.DONE);
-            }
-        } catch (InterruptedException interrupted) {
-            Thread.currentThread().interrupt();
-        }
-    }
-
-    private void log(String line) {
-        terminal.err().println(Instant.now().truncatedTo(ChronoUnit.MILLIS) + " " + Terminal.printable(line));
     }
 
     private void report(ShadowReport report) {

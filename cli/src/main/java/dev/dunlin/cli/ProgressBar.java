@@ -1,6 +1,5 @@
 package dev.dunlin.cli;
 
-import dev.dunlin.pool.EmbeddedPool;
 import java.io.PrintStream;
 import java.time.Duration;
 
@@ -32,13 +31,6 @@ final class ProgressBar {
     /** A task whose output is relayed gets no SIGPIPE when the reader goes away, so something must stop it. */
     synchronized void whenOutputCloses(Runnable action) {
         onOutputClosed = action;
-    }
-
-    void show(EmbeddedPool.Progress progress) {
-        show(
-                progress.succeeded() + progress.failed(),
-                progress.total(),
-                progress.running() + " running" + (progress.failed() > 0 ? "  " + progress.failed() + " failed" : ""));
     }
 
     synchronized void show(int done, int total, String detail) {

@@ -39,6 +39,7 @@ final class Rehearsal {
     public static void main(String[] arguments) throws Exception {
         Rehearsal rehearsal = new Rehearsal(Path.of(arguments[0]));
         rehearsal.plan();
+        PoolRehearsal.run(rehearsal.scratch);
         Runtime.getRuntime().halt(rehearsal.schedule() ? Dunlin.DONE : Dunlin.FAILED);
     }
 

@@ -1,77 +1,49 @@
 package dev.dunlin.cli;
 
-import dev.dunlin.pool.Outcome;
-import java.io.PrintStream;
 import java.math.BigDecimal;
 import java.time.Duration;
+import dev.dunlin.pool.jobs.JobState;
+import dev.dunlin.pool.api.JobView;
 import java.util.List;
-import java.util.function.Predicate;
+import dev.dunlin.pool.jobs.PoolJson;
+import java.io.PrintStream;
 
 /** How a run went. */
-record RunSummary(int tasks, List<Outcome> outcomes, Duration took) {
+record RunSummary(List<JobView> jobs, Duration took) {
     private static final int MOST_FAILURES_SHOWN = 10;
 
     boolean allSucceeded() {
-        return count(Outcome::succeeded) == tasks;
+        return count(JobState.SUCCEEDED) == jobs.size();
     }
 
-    /** On standard error, which leaves standard output to the tasks. */
+    /** On standard error, which leaves standard output to the jobs. */
     void printText(Terminal terminal) {
-        List<Outcome> failures = outcomes.stream().filter(RunSummary::isFailure).toList();
-        for (Outcome failure : failures.subList(0, Math.min(MOST_FAILURES_SHOWN, failures.size()))) {
-            terminal.note("task " + failure.index()
-                    + (failure instanceof Outcome.NotStarted notStarted
-                            ? " could not start: " + notStarted.cause()
-                            : " failed with exit status " + ((Outcome.Exited) failure).status()));
+        long failed = count(JobState.FAILED);
+        jobs.stream().filter(job -> job.state() == JobState.FAILED).limit(MOST_FAILURES_SHOWN).forEach(job -> terminal.note("job " + job.id() + " failed: " + job.reason()));
+        if (failed > MOST_FAILURES_SHOWN) {
+            terminal.note("... and " + (failed - MOST_FAILURES_SHOWN) + " more; 'dunlin history " + jobs.get(0).id().submission() + "' lists every job");
         }
-        if (failures.size() > MOST_FAILURES_SHOWN) {
-            terminal.note("... and " + (failures.size() - MOST_FAILURES_SHOWN) + " more; -o json lists every task");
-        }
-        String interrupted = stopped() + notRun() == 0 ? "" : ", " + stopped() + " stopped, " + notRun() + " not run";
-        terminal.note(Words.count(tasks, "task") + " in " + Words.duration(took) + ": " + count(Outcome::succeeded)
-                + " succeeded, " + failures.size() + " failed" + interrupted);
+        String interrupted = count(JobState.REMOVED) == 0 ? "" : ", " + (count(JobState.REMOVED) - notRun()) + " stopped, " + notRun() + " not run";
+        terminal.note(Words.count(jobs.size(), "job") + " in " + Words.duration(took) + ": " + count(JobState.SUCCEEDED) + " succeeded, " + failed + " failed" + interrupted);
     }
 
     void printJson(PrintStream out) {
         Json.print(out, json -> {
-            json.writeNumberField("succeeded", count(Outcome::succeeded));
-            json.writeNumberField("failed", count(RunSummary::isFailure));
-            json.writeNumberField("stopped", stopped());
-            json.writeNumberField("notRun", notRun());
-            json.writeNumberField("seconds", seconds(took));
-            Json.objects(json, "tasks", outcomes, outcome -> {
-                json.writeNumberField("index", outcome.index());
-                json.writeStringField(
-                        "state", outcome.succeeded() ? "succeeded" : isFailure(outcome) ? "failed" : "stopped");
-                if (outcome instanceof Outcome.Exited exited) {
-                    json.writeNumberField("exitStatus", exited.status());
-                    json.writeNumberField("seconds", seconds(exited.took()));
-                } else if (outcome instanceof Outcome.Stopped stopped) {
-                    json.writeNumberField("seconds", seconds(stopped.took()));
-                } else if (outcome instanceof Outcome.NotStarted notStarted) {
-                    json.writeStringField("error", notStarted.cause());
-                }
-            });
+            json.writeNumberField("succeeded", count(JobState.SUCCEEDED));
+            json.writeNumberField("failed", count(JobState.FAILED));
+            json.writeNumberField("stopped", count(JobState.REMOVED) - notRun());
+            json.writeNumberField("not_run", notRun());
+            json.writeNumberField("seconds", BigDecimal.valueOf(took.toMillis(), 3));
+            json.writeFieldName("jobs");
+            PoolJson.MAPPER.writeValue(json, jobs);
         });
     }
 
-    private long stopped() {
-        return count(Outcome.Stopped.class::isInstance);
+    private long notRun() {
+        return jobs.stream().filter(job -> job.state() == JobState.REMOVED && job.attempts() == 0).count();
     }
 
-    private int notRun() {
-        return tasks - outcomes.size();
-    }
-
-    private long count(Predicate<Outcome> test) {
-        return outcomes.stream().filter(test).count();
-    }
-
-    private static boolean isFailure(Outcome outcome) {
-        return !outcome.succeeded() && !(outcome instanceof Outcome.Stopped);
-    }
-
-    private static BigDecimal seconds(Duration duration) {
-        return BigDecimal.valueOf(duration.toMillis(), 3);
+    private long count(JobState state) {
+        return jobs.stream().filter(job -> job.state() == state).count();
     }
 }

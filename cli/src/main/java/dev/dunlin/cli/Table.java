@@ -7,7 +7,19 @@ import java.util.List;
 
 /** Aligned columns of text. */
 final class Table {
-    private final List<List<String>> rows = new ArrayList<>();
+    /** A cell in one of the terminal's colours. */
+    record Coloured(String text, int code) {
+        static final int RED = 31;
+        static final int GREEN = 32;
+        static final int YELLOW = 33;
+
+        @Override
+        public String toString() {
+            return text;
+        }
+    }
+
+    private final List<List<Coloured>> rows = new ArrayList<>();
 
     Table(String... headings) {
         add((Object[]) headings);
@@ -15,21 +27,21 @@ final class Table {
 
     void add(Object... cells) {
         rows.add(Arrays.stream(cells)
-                .map(cell -> Terminal.printable(cell.toString()))
+                .map(cell -> new Coloured(Terminal.printable(cell.toString()), cell instanceof Coloured given ? given.code() : 0))
                 .toList());
     }
 
     void print(PrintStream out) {
         int[] widths = new int[rows.get(0).size()];
-        for (List<String> row : rows) {
-            Arrays.setAll(
-                    widths, column -> Math.max(widths[column], row.get(column).length()));
+        for (List<Coloured> row : rows) {
+            Arrays.setAll(widths, column -> Math.max(widths[column], row.get(column).text().length()));
         }
-        for (List<String> row : rows) {
+        for (List<Coloured> row : rows) {
             StringBuilder line = new StringBuilder();
             for (int column = 0; column < widths.length; column++) {
-                line.append(row.get(column))
-                        .append(" ".repeat(widths[column] - row.get(column).length() + 2));
+                Coloured cell = row.get(column);
+                line.append(cell.code() == 0 ? cell.text() : "\u001b[" + cell.code() + "m" + cell.text() + "\u001b[0m")
+                        .append(" ".repeat(widths[column] - cell.text().length() + 2));
             }
             out.println(line.toString().stripTrailing());
         }

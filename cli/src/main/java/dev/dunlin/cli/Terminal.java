@@ -1,5 +1,10 @@
 package dev.dunlin.cli;
 
+import java.time.temporal.ChronoUnit;
+import java.time.Instant;
+import java.util.Map;
+import java.util.TreeMap;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedOutputStream;
@@ -13,8 +18,12 @@ import java.util.regex.Pattern;
  * A command's standard streams.
  *
  * @param showsProgress whether standard error is a terminal that can redraw a line
+ * @param colours whether standard output is a terminal that wants them
  */
-record Terminal(InputStream in, PrintStream out, PrintStream err, boolean showsProgress) {
+record Terminal(InputStream in, PrintStream out, PrintStream err, boolean showsProgress, boolean colours, Map<String, String> environment) {
+    /** Where the launcher keeps LC_ALL when it has had to change it. */
+    private static final String CALLER_LOCALE = "DUNLIN_CALLER_LC_ALL";
+
     private static final Pattern CONTROL = Pattern.compile("[\\p{Cc}\\u202A-\\u202E\\u2066-\\u2069]");
 
     /** Java cannot tell whether standard error alone is a terminal, so the launcher does. */
@@ -24,7 +33,24 @@ record Terminal(InputStream in, PrintStream out, PrintStream err, boolean showsP
                 new PrintStream(
                         new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 1 << 16), false, UTF_8),
                 new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8),
-                Boolean.getBoolean("dunlin.terminal"));
+                Boolean.getBoolean("dunlin.terminal"),
+                Boolean.getBoolean("dunlin.colours"),
+                System.getenv());
+    }
+
+    /** The environment as it was before the launcher. */
+    Map<String, String> callersEnvironment() {
+        Map<String, String> variables = new TreeMap<>(environment);
+        String locale = variables.remove(CALLER_LOCALE);
+        if (locale != null) {
+            variables.compute("LC_ALL", (name, changed) -> locale.isEmpty() ? null : locale);
+        }
+        return variables;
+    }
+
+    /** A line of a server's log. */
+    void log(String line) {
+        err.println(Instant.now().truncatedTo(ChronoUnit.MILLIS) + " " + printable(line));
     }
 
     /** Says something on standard error. */

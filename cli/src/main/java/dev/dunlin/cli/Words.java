@@ -1,5 +1,10 @@
 package dev.dunlin.cli;
 
+import java.util.stream.Collectors;
+import dev.dunlin.pool.jobs.JobState;
+import dev.dunlin.pool.api.PoolAccess;
+import java.util.stream.Stream;
+
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Duration;
@@ -30,5 +35,10 @@ final class Words {
         return duration.toHours() == 0
                 ? duration.toMinutes() + "m" + duration.toSecondsPart() + "s"
                 : duration.toHours() + "h" + duration.toMinutesPart() + "m";
+    }
+
+    /** "2 running, 10 waiting". */
+    static String states(PoolAccess.Tally tally) {
+        return Stream.of(JobState.values()).filter(state -> tally.count(state) > 0).map(state -> tally.count(state) + " " + state.word()).collect(Collectors.joining(", "));
     }
 }

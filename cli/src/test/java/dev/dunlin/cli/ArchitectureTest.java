@@ -27,6 +27,7 @@ class ArchitectureTest {
     /** From the bottom up. A module uses only modules in rows below its own. */
     private static final List<Set<String>> ROWS = List.of(
             Set.of("engine"),
+            Set.of("classad"),
             Set.of("runtime"),
             Set.of("console"),
             Set.of("kubernetes", "pool", "simulator"),

@@ -1,5 +1,7 @@
 package dev.dunlin.cli;
 
+import java.util.Map;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -108,12 +110,6 @@ class CommandsTest {
             plan - --policy missing.yaml      | dunlin: missing.yaml: no such file or directory
             plan - -o xml                     | dunlin: Invalid value for option '--output'
             plam                              | Did you mean: dunlin plan
-            run                               | dunlin: Missing required parameter: 'COMMAND'
-            run --count 0 -- true             | dunlin: --count: 0 is not from 1 to 1000000
-            run --cpus 0 -- true              | dunlin: --cpus: must be above 0
-            run --memory 4GB -- true          | did you mean 4Gi?
-            run --memory 512m -- true         | 512m is less than 1Mi
-            run --cpus 100000 -- true         | dunlin: no task can run on this machine: each needs 100000 of cpu
             """)
     void badUsageOrInputExitsWithTwoAndTheCause(String arguments, String message) {
         Result result = dunlin("", arguments.split(" ", -1));
@@ -124,34 +120,12 @@ class CommandsTest {
     }
 
     @Test
-    void runWithJsonKeepsTasksOutputOffStandardOutputAndExitsWithOneOnAFailure() throws IOException {
-        Result result = dunlin(
-                "", "run", "--count", "2", "-o", "json", "--", "sh", "-c", "echo said-{} \"$0\"; exit {}", "@pom.xml");
-
-        assertThat(result.status()).isEqualTo(1);
-        assertThat(result.json().findValuesAsText("state")).containsExactly("succeeded", "failed");
-        assertThat(result.err())
-                .contains("said-0 @pom.xml\n", "task 1 failed with exit status 1", "1 succeeded, 1 failed");
-    }
-
-    @Test
-    @Timeout(60)
-    void runStopsTasksWhoseRelayedOutputNobodyReads() {
-        PrintStream closed = new PrintStream(OutputStream.nullOutputStream());
-        closed.close();
-        Terminal terminal = new Terminal(
-                InputStream.nullInputStream(), closed, new PrintStream(OutputStream.nullOutputStream()), true);
-
-        assertThat(Dunlin.execute(terminal, "run", "--", "yes")).isEqualTo(1);
-    }
-
-    @Test
     void theProgressBarIsErasedBeforeOutputAndAtTheEnd() {
         ByteArrayOutputStream screen = new ByteArrayOutputStream();
         PrintStream stream = new PrintStream(screen, true, UTF_8);
-        ProgressBar bar = new ProgressBar(new Terminal(InputStream.nullInputStream(), stream, stream, true));
+        ProgressBar bar = new ProgressBar(new Terminal(InputStream.nullInputStream(), stream, stream, true, false, Map.of()));
 
-        bar.show(new EmbeddedPool.Progress(2, 4, 1, 10));
+        bar.show(5, 10, "2 running  1 failed");
         bar.printAbove(stream, "hello\n".getBytes(UTF_8));
         bar.finish();
 
@@ -166,8 +140,7 @@ class CommandsTest {
         Terminal terminal = new Terminal(
                 new ByteArrayInputStream(input.getBytes(UTF_8)),
                 new PrintStream(out, true, UTF_8),
-                new PrintStream(err, true, UTF_8),
-                false);
+                new PrintStream(err, true, UTF_8), false, false, Map.of());
         return new Result(Dunlin.execute(terminal, arguments), out.toString(UTF_8), err.toString(UTF_8));
     }
 }

@@ -1,5 +1,7 @@
 package dev.dunlin.cli;
 
+import java.util.Map;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -123,8 +125,7 @@ class SimulateCommandTest {
         Terminal terminal = new Terminal(
                 InputStream.nullInputStream(),
                 new PrintStream(out, true, UTF_8),
-                new PrintStream(err, true, UTF_8),
-                true);
+                new PrintStream(err, true, UTF_8), true, false, Map.of());
         return Dunlin.execute(
                 terminal,
                 Stream.concat(Stream.of("simulate"), Stream.of(arguments)).toArray(String[]::new));

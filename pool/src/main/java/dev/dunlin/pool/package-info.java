@@ -1,4 +1,4 @@
-/** Runs tasks as processes on this machine. */
+/** The batch pool on one machine: as a server, or inside one command. */
 @NullMarked
 package dev.dunlin.pool;
 

@@ -10,6 +10,9 @@ public sealed interface Constraint {
     /** Only on these nodes. */
     record OnNodes(NodeSelector nodes) implements Constraint {}
 
+    /** Only on the nodes where a formula is true. Its {@code toString} names it in reasons. */
+    record Satisfying(NodeFormula<Boolean> formula) implements Constraint {}
+
     /** Only on the nodes from which a volume can be reached. */
     record VolumeTopology(String volume, NodeSelector nodes) implements Constraint {}
 

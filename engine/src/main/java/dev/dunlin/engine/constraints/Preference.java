@@ -12,6 +12,9 @@ public sealed interface Preference {
     /** Gains the weight on these nodes. */
     record ForNodes(NodeSelector nodes, int weight) implements Preference {}
 
+    /** Gains the weight for each step up among the values that a formula has on the nodes that the task may use. */
+    record ForHighest(NodeFormula<Double> formula, int weight) implements Preference {}
+
     /**
      * Gains the weight for each selected task in the node's domain. It works both ways: a selected task that comes
      * later gains or loses the same.

@@ -54,7 +54,11 @@ public final class Fit {
         demand = rules.demand;
         List<NodeSelector> selectors = new ArrayList<>(selectors().values());
         fences.forEach(fence -> selectors.add(fence.nodes()));
-        eligible = blocked() != null ? NodeSet.EMPTY : index.select(new NodeScope(selectors, shape().tolerations()));
+        NodeSet usable = blocked() != null ? NodeSet.EMPTY : index.select(new NodeScope(selectors, shape().tolerations()));
+        for (Constraint constraint : shape().constraints()) {
+            usable = constraint instanceof Constraint.Satisfying rule ? usable.and(index.select(rule.formula())) : usable;
+        }
+        eligible = usable;
         claims = demand.claims().isEmpty() ? null : new ClaimMatcher(demand, ledger, index);
         if (claims != null) {
             rules.checks.addAll(claims.checks());
@@ -337,6 +341,11 @@ public final class Fit {
     public Map<Constraint, NodeSet> selected() {
         Map<Constraint, NodeSet> selected = new LinkedHashMap<>();
         selectors().forEach((constraint, selector) -> selected.put(constraint, index.select(selector)));
+        for (Constraint constraint : shape().constraints()) {
+            if (constraint instanceof Constraint.Satisfying rule) {
+                selected.put(rule, index.select(rule.formula()));
+            }
+        }
         return selected;
     }
 

@@ -1,5 +1,7 @@
 package dev.dunlin.engine.fit;
 
+import dev.dunlin.engine.constraints.NodeFormula;
+
 import dev.dunlin.engine.constraints.NodeScope;
 import dev.dunlin.engine.constraints.NodeSelector;
 import dev.dunlin.engine.constraints.Requirement;
@@ -33,6 +35,8 @@ final class NodeIndex {
     private final Map<Taint, NodeSet> tainted = new LinkedHashMap<>();
     private final Map<String, Topology> topologies = new HashMap<>();
     private final Map<NodeSelector, NodeSet> selected = new HashMap<>();
+    private final Map<List<String>, Map<Map<String, String>, BitSet>> classes = new HashMap<>();
+    private final Map<NodeFormula<?>, Map<?, NodeSet>> computed = new HashMap<>();
     private final Map<Tolerated, NodeSet> tolerated = new HashMap<>();
     private final Map<NodeScope, NodeSet> scopes = new HashMap<>();
     private final Map<ScopedKey, Integer> domainCounts = new HashMap<>();
@@ -54,7 +58,7 @@ final class NodeIndex {
     }
 
     boolean isStale() {
-        return layoutVersion != nodes.layoutVersion() || selected.size() + scopes.size() > MOST_ANSWERS;
+        return layoutVersion != nodes.layoutVersion() || selected.size() + scopes.size() + computed.size() > MOST_ANSWERS;
     }
 
     NodeSet all() {
@@ -71,6 +75,24 @@ final class NodeIndex {
 
     NodeSet select(NodeSelector selector) {
         return selected.computeIfAbsent(selector, this::evaluate);
+    }
+
+    NodeSet select(NodeFormula<Boolean> formula) {
+        return byValue(formula).getOrDefault(true, NodeSet.EMPTY);
+    }
+
+    /** The nodes on which a formula has each of its values. */
+    @SuppressWarnings("unchecked") // Each formula is stored with its own values.
+    <T> Map<T, NodeSet> byValue(NodeFormula<T> formula) {
+        return (Map<T, NodeSet>) computed.computeIfAbsent(formula, unused -> {
+            Map<T, BitSet> members = new LinkedHashMap<>();
+            classes.computeIfAbsent(formula.labelKeys(), this::classify)
+                    .forEach((labels, alike) -> members.computeIfAbsent(formula.valueOn(labels), first -> new BitSet())
+                            .or(alike));
+            Map<T, NodeSet> result = new LinkedHashMap<>();
+            members.forEach((value, alike) -> result.put(value, NodeSet.of(alike)));
+            return result;
+        });
     }
 
     /** Equal scopes get the same instance. */
@@ -129,5 +151,20 @@ final class NodeIndex {
             union.or(matching);
         }
         return NodeSet.of(union);
+    }
+
+    private Map<Map<String, String>, BitSet> classify(List<String> keys) {
+        Map<Map<String, String>, BitSet> found = new LinkedHashMap<>();
+        for (int node = 0; node < nodes.count(); node++) {
+            Map<String, String> labels = new HashMap<>();
+            for (String key : keys) {
+                String value = nodes.get(node).label(key);
+                if (value != null) {
+                    labels.put(key, value);
+                }
+            }
+            found.computeIfAbsent(Map.copyOf(labels), unused -> new BitSet()).set(node);
+        }
+        return found;
     }
 }

@@ -50,7 +50,7 @@ final class Term {
             }
         }
         for (Preference preference : shape.preferences()) {
-            if (!(preference instanceof ForNodes)) {
+            if (preference instanceof ForTasks || preference instanceof ForSpread) {
                 rules.add(preference);
             }
         }

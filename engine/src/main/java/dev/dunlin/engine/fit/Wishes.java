@@ -1,5 +1,9 @@
 package dev.dunlin.engine.fit;
 
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.Map;
+
 import dev.dunlin.engine.cluster.Shape;
 import dev.dunlin.engine.constraints.Preference;
 import dev.dunlin.engine.constraints.Preference.ForNodes;
@@ -13,6 +17,9 @@ public final class Wishes {
 
     /** A node outside every domain ranks like one in a domain with this many selected tasks. */
     private static final int TASKS_ASSUMED_WITHOUT_KEY = 1_000_000;
+
+    /** Each step of a formula is a wish to be tested on every node, so only the best so many are told apart. */
+    private static final int MOST_STEPS = 64;
 
     /** A positive weight gained on a fixed set of nodes. */
     public record Fixed(NodeSet nodes, int weight) {}
@@ -33,6 +40,8 @@ public final class Wishes {
                 NodeSet nodes = index.select(wish.nodes());
                 // Avoiding some nodes is preferring the rest, and preferred nodes are easier to look for.
                 add(wish.weight() > 0 ? nodes : index.all().without(nodes), Math.abs(wish.weight()), eligible);
+            } else if (preference instanceof Preference.ForHighest wish && wish.weight() != 0) {
+                addSteps(index.byValue(wish.formula()), wish.weight(), eligible);
             }
         }
         NodeSet untainted = index.freeOfTaints(shape.tolerations(), true);
@@ -99,6 +108,19 @@ public final class Wishes {
             }
         }
         return gain;
+    }
+
+    private void addSteps(Map<Double, NodeSet> byValue, int weight, NodeSet eligible) {
+        BitSet better = new BitSet();
+        byValue.entrySet().stream()
+                .sorted(Map.Entry.comparingByKey(weight > 0 ? Comparator.<Double>reverseOrder() : Comparator.<Double>naturalOrder()))
+                .map(step -> step.getValue().and(eligible))
+                .filter(nodes -> !nodes.isEmpty())
+                .limit(MOST_STEPS)
+                .forEachOrdered(nodes -> {
+                    nodes.forEach(better::set);
+                    add(NodeSet.of(better), Math.abs(weight), eligible);
+                });
     }
 
     private void add(NodeSet nodes, int weight, NodeSet eligible) {

@@ -38,6 +38,9 @@ public sealed interface Refusal {
             if (constraint instanceof OnNodes rule) {
                 return subject(nodes, "does", "do") + " not match " + rule.nodes();
             }
+            if (constraint instanceof Constraint.Satisfying rule) {
+                return subject(nodes, "does", "do") + " not meet " + rule.formula();
+            }
             if (constraint instanceof VolumeTopology rule) {
                 return subject(nodes, "cannot", "cannot") + " reach the volume " + rule.volume() + " (" + rule.nodes()
                         + ")";

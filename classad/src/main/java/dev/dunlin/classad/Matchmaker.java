@@ -1,0 +1,167 @@
+package dev.dunlin.classad;
+
+import java.util.ArrayDeque;
+import java.util.stream.Collectors;
+import dev.dunlin.engine.constraints.Constraint;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import dev.dunlin.engine.cluster.Node;
+import dev.dunlin.engine.constraints.NodeFormula;
+import java.util.Optional;
+import dev.dunlin.engine.constraints.Preference;
+import java.util.Set;
+import dev.dunlin.engine.cluster.Shape;
+import java.util.stream.Stream;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
+/**
+ * Brings ClassAd matching into the engine. A machine's ad becomes its node's labels, and a job's {@code Requirements} and
+ * {@code Rank} become part of its shape. Only the attributes that can be read go with them, so jobs that differ in others
+ * share a shape, and machines that differ in others share an evaluation.
+ */
+public final class Matchmaker {
+    public static final String REQUIREMENTS = "Requirements";
+    public static final String RANK = "Rank";
+
+    private static final String PREFIX = "classad/";
+    private static final String TIME = PREFIX + Mentions.CURRENT_TIME;
+    private static final int RANK_WEIGHT = 100;
+
+    /** An expression of the job's or of the machine's, with the parts of both ads that it may read. */
+    private record Question(Expression expression, boolean machineAsks, ClassAd job, List<String> labelKeys) {
+        Value answer(Map<String, String> labels) {
+            ClassAd machine = new ClassAd();
+            labels.forEach((key, source) -> machine.put(key.substring(PREFIX.length()), Expression.parse(source)));
+            // The engine must always get the same answer, so the time is the node's and chance has one seed.
+            long time = machine.get(Mentions.CURRENT_TIME) instanceof Expression.Literal now ? now.value().toLong() : 0;
+            Evaluation evaluation = new Evaluation(time, 0);
+            return machineAsks ? evaluation.run(expression, machine, job) : evaluation.run(expression, job, machine);
+        }
+
+        Value answerOrError(Map<String, String> labels) {
+            try {
+                return answer(labels);
+            } catch (ClassAdException pastALimit) {
+                return Value.ERROR;
+            }
+        }
+    }
+
+    private record Requirement(Question question) implements NodeFormula<Boolean> {
+        @Override
+        public List<String> labelKeys() {
+            return question.labelKeys();
+        }
+
+        @Override
+        public Boolean valueOn(Map<String, String> labels) {
+            return question.answerOrError(labels).isTrue();
+        }
+
+        @Override
+        public String toString() {
+            String source = question.expression().source();
+            return question.machineAsks()
+                    ? "the machine's own Requirements for this job"
+                    : "the requirements " + (source.length() > 200 ? source.substring(0, 200) + "..." : source);
+        }
+    }
+
+    private record Rank(Question question) implements NodeFormula<Double> {
+        @Override
+        public List<String> labelKeys() {
+            return question.labelKeys();
+        }
+
+        @Override
+        public Double valueOn(Map<String, String> labels) {
+            double rank = question.answerOrError(labels).toDouble();
+            return rank == 0 || Double.isNaN(rank) ? 0 : rank;
+        }
+    }
+
+    private final Map<String, Set<Expression>> machineAttributes = new TreeMap<>();
+
+    /** @param machines the ads of all the machines that jobs may meet */
+    public Matchmaker(List<ClassAd> machines) {
+        machines.forEach(machine -> machine.forEach((name, expression) ->
+                machineAttributes.computeIfAbsent(Texts.lower(name), unused -> new HashSet<>()).add(expression)));
+    }
+
+    /** The node with a machine's ad among its labels, and with the time that expressions are to see there. */
+    public static Node advertising(Node node, ClassAd machine, Instant now) {
+        Map<String, String> labels = new HashMap<>(node.labels());
+        labels.put(PREFIX + Texts.lower(REQUIREMENTS), "true");
+        machine.forEach((name, expression) -> labels.put(PREFIX + Texts.lower(name), expression.source()));
+        labels.put(TIME, Long.toString(now.getEpochSecond()));
+        return new Node(node.name(), node.capacity(), labels, node.taints(), node.attachLimits());
+    }
+
+    /** If not, a job without requirements or rank needs no {@link #constrain}. */
+    public boolean machinesChoose() {
+        return machineAttributes.containsKey(Texts.lower(REQUIREMENTS));
+    }
+
+    public Shape constrain(Shape shape, ClassAd job) {
+        Shape result = shape;
+        Expression requirements = job.get(REQUIREMENTS);
+        if (requirements != null) {
+            result = result.requiring(new Constraint.Satisfying(new Requirement(ask(requirements, false, job))));
+        }
+        if (machinesChoose()) {
+            result = result.requiring(new Constraint.Satisfying(new Requirement(ask(new Expression.Name(REQUIREMENTS), true, job))));
+        }
+        Expression rank = job.get(RANK);
+        return rank == null ? result : result.preferring(new Preference.ForHighest(new Rank(ask(rank, false, job)), RANK_WEIGHT));
+    }
+
+    /** Whether nodes must be advertised again as time passes, for this shape's sake. */
+    public static boolean readsTime(Shape shape) {
+        return questionsOf(shape).anyMatch(question -> question.labelKeys().contains(TIME));
+    }
+
+    /** @throws ClassAdException if one of the shape's expressions is past a limit on this node */
+    public static void check(Shape shape, Node node) {
+        questionsOf(shape).forEach(question -> question.answer(question.labelKeys().stream()
+                .filter(node.labels()::containsKey)
+                .collect(Collectors.toMap(key -> key, node.labels()::get))));
+    }
+
+    private static Stream<Question> questionsOf(Shape shape) {
+        return Stream.concat(
+                shape.constraints().stream().flatMap(constraint ->
+                        constraint instanceof Constraint.Satisfying rule && rule.formula() instanceof Requirement own
+                                ? Stream.of(own.question()) : Stream.empty()),
+                shape.preferences().stream().flatMap(preference ->
+                        preference instanceof Preference.ForHighest wish && wish.formula() instanceof Rank own
+                                ? Stream.of(own.question()) : Stream.empty()));
+    }
+
+    private Question ask(Expression expression, boolean machineAsks, ClassAd job) {
+        Set<String> read = new TreeSet<>();
+        Deque<Expression> unread = new ArrayDeque<>(List.of(expression));
+        boolean everything = false;
+        while (!unread.isEmpty()) {
+            Mentions mentions = new Mentions(unread.pop());
+            if (mentions.computesNames() && !everything) {
+                everything = true;
+                mentions.names().addAll(machineAttributes.keySet());
+                job.forEach((name, unused) -> mentions.names().add(Texts.lower(name)));
+            }
+            for (String name : mentions.names()) {
+                if (read.add(name)) {
+                    unread.addAll(machineAttributes.getOrDefault(name, Set.of()));
+                    Optional.ofNullable(job.get(name)).ifPresent(unread::add);
+                }
+            }
+        }
+        ClassAd significant = new ClassAd();
+        read.forEach(name -> Optional.ofNullable(job.get(name)).ifPresent(own -> significant.put(name, own)));
+        return new Question(expression, machineAsks, significant, read.stream().map(name -> PREFIX + name).toList());
+    }
+}

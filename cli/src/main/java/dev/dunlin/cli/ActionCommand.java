@@ -1,0 +1,109 @@
+package dev.dunlin.cli;
+
+import dev.dunlin.pool.scheduling.Action;
+import java.util.ArrayList;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import dev.dunlin.runtime.input.InputException;
+import dev.dunlin.pool.jobs.JobId;
+import java.util.List;
+import picocli.CommandLine.Mixin;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import dev.dunlin.pool.Servers;
+
+/** {@code dunlin hold}, {@code release}, {@code remove} and {@code move}. */
+abstract class ActionCommand implements Callable<Integer> {
+    private final Terminal terminal;
+    private final Action action;
+    private final String done;
+
+    @Parameters(paramLabel = "ID", description = "Jobs (12.0) or submissions (12).")
+    List<String> words = new ArrayList<>();
+
+    @Option(names = "--all", description = "All of your jobs.")
+    private boolean all;
+
+    @Mixin
+    private OutputOption output = new OutputOption();
+
+    @Command(
+            name = "hold",
+            description = "Keeps jobs from starting. One that is running is stopped, and starts afresh when it is released.",
+            footerHeading = "%nExamples:%n",
+            footer = {"  dunlin hold 12", "  dunlin hold 12.3 12.4"})
+    static final class Hold extends ActionCommand {
+        Hold(Terminal terminal) {
+            super(terminal, Action.HOLD, "Held");
+        }
+    }
+
+    @Command(name = "release", description = "Lets held jobs start.", footerHeading = "%nExamples:%n", footer = {"  dunlin release 12", "  dunlin release --all"})
+    static final class Release extends ActionCommand {
+        Release(Terminal terminal) {
+            super(terminal, Action.RELEASE, "Released");
+        }
+    }
+
+    @Command(
+            name = "remove",
+            description = "Takes jobs out of the queue. One that is running gets SIGTERM, and SIGKILL after its grace period.",
+            footerHeading = "%nExamples:%n",
+            footer = {"  dunlin remove 12.3", "  dunlin remove --all"})
+    static final class Remove extends ActionCommand {
+        Remove(Terminal terminal) {
+            super(terminal, Action.REMOVE, "Removed");
+        }
+    }
+
+    @Command(
+            name = "move",
+            customSynopsis = "dunlin move [-o FORMAT] (ID... | --all) QUEUE",
+            description = "Moves jobs to another queue. Those that are running carry on.",
+            footerHeading = "%nExamples:%n",
+            footer = {"  dunlin move 12 research.vision"})
+    static final class Move extends ActionCommand {
+        @Option(names = "--queue", paramLabel = "QUEUE", description = "The queue, in place of the last word.")
+        private @Nullable String queue;
+
+        Move(Terminal terminal) {
+            super(terminal, Action.MOVE, "Moved");
+        }
+
+        @Override
+        String takeQueue() {
+            if (queue == null && (words.isEmpty() || words.get(words.size() - 1).matches("[\\d.]*"))) {
+                throw new InputException("name the queue after the jobs, as in: dunlin move 12 research");
+            }
+            return queue != null ? queue : words.remove(words.size() - 1);
+        }
+    }
+
+    private ActionCommand(Terminal terminal, Action action, String done) {
+        this.terminal = terminal;
+        this.action = action;
+        this.done = done;
+    }
+
+    String takeQueue() {
+        return "";
+    }
+
+    @Override
+    public Integer call() {
+        String queue = takeQueue();
+        if (all == !words.isEmpty()) {
+            throw new InputException("give either ids or --all");
+        }
+        List<JobId> ids = all ? null : OptionValues.ids(words);
+        List<JobId> changed = new Servers(terminal.environment()).require().act(action, ids, queue);
+        if (output.isJson()) {
+            Json.printValue(terminal.out(), "ids", changed);
+        } else {
+            String none = action == Action.RELEASE ? ": none is held" : action == Action.HOLD ? ": none is waiting or running" : ": none is in the queue";
+            terminal.out().println(done + " " + Words.count(changed.size(), "job") + (changed.isEmpty() ? none : ""));
+        }
+        return Dunlin.DONE;
+    }
+}

@@ -1,0 +1,53 @@
+package dev.dunlin.cli;
+
+import dev.dunlin.runtime.input.InputException;
+import dev.dunlin.pool.jobs.JobId;
+import dev.dunlin.pool.jobs.JobSpec;
+import java.util.List;
+import java.util.function.LongFunction;
+import dev.dunlin.pool.scheduling.Pool;
+import dev.dunlin.pool.api.PoolAccess;
+import dev.dunlin.pool.jobs.Submission;
+import dev.dunlin.pool.submit.SubmitFile;
+import java.util.function.UnaryOperator;
+
+/** Jobs that have been read and found good, and lack only their submission's number. */
+final class Draft {
+    private final LongFunction<SubmitFile.Result> source;
+    private final SubmitFile.Result first;
+    private final boolean lenient;
+
+    /** @param lenient whether what is wrong with the jobs' files now is only a warning */
+    Draft(LongFunction<SubmitFile.Result> source, boolean lenient, Terminal terminal) {
+        this.source = source;
+        this.lenient = lenient;
+        first = source.apply(1);
+        if (!lenient && !first.numbered()) {
+            refuseFaults(first);
+        }
+        first.warnings().forEach(warning -> terminal.note("warning: " + warning));
+        if (lenient) {
+            first.faults().forEach(fault -> terminal.note("warning: " + fault));
+        }
+    }
+
+    /** As they would be with the number 1. */
+    List<JobSpec> jobs() {
+        return first.jobs();
+    }
+
+    Pool.Receipt submit(PoolAccess pool, UnaryOperator<JobSpec> adjustment, List<JobId> after, boolean attended) {
+        long number = first.numbered() ? pool.reserve() : 0;
+        SubmitFile.Result result = number > 1 ? source.apply(number) : first;
+        if (!lenient) {
+            refuseFaults(result);
+        }
+        return pool.submit(Submission.of(number, result.jobs().stream().map(adjustment).toList(), after, result.gangSize(), attended));
+    }
+
+    private static void refuseFaults(SubmitFile.Result result) {
+        if (!result.faults().isEmpty()) {
+            throw new InputException(result.faults().get(0));
+        }
+    }
+}

@@ -1,0 +1,158 @@
+package dev.dunlin.cli;
+
+import java.util.ArrayList;
+import java.util.concurrent.Callable;
+import dev.dunlin.classad.ClassAd;
+import dev.dunlin.classad.ClassAdException;
+import picocli.CommandLine.Command;
+import dev.dunlin.classad.Expression;
+import dev.dunlin.runtime.input.Field;
+import java.io.IOException;
+import dev.dunlin.runtime.input.InputException;
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import java.util.List;
+import java.util.Map;
+import picocli.CommandLine.Mixin;
+import org.jspecify.annotations.Nullable;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import dev.dunlin.classad.Value;
+
+/** {@code dunlin eval}. */
+@Command(
+        name = "eval",
+        description = "Evaluates a ClassAd expression.",
+        footerHeading = "%nExamples:%n",
+        footer = {
+            "  dunlin eval 'quantize(1500, {1024})'",
+            "  dunlin eval 'Memory >= RequestMemory' --my RequestMemory=2048 --target Memory=8192",
+            "  echo '{\"expr\": \"Cpus > 4\", \"target\": {\"Cpus\": \"8\"}}' | dunlin eval --jsonl"
+        })
+final class EvalCommand implements Callable<Integer> {
+    private static final int LONGEST_LINE = 16 << 20;
+
+    private final Terminal terminal;
+
+    @Parameters(arity = "0..1", paramLabel = "EXPR")
+    private @Nullable String source;
+
+    @Option(names = "--my", paramLabel = "NAME=EXPR", description = "An attribute of the ad that it belongs to.")
+    private List<String> my = new ArrayList<>();
+
+    @Option(names = "--target", paramLabel = "NAME=EXPR", description = "An attribute of the ad that it is matched against.")
+    private List<String> target = new ArrayList<>();
+
+    @Option(names = "--jsonl", description = "Read {expr, my, target} lines from standard input, and print a {type, value} line for each.")
+    private boolean lines;
+
+    @Mixin
+    private OutputOption output = new OutputOption();
+
+    EvalCommand(Terminal terminal) {
+        this.terminal = terminal;
+    }
+
+    @Override
+    public Integer call() {
+        if (lines == (source != null)) {
+            throw new InputException("give either an expression or --jsonl");
+        }
+        if (source == null) {
+            answerLines();
+            return Dunlin.DONE;
+        }
+        try {
+            Value value = Expression.parse(source).evaluate(OptionValues.attributes("--my", my), OptionValues.attributes("--target", target));
+            if (output.isJson()) {
+                Json.printLine(terminal.out(), json -> write(value, json));
+            } else {
+                terminal.out().println(Terminal.printable(value.source()));
+            }
+            return Dunlin.DONE;
+        } catch (ClassAdException bad) {
+            throw new InputException(Field.quote(source) + ": " + bad.getMessage());
+        }
+    }
+
+    /** One bad expression does not end the stream; it gets its own answer. */
+    private void answerLines() {
+        JsonFactory factory = JsonFactory.builder().streamReadConstraints(StreamReadConstraints.builder().maxStringLength(LONGEST_LINE).build()).build();
+        try (JsonParser parser = factory.createParser(terminal.in())) {
+            ObjectMapper mapper = new ObjectMapper(factory);
+            while (parser.nextToken() != null && !terminal.out().checkError()) {
+                int line = parser.currentTokenLocation().getLineNr();
+                JsonNode question = mapper.readTree(parser);
+                if (!question.path("expr").isTextual()) {
+                    throw InputException.at("standard input", line, "expr must be a string");
+                }
+                Json.printLine(terminal.out(), json -> answer(question, json));
+            }
+        } catch (JsonProcessingException malformed) {
+            throw InputException.at("standard input", malformed.getLocation() == null ? 1 : malformed.getLocation().getLineNr(), malformed.getOriginalMessage());
+        } catch (IOException failure) {
+            throw InputException.unreadable("standard input", failure);
+        }
+    }
+
+    private static void answer(JsonNode question, JsonGenerator json) throws IOException {
+        try {
+            write(Expression.parse(question.path("expr").asText()).evaluate(adOf(question.path("my")), adOf(question.path("target"))), json);
+        } catch (ClassAdException bad) {
+            json.writeStringField("type", bad.isSyntax() ? "syntax_error" : "error");
+            json.writeNullField("value");
+            if (!bad.isSyntax()) {
+                json.writeStringField("limit", bad.getMessage());
+            }
+        }
+    }
+
+    private static ClassAd adOf(JsonNode attributes) {
+        ClassAd ad = new ClassAd();
+        attributes.properties().forEach(attribute -> ad.put(attribute.getKey(), Expression.parse(attribute.getValue().asText())));
+        return ad;
+    }
+
+    private static void write(Value value, JsonGenerator json) throws IOException {
+        json.writeStringField("type", typeOf(value));
+        json.writeFieldName("value");
+        if (value instanceof Value.Items list) {
+            json.writeStartArray();
+            for (Value item : list.values()) {
+                writeObject(item, json);
+            }
+            json.writeEndArray();
+        } else if (value instanceof Value.Ad ad) {
+            json.writeStartObject();
+            for (Map.Entry<String, Value> attribute : ad.values().entrySet()) {
+                json.writeFieldName(attribute.getKey());
+                writeObject(attribute.getValue(), json);
+            }
+            json.writeEndObject();
+        } else if (value instanceof Value.Real real && !Double.isFinite(real.number())) {
+            json.writeString(Double.isNaN(real.number()) ? "NaN" : real.number() > 0 ? "INF" : "-INF");
+        } else if (value instanceof Value.Text string) {
+            json.writeString(string.text());
+        } else {
+            json.writeRawValue(value.isNumeric() ? value.source() : "null");
+        }
+    }
+
+    private static void writeObject(Value value, JsonGenerator json) throws IOException {
+        json.writeStartObject();
+        write(value, json);
+        json.writeEndObject();
+    }
+
+    private static String typeOf(Value value) {
+        if (value.isNumeric()) {
+            return value instanceof Value.Bool ? "boolean" : value instanceof Value.Int ? "integer" : "real";
+        }
+        return value instanceof Value.Text ? "string" : value instanceof Value.Items ? "list" : value instanceof Value.Ad ? "classad" : value.source();
+    }
+}

@@ -1,0 +1,115 @@
+package dev.dunlin.cli;
+
+import dev.dunlin.pool.scheduling.Action;
+import java.util.Arrays;
+import java.util.function.BooleanSupplier;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import dev.dunlin.pool.jobs.JobId;
+import dev.dunlin.pool.jobs.JobState;
+import dev.dunlin.pool.api.JobView;
+import java.util.List;
+import java.util.Map;
+import dev.dunlin.pool.scheduling.Pool;
+import dev.dunlin.pool.api.PoolAccess;
+import java.io.PrintStream;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
+/** Follows one submission to its end, and passes its jobs' output on in whole lines. */
+final class Follower {
+    private static final long FIRST_POLL_MILLIS = 10;
+    private static final long POLL_MILLIS = 80;
+    /** Output without line breaks is passed on in pieces of this size. */
+    private static final int LONGEST_LINE = 1 << 16;
+    /** More than this is not kept in the pool once it has been passed on. */
+    private static final long MOST_KEPT_BYTES = 1 << 20;
+
+    private final Pool.Receipt receipt;
+    private final ProgressBar bar;
+    private final List<PrintStream> streams;
+    private final Terminal terminal;
+    private final Map<JobId, JobView> ended = new TreeMap<>();
+    private final Set<JobId> running = new TreeSet<>();
+    private final Map<JobId, long[]> offsets = new HashMap<>();
+    private long version;
+    private int failed;
+    private boolean removed;
+    private boolean saidHeld;
+
+    Follower(Pool.Receipt receipt, ProgressBar bar, PrintStream out, Terminal terminal) {
+        this.receipt = receipt;
+        this.bar = bar;
+        this.terminal = terminal;
+        streams = List.of(out, terminal.err());
+    }
+
+    /** Returns the jobs in order. Once it is told to stop, it removes those that are left. */
+    List<JobView> follow(Patience patience, BooleanSupplier stopping) throws InterruptedException {
+        for (long pause = FIRST_POLL_MILLIS; ended.size() < receipt.jobs(); pause = Math.min(POLL_MILLIS, pause + FIRST_POLL_MILLIS)) {
+            boolean behind = patience.ask(pool -> catchUp(pool, stopping));
+            bar.show(ended.size(), receipt.jobs(), running.size() + " running" + (failed > 0 ? "  " + failed + " failed" : ""));
+            Thread.sleep(behind || ended.size() == receipt.jobs() ? 0 : pause);
+        }
+        return List.copyOf(ended.values());
+    }
+
+    /** It may be broken off and repeated. Returns whether there is more to read at once. */
+    private boolean catchUp(PoolAccess pool, BooleanSupplier stopping) {
+        if (stopping.getAsBoolean() && !removed) {
+            pool.act(Action.REMOVE, List.of(JobId.whole(receipt.submission())), "");
+            removed = true;
+        }
+        PoolAccess.Changes news = pool.changes(receipt.submission(), version);
+        for (PoolAccess.Change change : news.changes()) {
+            take(pool, change);
+        }
+        version = news.version();
+        boolean behind = news.changes().size() == PoolAccess.Query.LONGEST_PAGE;
+        for (JobId id : running) {
+            behind |= relay(pool, id, 0, false) | relay(pool, id, 1, false);
+        }
+        return behind;
+    }
+
+    private void take(PoolAccess pool, PoolAccess.Change change) {
+        JobView job = change.job();
+        running.remove(job.id());
+        if (job.state() == JobState.RUNNING) {
+            running.add(job.id());
+        } else if (job.state() == JobState.HELD && !saidHeld) {
+            saidHeld = true;
+            terminal.note("job " + job.id() + " is held: " + job.reason());
+        } else if (job.state().isFinal() && !ended.containsKey(job.id())) {
+            long[] sizes = {change.stdoutBytes(), change.stderrBytes()};
+            for (int stream = 0; stream < sizes.length; stream++) {
+                for (boolean more = sizes[stream] > 0; more && !streams.get(stream).checkError(); ) {
+                    more = relay(pool, job.id(), stream, true);
+                }
+            }
+            if (sizes[0] + sizes[1] > MOST_KEPT_BYTES) {
+                pool.discardOutput(job.id());
+            }
+            offsets.remove(job.id());
+            ended.put(job.id(), job);
+            failed += job.state() == JobState.FAILED ? 1 : 0;
+        }
+    }
+
+    /** Returns whether there is more. */
+    private boolean relay(PoolAccess pool, JobId id, int stream, boolean over) {
+        long[] position = offsets.computeIfAbsent(id, unused -> new long[streams.size()]);
+        ByteBuffer bytes = pool.output(id, stream == 1, position[stream]).bytes();
+        int length = bytes.limit();
+        while (!over && length > 0 && bytes.get(length - 1) != '\n') {
+            length--;
+        }
+        length = bytes.limit() - length >= LONGEST_LINE ? bytes.limit() : length;
+        if (length > 0) {
+            bar.printAbove(streams.get(stream), Arrays.copyOf(bytes.array(), length));
+            position[stream] += length;
+        }
+        return bytes.limit() == PoolAccess.Output.LARGEST_BYTES;
+    }
+}

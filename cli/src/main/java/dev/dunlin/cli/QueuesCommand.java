@@ -1,0 +1,50 @@
+package dev.dunlin.cli;
+
+import dev.dunlin.engine.cluster.Amounts;
+import java.math.BigDecimal;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import picocli.CommandLine.Command;
+import java.util.List;
+import java.util.Map;
+import picocli.CommandLine.Mixin;
+import dev.dunlin.pool.api.PoolAccess;
+import dev.dunlin.pool.Servers;
+
+/** {@code dunlin queues}. */
+@Command(
+        name = "queues",
+        description = "Shows what each of the pool's queues holds and waits for, beside its guarantee and limit.",
+        footerHeading = "%nExamples:%n",
+        footer = {"  dunlin queues", "  dunlin queues -o json"})
+final class QueuesCommand implements Callable<Integer> {
+    private final Terminal terminal;
+
+    @Mixin
+    private OutputOption output = new OutputOption();
+
+    QueuesCommand(Terminal terminal) {
+        this.terminal = terminal;
+    }
+
+    @Override
+    public Integer call() {
+        List<PoolAccess.QueueView> queues = new Servers(terminal.environment()).require().queues();
+        if (output.isJson()) {
+            Json.printValue(terminal.out(), "queues", queues);
+            return Dunlin.DONE;
+        }
+        Table table = new Table("QUEUE", "WEIGHT", "USED", "WAITING", "GUARANTEE", "LIMIT");
+        for (PoolAccess.QueueView queue : queues) {
+            table.add(queue.name(), BigDecimal.valueOf(queue.weight()).stripTrailingZeros().toPlainString(), amounts(queue.used()), amounts(queue.pending()), amounts(queue.guarantee()), amounts(queue.limit()));
+        }
+        table.print(terminal.out());
+        return Dunlin.DONE;
+    }
+
+    private static String amounts(Map<String, Long> amounts) {
+        return amounts.isEmpty()
+                ? "-"
+                : amounts.entrySet().stream().map(amount -> amount.getKey() + " " + Amounts.format(amount.getKey(), amount.getValue())).collect(Collectors.joining(", "));
+    }
+}

@@ -1,0 +1,117 @@
+package dev.dunlin.cli;
+
+import java.util.ArrayList;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import dev.dunlin.classad.Expression;
+import dev.dunlin.runtime.input.Field;
+import dev.dunlin.runtime.input.InputException;
+import dev.dunlin.pool.processes.JavaProcess;
+import java.util.List;
+import dev.dunlin.pool.machine.Machine;
+import picocli.CommandLine.Mixin;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import java.nio.file.Path;
+import dev.dunlin.pool.PoolServer;
+import dev.dunlin.pool.Servers;
+
+/** {@code dunlin serve}. */
+@Command(
+        name = "serve",
+        description = "Runs the pool's server until it is stopped. Running jobs carry on without it, and the next server takes them up.",
+        footerHeading = "%nExamples:%n",
+        footer = {"  dunlin serve", "  dunlin serve --cpus 28 --memory 200Gi --attr 'Site=\"north\"'", "  sudo dunlin serve --port 9618 --policy teams.yaml", "  dunlin serve --stop"})
+final class ServeCommand implements Callable<Integer> {
+    private final Terminal terminal;
+
+    @Option(names = "--name", paramLabel = "NAME", description = "The pool's and its node's (default the host name).")
+    private @Nullable String name;
+
+    @Option(names = "--listen", paramLabel = "ADDRESS", description = "The default is 127.0.0.1. Any but loopback is served with TLS alone.")
+    private String address = "127.0.0.1";
+
+    @Option(names = "--port", paramLabel = "PORT", description = "The default, 0, picks a free one.")
+    private int port;
+
+    @Option(names = "--tls", description = "Use TLS on loopback too.")
+    private boolean tls;
+
+    @Option(names = "--cpus", paramLabel = "N", description = "Cores for jobs (default all).")
+    private @Nullable String cpus;
+
+    @Option(names = "--memory", paramLabel = "Q", description = "Memory for jobs, such as 64Gi (default all).")
+    private @Nullable String memory;
+
+    @Option(names = "--gpus", paramLabel = "N", description = "GPUs for jobs (default all that nvidia-smi lists).")
+    private @Nullable Integer gpus;
+
+    @Option(names = "--attr", paramLabel = "NAME=EXPR", description = "An attribute of the machine's ClassAd. Requirements or Start chooses the jobs that it takes.")
+    private List<String> attributes = new ArrayList<>();
+
+    @Option(names = "--policy", paramLabel = "FILE", description = "Read again when it changes (default policy.yaml in the pool's home).")
+    private @Nullable Path policy;
+
+    @Option(names = "--run-as", paramLabel = "USER", description = "Under root, the account for users who have none on this machine.")
+    private @Nullable String runAs;
+
+    @Option(names = "--stop", description = "Stop the server that is up.")
+    private boolean stop;
+
+    /** How {@code submit} starts it. */
+    @Option(names = "--detached", hidden = true)
+    private boolean detached;
+
+    @Mixin
+    private OutputOption output = new OutputOption();
+
+    ServeCommand(Terminal terminal) {
+        this.terminal = terminal;
+    }
+
+    @Override
+    public Integer call() throws InterruptedException {
+        Servers servers = new Servers(terminal.environment());
+        if (stop) {
+            terminal.note(servers.stop().map(server -> "stopped the server (pid " + server.process().pid() + "); running jobs carry on").orElse("no server is up"));
+            return Dunlin.DONE;
+        }
+        if (detached) {
+            JavaProcess.detach();
+        }
+        PoolServer server = new PoolServer(servers.home(), settings(), terminal.environment(), terminal::log);
+        Signals.untilStopped(
+                () -> {
+                    server.run(url -> announce(url, servers));
+                    terminal.log("stopped; running jobs carry on, and the next server takes them up");
+                },
+                server::stop);
+        return Dunlin.DONE;
+    }
+
+    private PoolServer.Settings settings() {
+        if (name != null && !name.matches("[\\p{L}\\p{N}_.@-]{1,253}")) {
+            throw new InputException("--name: " + Field.quote(name) + " is not a name of letters, digits and _ . @ -");
+        }
+        Machine.Settings machine = new Machine.Settings(
+                name,
+                cpus == null ? null : OptionValues.millicores(cpus),
+                memory == null ? null : OptionValues.memoryBytes(memory),
+                gpus == null ? null : OptionValues.within("--gpus", gpus, 0, 1_024),
+                OptionValues.attributes("--attr", attributes));
+        machine.attributes().forEach((attribute, value) -> {
+            if (value instanceof Expression.Name word && machine.attributes().get(word.name()) == null) {
+                terminal.note("warning: --attr " + attribute + " refers to an attribute; for text, write '" + attribute + "=\"" + word.name() + "\"'");
+            }
+        });
+        return new PoolServer.Settings(address, OptionValues.within("--port", port, 0, 65_535), tls, machine, policy, runAs);
+    }
+
+    private void announce(String url, Servers servers) {
+        terminal.log("listening on " + url + ", with state in " + servers.home().directory());
+        if (output.isJson()) {
+            Json.printLine(terminal.out(), json -> json.writeStringField("url", url));
+            terminal.out().flush();
+        }
+    }
+}

@@ -1,0 +1,107 @@
+package dev.dunlin.cli;
+
+import java.util.ArrayList;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import dev.dunlin.pool.submit.DryRun;
+import java.util.stream.IntStream;
+import dev.dunlin.pool.jobs.JobId;
+import dev.dunlin.pool.jobs.JobSpec;
+import java.util.List;
+import picocli.CommandLine.Mixin;
+import java.util.Objects;
+import picocli.CommandLine.Option;
+import dev.dunlin.pool.scheduling.Pool;
+import dev.dunlin.pool.api.PoolClient;
+import dev.dunlin.pool.api.ServerAddress;
+import dev.dunlin.pool.Servers;
+import java.util.function.UnaryOperator;
+import static java.util.Objects.requireNonNull;
+
+/** {@code dunlin submit}. */
+@Command(
+        name = "submit",
+        customSynopsis = {"dunlin submit [OPTIONS] FILE [NAME=VALUE...]", "       dunlin submit [OPTIONS] -- COMMAND..."},
+        description = "Queues jobs, and starts a server in the background if none is up.",
+        footerHeading = "%nExamples:%n",
+        footer = {
+            "  dunlin submit sweep.sub",
+            "  dunlin submit sweep.sub --dry-run",
+            "  dunlin submit --count 20 --gpus 1 -- python3 train.py --seed {}",
+            "  dunlin submit --after 12 -- ./collect.sh"
+        })
+final class SubmitCommand implements Callable<Integer> {
+    private static final int MOST_ROWS = 50;
+
+    private final Terminal terminal;
+    private final List<String> command;
+
+    @Mixin
+    private JobOptions options = new JobOptions();
+
+    @Option(names = "--after", paramLabel = "ID", description = "Start only once this job or submission has succeeded. May be repeated.")
+    private List<String> after = new ArrayList<>();
+
+    @Option(names = "--hold", description = "Keep the jobs held until they are released.")
+    private boolean hold;
+
+    @Option(names = "--dry-run", description = "Show the jobs, and queue nothing.")
+    private boolean dryRun;
+
+    @Mixin
+    private OutputOption output = new OutputOption();
+
+    SubmitCommand(Terminal terminal, List<String> command) {
+        this.terminal = terminal;
+        this.command = command;
+    }
+
+    @Override
+    public Integer call() throws InterruptedException {
+        List<JobId> prerequisites = OptionValues.ids(after);
+        Draft draft = new Draft(options.source(command, terminal), dryRun || !after.isEmpty(), terminal);
+        UnaryOperator<JobSpec> adjustment = job -> options.adjusted(job, hold, null);
+        if (dryRun) {
+            show(draft.jobs().stream().map(adjustment).toList());
+            return Dunlin.DONE;
+        }
+        Pool.Receipt receipt = draft.submit(server(), adjustment, prerequisites, false);
+        receipt.warnings().forEach(warning -> terminal.note("warning: a job cannot start on this machine as it is: " + warning));
+        JobId last = new JobId(receipt.submission(), receipt.jobs() - 1);
+        if (output.isJson()) {
+            Json.printValue(terminal.out(), "ids", IntStream.range(0, receipt.jobs()).mapToObj(index -> new JobId(receipt.submission(), index)).toList());
+        } else {
+            terminal.out().println("Submitted " + Words.count(receipt.jobs(), "job") + ": " + (receipt.jobs() == 1 ? "" : receipt.submission() + ".0 to ") + last);
+        }
+        return Dunlin.DONE;
+    }
+
+    private PoolClient server() throws InterruptedException {
+        Servers servers = new Servers(terminal.environment());
+        if (servers.find().isEmpty()) {
+            ServerAddress server = servers.start(Dunlin.class, List.of("serve", "--detached"));
+            terminal.note("started a server in the background (pid " + server.process().pid() + ", log " + servers.log() + "); 'dunlin serve --stop' ends it");
+        }
+        return servers.require();
+    }
+
+    private void show(List<JobSpec> jobs) {
+        DryRun description = new DryRun(options.directory());
+        if (output.isJson()) {
+            Json.printValue(terminal.out(), "jobs", IntStream.range(0, jobs.size()).mapToObj(index -> description.describe(jobs.get(index), index)).iterator());
+            return;
+        }
+        Table table = new Table("JOB", "ASKS", "DIRECTORY", "OUTPUT", "COMMAND");
+        for (int index = 0; index < Math.min(MOST_ROWS, jobs.size()); index++) {
+            JobSpec job = jobs.get(index);
+            table.add(
+                    index,
+                    JobColumns.request(job.request().cpus(), job.request().memoryMib(), job.request().gpus()),
+                    requireNonNull(description.shown(job.program().cwd())),
+                    Objects.requireNonNullElse(description.shown(job.streams().stdout()), "-"),
+                    JobColumns.command(job.program().executable(), job.program().argv()));
+        }
+        table.print(terminal.out());
+        terminal.out().println(Words.count(jobs.size(), "job") + " would be queued" + (jobs.size() > MOST_ROWS ? "; -o json lists them all." : "."));
+    }
+}

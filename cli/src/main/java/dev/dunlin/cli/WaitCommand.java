@@ -1,0 +1,116 @@
+package dev.dunlin.cli;
+
+import java.util.ArrayList;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import java.time.Instant;
+import dev.dunlin.pool.jobs.JobId;
+import dev.dunlin.pool.jobs.JobState;
+import java.util.List;
+import java.util.Map;
+import picocli.CommandLine.Mixin;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import dev.dunlin.pool.api.PoolAccess;
+import dev.dunlin.pool.api.ServerAddress;
+import dev.dunlin.pool.Servers;
+import java.util.concurrent.TimeUnit;
+
+/** {@code dunlin wait}. */
+@Command(
+        name = "wait",
+        description = "Waits for jobs to end, and exits with 1 if one has failed.",
+        footerHeading = "%nExamples:%n",
+        footer = {"  dunlin wait", "  dunlin wait 12 13.0 && ./collect.sh", "  dunlin wait --timeout 2h"})
+final class WaitCommand implements Callable<Integer> {
+    private static final long SHORTEST_POLL_MILLIS = 50;
+    /** Counting a long queue takes a while, so it is done at most one part in so many of the time. */
+    private static final int POLL_DUTY = 10;
+
+    private static final int MOST_FAILURES_SHOWN = 10;
+
+    private final Terminal terminal;
+
+    @Parameters(paramLabel = "ID", description = "Jobs (12.0) or submissions (12). The default is all of yours that you have not yet waited for.")
+    private List<String> words = new ArrayList<>();
+
+    @Option(names = "--timeout", paramLabel = "TIME", description = "Give up after this long, with status 1.")
+    private @Nullable String timeout;
+
+    @Mixin
+    private OutputOption output = new OutputOption();
+
+    WaitCommand(Terminal terminal) {
+        this.terminal = terminal;
+    }
+
+    @Override
+    public Integer call() throws InterruptedException {
+        Long seconds = OptionValues.seconds("--timeout", timeout);
+        Servers servers = new Servers(terminal.environment());
+        PoolAccess first = servers.serverOrRecords();
+        List<JobId> ids = words.isEmpty() ? first.notAwaited() : OptionValues.ids(words);
+        PoolAccess.Tally tally = ids.isEmpty() ? new PoolAccess.Tally(Map.of(), List.of(), false) : first.tally(ids);
+        if (tally.needsServer()) {
+            throw ServerAddress.noServer(servers.home());
+        }
+        Patience patience = new Patience(servers::serverOrRecords, terminal);
+        if (!tally.unfinished().isEmpty()) {
+            follow(tally, patience, servers, seconds == null ? Instant.MAX : Instant.now().plusSeconds(seconds));
+            tally = patience.ask(pool -> pool.tally(ids));
+        }
+        PoolAccess pool = servers.serverOrRecords();
+        pool.markAwaited(ids);
+        report(pool, ids, tally);
+        // A job that its owner has removed is a failure only to somebody who asks for it by name.
+        boolean failed = tally.count(JobState.FAILED) > 0 || (!words.isEmpty() && tally.count(JobState.REMOVED) > 0);
+        return failed || !tally.unfinished().isEmpty() ? Dunlin.FAILED : Dunlin.DONE;
+    }
+
+    private void follow(PoolAccess.Tally start, Patience patience, Servers servers, Instant deadline) throws InterruptedException {
+        ProgressBar bar = new ProgressBar(terminal);
+        int total = start.states().values().stream().mapToInt(count -> count).sum();
+        boolean saidHeld = false;
+        for (PoolAccess.Tally tally = start; !tally.unfinished().isEmpty() && Instant.now().isBefore(deadline); ) {
+            int held = tally.count(JobState.HELD);
+            bar.show(total - held - tally.count(JobState.WAITING) - tally.count(JobState.RUNNING), total, tally.count(JobState.RUNNING) + " running" + (held > 0 ? "  " + held + " held" : ""));
+            if (held > 0 && !saidHeld && !terminal.showsProgress()) {
+                saidHeld = true;
+                terminal.note("waiting for " + Words.count(held, "held job") + " too; 'dunlin release' lets them start");
+            }
+            long before = System.nanoTime();
+            List<JobId> left = tally.unfinished();
+            tally = patience.ask(pool -> {
+                PoolAccess.Tally next = pool.tally(left);
+                if (next.needsServer()) {
+                    throw ServerAddress.noServer(servers.home());
+                }
+                return next;
+            });
+            long spentMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - before);
+            Thread.sleep(tally.unfinished().isEmpty() ? 0 : Math.min(1_000, Math.max(SHORTEST_POLL_MILLIS, POLL_DUTY * spentMillis)));
+        }
+        bar.finish();
+    }
+
+    private void report(PoolAccess pool, List<JobId> ids, PoolAccess.Tally tally) {
+        if (tally.count(JobState.FAILED) > 0) {
+            List<JobId> latest = ids.subList(Math.max(0, ids.size() - 1_000), ids.size());
+            new Pages(pool, new PoolAccess.Query(latest, true, "JobState == \"failed\"", List.of(), 1, ""), MOST_FAILURES_SHOWN)
+                    .forEachRemaining(job -> terminal.note("job " + job.id() + " failed: " + job.reason()));
+        }
+        if (!tally.unfinished().isEmpty()) {
+            terminal.note("gave up after " + timeout);
+        }
+        if (output.isJson()) {
+            Json.print(terminal.out(), json -> {
+                for (JobState state : JobState.values()) {
+                    json.writeNumberField(state.word(), tally.count(state));
+                }
+            });
+        } else {
+            terminal.out().println(ids.isEmpty() ? "There is nothing to wait for." : Words.states(tally));
+        }
+    }
+}

@@ -1,0 +1,146 @@
+package dev.dunlin.pool;
+
+import dev.dunlin.runtime.backend.Backend;
+import java.util.concurrent.CompletableFuture;
+import dev.dunlin.console.Console;
+import java.util.function.Consumer;
+import dev.dunlin.pool.store.Database;
+import java.util.concurrent.ExecutionException;
+import dev.dunlin.runtime.input.Field;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import dev.dunlin.pool.store.Home;
+import dev.dunlin.pool.jobs.Host;
+import java.io.IOException;
+import java.net.Inet6Address;
+import java.net.InetAddress;
+import dev.dunlin.runtime.input.InputException;
+import dev.dunlin.pool.store.JobStore;
+import dev.dunlin.pool.machine.Machine;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.nio.file.Path;
+import dev.dunlin.pool.scheduling.Pool;
+import dev.dunlin.pool.jobs.PoolException;
+import dev.dunlin.pool.jobs.PoolJson;
+import dev.dunlin.pool.api.PoolRoutes;
+import dev.dunlin.pool.processes.ProcessIdentity;
+import dev.dunlin.pool.api.ServerAddress;
+import java.nio.file.StandardOpenOption;
+import dev.dunlin.pool.processes.SupervisedBackend;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import dev.dunlin.pool.api.Tls;
+import dev.dunlin.pool.store.Tokens;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.function.UnaryOperator;
+import java.net.UnknownHostException;
+import dev.dunlin.pool.scheduling.Users;
+
+/** The pool as a server. Its jobs carry on when it ends, however it ends, and the next server takes them up. */
+public final class PoolServer {
+    static final String TOKEN_FILE = "token";
+
+    /**
+     * @param port zero for any that is free
+     * @param tls it is used in any case on an address other than loopback
+     * @param policy null for the home's, if it has one
+     * @param runAs under root, the account for users who have none
+     */
+    public record Settings(String address, int port, boolean tls, Machine.Settings machine, @Nullable Path policy, @Nullable String runAs) {}
+
+    private final Home home;
+    private final Settings settings;
+    private final Map<String, String> environment;
+    private final Consumer<String> log;
+    private final CompletableFuture<Boolean> stopped = new CompletableFuture<>();
+    private volatile String url = "";
+
+    public PoolServer(Home home, Settings settings, Map<String, String> environment, Consumer<String> log) {
+        this.home = home;
+        this.settings = settings;
+        this.environment = environment;
+        this.log = log;
+    }
+
+    /** Returns after {@link #stop}. */
+    public void run(Consumer<String> onListening) throws InterruptedException {
+        InetAddress address = resolve(settings.address());
+        Users users = new Users(settings.runAs());
+        HomePolicy policy = new HomePolicy(home, settings.policy());
+        Path lockFile = home.prepare().privateFile(home.path("server.lock"));
+        try (FileChannel lock = FileChannel.open(lockFile, StandardOpenOption.WRITE)) {
+            if (!acquire(lock)) {
+                throw PoolException.failed("another server is already using " + home.directory() + ServerAddress.of(home).map(other -> " (pid " + other.process().pid() + ")").orElse(""));
+            }
+            Tls tls = settings.tls() || !address.isLoopbackAddress() ? Tls.of(home) : null;
+            try (Database database = Database.open(home);
+                    Backend backend = new SupervisedBackend(home::makeAccountDirectory, EmbeddedPool.temporaryOf(environment))) {
+                JobStore.abandonDeadRuns(database);
+                Pool pool = new Pool(new Pool.Setup(JobStore.ofServer(database), backend, Machine.discover(settings.machine(), environment), users, log), policy.inForce());
+                CompletableFuture<?> loop = EmbeddedPool.start(pool);
+                try (Console console = new Console(pool, new Console.Endpoint(address.getHostAddress(), settings.port(), tls == null ? null : tls.context()), new PoolRoutes(home, pool, token(), () -> url, log))) {
+                    WarmUp.of(pool);
+                    publish(address, console.port(), tls);
+                    onListening.accept(url);
+                    while (!awaitEnd(loop) && Files.exists(lockFile)) {
+                        policy.follow(pool, log);
+                    }
+                } finally {
+                    home.path(ServerAddress.FILE).toFile().delete();
+                    pool.stop();
+                    EmbeddedPool.join(loop);
+                }
+            }
+        } catch (IOException failure) {
+            throw home.unusable(failure);
+        }
+    }
+
+    /** For any thread. */
+    public void stop() {
+        stopped.complete(true);
+    }
+
+    /** It tries for a moment, since a command may be testing the lock, or a killed server still letting go of it. */
+    private static boolean acquire(FileChannel lock) throws IOException, InterruptedException {
+        for (int tries = 0; tries < 10; tries++) {
+            if (lock.tryLock() != null) {
+                return true;
+            }
+            Thread.sleep(50);
+        }
+        return false;
+    }
+
+    private boolean awaitEnd(CompletableFuture<?> loop) throws InterruptedException {
+        try {
+            return stopped.get(1, TimeUnit.SECONDS);
+        } catch (TimeoutException | ExecutionException notYet) {
+            return loop.isDone();
+        }
+    }
+
+    private String token() throws IOException {
+        if (!Files.exists(home.path(TOKEN_FILE)) || Files.readString(home.path(TOKEN_FILE)).isBlank()) {
+            home.replace(TOKEN_FILE, (Tokens.random() + "\n").getBytes(UTF_8));
+        }
+        return Files.readString(home.path(TOKEN_FILE)).strip();
+    }
+
+    private void publish(InetAddress address, int port, @Nullable Tls tls) {
+        String host = address instanceof Inet6Address ? "[" + address.getHostAddress() + "]" : address.getHostAddress();
+        UnaryOperator<String> urlOf = name -> tls == null ? "http://" + name + ":" + port : "https://" + name + ":" + port + "#" + tls.fingerprint();
+        url = urlOf.apply(address.isAnyLocalAddress() ? Host.NAME : host);
+        ServerAddress local = new ServerAddress(urlOf.apply(address.isAnyLocalAddress() ? "127.0.0.1" : host), ProcessIdentity.own());
+        home.replace(ServerAddress.FILE, PoolJson.write(local).getBytes(UTF_8));
+    }
+
+    private static InetAddress resolve(String address) {
+        try {
+            return InetAddress.getByName(address);
+        } catch (UnknownHostException unknown) {
+            throw new InputException("--listen: " + Field.quote(address) + " is not an address; the port goes in --port");
+        }
+    }
+}

@@ -1,0 +1,121 @@
+package dev.dunlin.pool;
+
+import dev.dunlin.pool.machine.Accounts;
+import dev.dunlin.pool.scheduling.Caller;
+import java.time.Duration;
+import java.io.File;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import dev.dunlin.pool.store.Home;
+import java.io.IOException;
+import dev.dunlin.pool.processes.JavaProcess;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.nio.file.Path;
+import dev.dunlin.pool.api.PoolAccess;
+import dev.dunlin.pool.api.PoolClient;
+import dev.dunlin.pool.jobs.PoolException;
+import dev.dunlin.pool.api.PoolService;
+import dev.dunlin.pool.processes.ProcessIdentity;
+import dev.dunlin.pool.api.ServerAddress;
+import java.util.concurrent.TimeUnit;
+
+/** Finds, starts and stops the server that a command is to use. */
+public final class Servers {
+    private static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static final long POLL_MILLIS = 10;
+
+    private final Map<String, String> environment;
+    private final Home home;
+
+    public Servers(Map<String, String> environment) {
+        this.environment = environment;
+        home = Home.of(environment);
+    }
+
+    public Home home() {
+        return home;
+    }
+
+    /** The one that DUNLIN_SERVER names, or else the home's if it is up. */
+    public Optional<PoolClient> find() {
+        String named = environment.getOrDefault("DUNLIN_SERVER", "");
+        String token = environment.getOrDefault("DUNLIN_TOKEN", "");
+        if (!named.isEmpty()) {
+            return Optional.of(new PoolClient(named, token));
+        }
+        return ServerAddress.of(home).map(server -> new PoolClient(server.url(), token.isEmpty() ? homeToken() : token));
+    }
+
+    public PoolClient require() {
+        return find().orElseThrow(() -> ServerAddress.noServer(home));
+    }
+
+    /** The server, or without one the records. */
+    public PoolAccess serverOrRecords() {
+        return find().<PoolAccess>map(client -> client).orElseGet(() -> new PoolService(home.prepare(), null, new Caller(Accounts.own().name(), true)));
+    }
+
+    public Path log() {
+        return home.path("server.log");
+    }
+
+    /**
+     * Starts a server that outlives this process, and returns it once it listens. If another has been started at the same
+     * moment, it returns that one.
+     */
+    public ServerAddress start(Class<?> main, List<String> arguments) throws InterruptedException {
+        ProcessBuilder builder = JavaProcess.of(List.of("-Xms64m", "-XX:+ExitOnOutOfMemoryError"), main, arguments, home.prepare().privateFile(log()));
+        builder.environment().putAll(environment);
+        builder.environment().put("CLASSPATH", JavaProcess.classPath());
+        builder.environment().put("DUNLIN_HOME", home.directory().toString());
+        builder.directory(new File("/"));
+        try {
+            Process server = builder.start();
+            for (long deadline = System.nanoTime() + PATIENCE.toNanos(); System.nanoTime() - deadline < 0; ) {
+                boolean over = server.waitFor(POLL_MILLIS, TimeUnit.MILLISECONDS);
+                Optional<ServerAddress> address = ServerAddress.of(home);
+                if (address.isPresent()) {
+                    return address.get();
+                }
+                if (over && !isLocked()) {
+                    throw PoolException.failed("the server did not start: " + JavaProcess.lastWords(log()));
+                }
+                Thread.sleep(over ? 10 * POLL_MILLIS : 0);
+            }
+            throw PoolException.failed("the server did not start within a minute; see " + log());
+        } catch (IOException failure) {
+            throw PoolException.failed("cannot start a server: " + failure.getMessage());
+        }
+    }
+
+    /** Returns the one that it has stopped, if one was up. */
+    public Optional<ServerAddress> stop() throws InterruptedException {
+        Optional<ServerAddress> server = ServerAddress.of(home);
+        if (server.isPresent()) {
+            ProcessIdentity process = server.get().process();
+            ProcessHandle.of(process.pid()).ifPresent(ProcessHandle::destroy);
+            for (long deadline = System.nanoTime() + PATIENCE.toNanos(); process.isAlive(); Thread.sleep(POLL_MILLIS)) {
+                if (System.nanoTime() - deadline > 0) {
+                    throw PoolException.failed("the server (pid " + process.pid() + ") has not stopped within a minute");
+                }
+            }
+        }
+        return server;
+    }
+
+    private boolean isLocked() throws IOException {
+        try (FileChannel lock = FileChannel.open(home.privateFile(home.path("server.lock")))) {
+            return lock.tryLock(0, Long.MAX_VALUE, true) == null;
+        }
+    }
+
+    private String homeToken() {
+        try {
+            return Files.readString(home.path(PoolServer.TOKEN_FILE));
+        } catch (IOException failure) {
+            throw home.unusable(failure);
+        }
+    }
+}

@@ -1,0 +1,29 @@
+package dev.dunlin.pool;
+
+import java.io.IOException;
+import dev.dunlin.pool.jobs.JobSpec;
+import java.util.List;
+import java.util.Map;
+import dev.dunlin.runtime.backend.Order;
+import dev.dunlin.pool.scheduling.Pool;
+import dev.dunlin.pool.jobs.PoolJson;
+import dev.dunlin.pool.jobs.Submission;
+
+/** Loads what a submission needs before the first one comes, which would otherwise wait for that. */
+final class WarmUp {
+    private WarmUp() {}
+
+    static void of(Pool pool) throws IOException {
+        JobSpec job = new JobSpec(
+                new JobSpec.Program("true", List.of(), "/", false),
+                Map.of(),
+                Map.of(),
+                JobSpec.Streams.none(Order.Unnamed.KEPT),
+                new JobSpec.Request(1, null, null, 0),
+                JobSpec.Matching.NONE,
+                new JobSpec.Handling(0, "", null, false, null, null, null, null, 0),
+                JobSpec.Transfer.USUAL);
+        Submission submission = PoolJson.MAPPER.readValue(PoolJson.write(Submission.of(0, List.of(job), List.of(), 0, false)), Submission.class);
+        pool.rehearse(submission);
+    }
+}

@@ -1,0 +1,30 @@
+package dev.dunlin.pool.api;
+
+import dev.dunlin.pool.jobs.JobId;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import dev.dunlin.pool.store.Tokens;
+
+/** The bodies of requests and answers that are not some other record as it is. */
+final class Messages {
+    static final String ROOT = "/api/v1/";
+    static final String OFFSET_HEADER = "Dunlin-Offset";
+
+    /** @param all in place of ids, every job of the caller's */
+    record Selection(@Nullable List<JobId> ids, boolean all, @Nullable String queue) {}
+
+    record Reservation(long number) {}
+
+    record Ids(List<JobId> ids) {}
+
+    record Nodes(List<PoolAccess.NodeView> nodes) {}
+
+    record Queues(List<PoolAccess.QueueView> queues) {}
+
+    record Holders(List<Tokens.Holder> tokens) {}
+
+    /** RFC 9457. */
+    record Problem(int status, String title, String detail) {}
+
+    private Messages() {}
+}

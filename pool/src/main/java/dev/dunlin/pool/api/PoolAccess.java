@@ -1,0 +1,121 @@
+package dev.dunlin.pool.api;
+
+import dev.dunlin.pool.scheduling.Action;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.io.IOException;
+import dev.dunlin.pool.jobs.JobId;
+import dev.dunlin.pool.jobs.JobState;
+import java.nio.file.LinkOption;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.nio.file.Path;
+import dev.dunlin.pool.scheduling.Pool;
+import dev.dunlin.pool.jobs.Submission;
+
+/**
+ * What commands ask of a pool. Bad input is an {@code InputException}, and any other failure a {@code PoolException}.
+ */
+public interface PoolAccess {
+    /**
+     * Which jobs to list.
+     *
+     * @param ids if there are any, these in any state
+     * @param finished otherwise the finished jobs, latest first, in place of the unfinished ones
+     * @param attributes expressions to evaluate for each job
+     * @param cursor from the page before, or empty
+     */
+    record Query(List<JobId> ids, boolean finished, @Nullable String constraint, List<String> attributes, int limit, String cursor) {
+        public static final int LONGEST_PAGE = 5_000;
+
+        public static Query of(List<JobId> ids, int limit) {
+            return new Query(ids, false, null, List.of(), limit, "");
+        }
+
+        public Query next(String newCursor, int newLimit) {
+            return new Query(ids, finished, constraint, attributes, newLimit, newCursor);
+        }
+    }
+
+    /** @param next the cursor of the next page, or null if there is none */
+    record Page(List<JobView> jobs, @Nullable String next) {}
+
+    /** @param version to ask from next time */
+    record Changes(List<Change> changes, long version) {}
+
+    /** A job, and how much of its streams the pool has. */
+    record Change(JobView job, long stdoutBytes, long stderrBytes) {}
+
+    /**
+     * How far some jobs have come.
+     *
+     * @param unfinished those of the ids that still have such jobs
+     * @param needsServer whether some of those can get no further, because no server is up
+     */
+    record Tally(Map<String, Integer> states, List<JobId> unfinished, boolean needsServer) {
+        public int count(JobState state) {
+            return states.getOrDefault(state.word(), 0);
+        }
+    }
+
+    /** A piece of a stream, which starts later than was asked if the pool no longer has that part. */
+    record Output(long offset, ByteBuffer bytes) {
+        public static final int LARGEST_BYTES = 1 << 20;
+
+        /** What has no size, such as a pipe, is not opened. */
+        public static Output of(Path file, long offset, long keptBytes, LinkOption... links) throws IOException {
+            long size = Files.readAttributes(file, BasicFileAttributes.class, links).size();
+            long start = Math.max(offset, size - keptBytes);
+            ByteBuffer bytes = ByteBuffer.allocate((int) Math.max(0, Math.min(LARGEST_BYTES, size - start)));
+            if (bytes.hasRemaining()) {
+                try (FileChannel channel = FileChannel.open(file, links)) {
+                    channel.read(bytes, start);
+                }
+            }
+            return new Output(start, bytes.flip());
+        }
+    }
+
+    /** CPU is in thousandths of a core, memory and disk in bytes. */
+    record NodeView(String name, int running, Map<String, Long> capacity, Map<String, Long> used, Map<String, String> attributes) {}
+
+    /** Each includes the queues below it. */
+    record QueueView(String name, double weight, Map<String, Long> used, Map<String, Long> pending, Map<String, Long> guarantee, Map<String, Long> limit) {}
+
+    /** A number for a submission that needs to know its own. */
+    long reserve();
+
+    Pool.Receipt submit(Submission submission);
+
+    Page jobs(Query query);
+
+    /** The jobs of a submission that have changed since a version, or since they were submitted if it is zero. */
+    Changes changes(long submission, long version);
+
+    /** Without ids, of all unfinished jobs. */
+    Tally tally(List<JobId> ids);
+
+    /** The caller's submissions that nobody has waited for to the end. */
+    List<JobId> notAwaited();
+
+    void markAwaited(List<JobId> ids);
+
+    /** Of a stream that the pool keeps. */
+    Output output(JobId id, boolean error, long offset);
+
+    void discardOutput(JobId id);
+
+    /**
+     * Returns the jobs that it has changed.
+     *
+     * @param ids null for all of the caller's
+     */
+    List<JobId> act(Action action, @Nullable List<JobId> ids, String queue);
+
+    List<NodeView> nodes();
+
+    List<QueueView> queues();
+}

@@ -1,0 +1,217 @@
+package dev.dunlin.pool.api;
+
+import dev.dunlin.pool.scheduling.Action;
+import java.nio.ByteBuffer;
+import dev.dunlin.runtime.input.Field;
+import java.net.HttpRetryException;
+import java.net.HttpURLConnection;
+import javax.net.ssl.HttpsURLConnection;
+import java.io.IOException;
+import dev.dunlin.runtime.input.InputException;
+import java.io.InputStream;
+import dev.dunlin.pool.jobs.JobId;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Matcher;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.io.OutputStream;
+import java.util.regex.Pattern;
+import dev.dunlin.pool.scheduling.Pool;
+import dev.dunlin.pool.jobs.PoolException;
+import dev.dunlin.pool.jobs.PoolJson;
+import java.net.Proxy;
+import javax.net.ssl.SSLSocketFactory;
+import dev.dunlin.pool.jobs.Submission;
+import dev.dunlin.pool.store.Tokens;
+import java.net.URI;
+import java.net.URLEncoder;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/** A pool's server, over HTTP. */
+public final class PoolClient implements PoolAccess {
+    private static final int CONNECT_MILLIS = 10_000;
+    private static final int ANSWER_MILLIS = 300_000;
+
+    private final String base;
+    private final String token;
+    private final @Nullable SSLSocketFactory pinned;
+
+    /** @param url as {@code token issue} gives it */
+    public PoolClient(String url, String token) {
+        Matcher parts = Pattern.compile("(https?://(\\[[0-9a-fA-F:.]+]|[\\w.-]+)(?::\\d{1,5})?)/?(?:#(\\p{XDigit}{64}))?").matcher(url.strip());
+        if (!parts.matches()) {
+            throw new InputException("DUNLIN_SERVER: " + Field.quote(url) + " is not an address such as http://127.0.0.1:9618");
+        }
+        if (!url.strip().startsWith("https") && !parts.group(2).matches("localhost|127(\\.\\d+){3}|\\[(::|(0:){7})1]")) {
+            throw new InputException("DUNLIN_SERVER: a token goes to another machine only over https");
+        }
+        if (!token.strip().matches("[!-~]+")) {
+            throw new InputException("DUNLIN_TOKEN must hold the token that 'dunlin token issue' gave");
+        }
+        base = parts.group(1);
+        this.token = token.strip();
+        pinned = parts.group(3) == null ? null : Tls.pinnedTo(parts.group(3));
+    }
+
+    @Override
+    public long reserve() {
+        return call("POST", "reservations", Map.of(), Messages.Reservation.class).number();
+    }
+
+    @Override
+    public Pool.Receipt submit(Submission submission) {
+        return call("POST", "submissions", submission, Pool.Receipt.class);
+    }
+
+    @Override
+    public Page jobs(Query query) {
+        StringBuilder path = new StringBuilder("jobs?limit=" + query.limit() + "&finished=" + query.finished() + "&cursor=" + encoded(query.cursor()));
+        query.ids().forEach(id -> path.append("&id=").append(id));
+        query.attributes().forEach(attribute -> path.append("&attribute=").append(encoded(attribute)));
+        Optional.ofNullable(query.constraint()).ifPresent(constraint -> path.append("&constraint=").append(encoded(constraint)));
+        return call("GET", path.toString(), null, Page.class);
+    }
+
+    @Override
+    public Changes changes(long submission, long version) {
+        return call("GET", "submissions/" + submission + "/changes?version=" + version, null, Changes.class);
+    }
+
+    @Override
+    public Tally tally(List<JobId> ids) {
+        return call("POST", "tallies", new Messages.Ids(ids), Tally.class);
+    }
+
+    @Override
+    public List<JobId> notAwaited() {
+        return call("GET", "waits", null, Messages.Ids.class).ids();
+    }
+
+    @Override
+    public void markAwaited(List<JobId> ids) {
+        exchange("POST", "waits", new Messages.Ids(ids));
+    }
+
+    @Override
+    public Output output(JobId id, boolean error, long offset) {
+        return exchange("GET", "jobs/" + id + (error ? "/stderr" : "/stdout") + "?offset=" + offset, null);
+    }
+
+    @Override
+    public void discardOutput(JobId id) {
+        exchange("DELETE", "jobs/" + id + "/output", null);
+    }
+
+    @Override
+    public List<JobId> act(Action action, @Nullable List<JobId> ids, String queue) {
+        return call("POST", "jobs/" + action.name().toLowerCase(Locale.ROOT), new Messages.Selection(ids, ids == null, queue), Messages.Ids.class).ids();
+    }
+
+    @Override
+    public List<NodeView> nodes() {
+        return call("GET", "nodes", null, Messages.Nodes.class).nodes();
+    }
+
+    @Override
+    public List<QueueView> queues() {
+        return call("GET", "queues", null, Messages.Queues.class).queues();
+    }
+
+    public IssuedToken issueToken(String user) {
+        return call("PUT", "tokens/" + encoded(user), Map.of(), IssuedToken.class);
+    }
+
+    public void revokeToken(String user) {
+        exchange("DELETE", "tokens/" + encoded(user), null);
+    }
+
+    public List<Tokens.Holder> tokens() {
+        return call("GET", "tokens", null, Messages.Holders.class).tokens();
+    }
+
+    private <T> T call(String method, String path, @Nullable Object body, Class<T> type) {
+        try {
+            return PoolJson.MAPPER.readValue(exchange(method, path, body).bytes().array(), type);
+        } catch (IOException malformed) {
+            throw PoolException.failed("what " + base + " answered is not a pool's answer");
+        }
+    }
+
+    private Output exchange(String method, String path, @Nullable Object body) {
+        boolean sent = false;
+        try {
+            HttpURLConnection connection = open(method, path);
+            if (body != null) {
+                byte[] bytes = PoolJson.MAPPER.writeValueAsBytes(body);
+                if (bytes.length > Submission.LARGEST_BYTES) {
+                    throw new InputException("the jobs take more than " + (Submission.LARGEST_BYTES >> 20) + " MiB to describe; submit them in parts");
+                }
+                connection.setDoOutput(true);
+                // This also keeps Java from sending a request again by itself, which could queue jobs twice.
+                connection.setFixedLengthStreamingMode(bytes.length);
+                try (OutputStream out = connection.getOutputStream()) {
+                    out.write(bytes);
+                }
+                sent = true;
+            }
+            if (connection.getResponseCode() >= 300) {
+                throw refusal(connection);
+            }
+            try (InputStream in = connection.getInputStream()) {
+                return new Output(connection.getHeaderFieldLong(Messages.OFFSET_HEADER, 0), ByteBuffer.wrap(in.readAllBytes()));
+            }
+        } catch (HttpRetryException unauthorised) {
+            throw badToken();
+        } catch (IOException failure) {
+            throw new PoolException(
+                    PoolException.Kind.UNREACHABLE,
+                    "no answer from the server at " + base + ": " + failure.getMessage() + (sent && path.equals("submissions") ? "; 'dunlin jobs' shows whether it queued the jobs" : ""));
+        }
+    }
+
+    private HttpURLConnection open(String method, String path) throws IOException {
+        HttpURLConnection connection = (HttpURLConnection) URI.create(base + Messages.ROOT + path).toURL().openConnection(Proxy.NO_PROXY);
+        if (pinned != null && connection instanceof HttpsURLConnection secure) {
+            secure.setSSLSocketFactory(pinned);
+            // The fingerprint has already named the server more exactly than a host name could.
+            secure.setHostnameVerifier((name, session) -> secure.getSSLSocketFactory() == pinned);
+        }
+        connection.setRequestMethod(method);
+        connection.setInstanceFollowRedirects(false);
+        connection.setConnectTimeout(CONNECT_MILLIS);
+        connection.setReadTimeout(ANSWER_MILLIS);
+        connection.setRequestProperty("Authorization", "Bearer " + token);
+        connection.setRequestProperty("Content-Type", "application/json");
+        connection.setRequestProperty("Accept", "*/*");
+        return connection;
+    }
+
+    private RuntimeException refusal(HttpURLConnection connection) throws IOException {
+        int status = connection.getResponseCode();
+        if (status == HttpURLConnection.HTTP_UNAUTHORIZED) {
+            return badToken();
+        }
+        String detail = base + " answered " + status + " " + connection.getResponseMessage();
+        try (InputStream in = connection.getErrorStream()) {
+            if (in != null && String.valueOf(connection.getContentType()).startsWith("application/problem+json")) {
+                detail = PoolJson.MAPPER.readValue(in, Messages.Problem.class).detail();
+            }
+        }
+        return switch (status) {
+            case HttpURLConnection.HTTP_BAD_REQUEST, HttpURLConnection.HTTP_REQ_TOO_LONG -> new InputException(detail);
+            case HttpURLConnection.HTTP_FORBIDDEN -> new PoolException(PoolException.Kind.FORBIDDEN, detail);
+            case HttpURLConnection.HTTP_UNAVAILABLE -> new PoolException(PoolException.Kind.UNREACHABLE, detail);
+            default -> PoolException.failed(detail);
+        };
+    }
+
+    private PoolException badToken() {
+        return new PoolException(PoolException.Kind.FORBIDDEN, "the server at " + base + " does not accept this token; it is wrong or has been revoked");
+    }
+
+    private static String encoded(String text) {
+        return URLEncoder.encode(text, UTF_8);
+    }
+}

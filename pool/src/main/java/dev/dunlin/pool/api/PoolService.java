@@ -1,0 +1,172 @@
+package dev.dunlin.pool.api;
+
+import dev.dunlin.pool.scheduling.Action;
+import java.util.ArrayList;
+import java.nio.ByteBuffer;
+import dev.dunlin.pool.scheduling.Caller;
+import dev.dunlin.pool.store.Database;
+import java.time.Duration;
+import java.util.function.Function;
+import dev.dunlin.pool.store.Home;
+import java.io.IOException;
+import dev.dunlin.pool.jobs.JobId;
+import dev.dunlin.pool.store.JobRecords;
+import dev.dunlin.pool.store.JobStore;
+import dev.dunlin.pool.processes.KeptOutput;
+import java.nio.file.LinkOption;
+import java.util.LinkedHashMap;
+import java.util.List;
+import dev.dunlin.pool.machine.Machine;
+import java.util.Map;
+import java.nio.file.NoSuchFileException;
+import org.jspecify.annotations.Nullable;
+import dev.dunlin.runtime.backend.Order;
+import java.nio.file.Path;
+import dev.dunlin.pool.scheduling.Pool;
+import dev.dunlin.pool.jobs.PoolException;
+import dev.dunlin.pool.jobs.PoolJob;
+import java.util.stream.Stream;
+import dev.dunlin.pool.jobs.Submission;
+import java.util.TreeMap;
+
+/** Answers one caller from the database and, for what only a loop can do, from the pool that runs in this process. */
+public final class PoolService implements PoolAccess {
+    private static final Duration REASON_PATIENCE = Duration.ofMillis(200);
+
+    private final Home home;
+    private final @Nullable Pool pool;
+    private final Caller caller;
+
+    /** @param pool null to read the records of a pool whose server is not up */
+    public PoolService(Home home, @Nullable Pool pool, Caller caller) {
+        this.home = home;
+        this.pool = pool;
+        this.caller = caller;
+    }
+
+    @Override
+    public long reserve() {
+        return live().reserve();
+    }
+
+    @Override
+    public Pool.Receipt submit(Submission submission) {
+        return live().submit(submission, caller);
+    }
+
+    @Override
+    public Page jobs(Query query) {
+        Listing listing = read(records -> new Listing(query, records));
+        List<JobId> waiting = listing.waiting();
+        return listing.page(pool == null || waiting.isEmpty() ? Map.of() : pool.reasons(waiting, REASON_PATIENCE.plusMillis(waiting.size())));
+    }
+
+    @Override
+    public Changes changes(long submission, long version) {
+        List<Change> changes = new ArrayList<>();
+        long[] latest = {version};
+        return read(records -> {
+            caller.requireOwnerOf(records.require(JobId.whole(submission)));
+            records.changed(submission, version, (job, itsVersion) -> {
+                boolean kept = job.spec().streams().unnamed() != Order.Unnamed.INHERITED && job.status().run() != null;
+                changes.add(new Change(JobView.of(job, null, null), kept ? fileOf(job, false).toFile().length() : 0, kept ? fileOf(job, true).toFile().length() : 0));
+                latest[0] = itsVersion;
+                return changes.size() < Query.LONGEST_PAGE;
+            });
+            return new Changes(changes, latest[0]);
+        });
+    }
+
+    @Override
+    public Tally tally(List<JobId> ids) {
+        List<JobId> distinct = Listing.distinct(ids);
+        return read(records -> {
+            distinct.forEach(records::require);
+            // In this order, what is said to have finished is counted as finished.
+            List<JobId> unfinished = distinct.stream().filter(id -> records.firstUnfinished(id).isPresent()).toList();
+            Map<String, Integer> states = new LinkedHashMap<>();
+            (ids.isEmpty() ? records.countUnfinished() : records.count(distinct)).forEach((state, count) -> states.put(state.word(), count));
+            return new Tally(states, unfinished, pool == null && !unfinished.stream().allMatch(records::belongsToARun));
+        });
+    }
+
+    @Override
+    public List<JobId> notAwaited() {
+        return read(records -> records.notAwaited(caller.user()));
+    }
+
+    @Override
+    public void markAwaited(List<JobId> ids) {
+        try (Database database = Database.open(home)) {
+            new JobRecords(database).markAwaited(ids, caller.user());
+        }
+        if (pool != null) {
+            pool.awaitLogs(pool.users().accountOf(caller.user()));
+        }
+    }
+
+    @Override
+    public Output output(JobId id, boolean error, long offset) {
+        PoolJob job = own(id);
+        long kept = job.spec().streams().unnamed() == Order.Unnamed.TAIL ? Order.Unnamed.TAIL_BYTES : Long.MAX_VALUE;
+        try {
+            // The directory is the job's user's, and this process may be root.
+            return Output.of(fileOf(job, error), offset, kept, LinkOption.NOFOLLOW_LINKS);
+        } catch (NoSuchFileException empty) {
+            return new Output(offset, ByteBuffer.allocate(0));
+        } catch (IOException failure) {
+            throw PoolException.failed("cannot read the output of " + id + ": " + failure.getMessage());
+        }
+    }
+
+    @Override
+    public void discardOutput(JobId id) {
+        PoolJob job = own(id);
+        Stream.of(false, true).forEach(error -> fileOf(job, error).toFile().delete());
+    }
+
+    @Override
+    public List<JobId> act(Action action, @Nullable List<JobId> ids, String queue) {
+        return live().act(action, ids, queue, caller);
+    }
+
+    @Override
+    public List<NodeView> nodes() {
+        Pool.Snapshot now = live().snapshot();
+        Machine machine = live().machine();
+        Map<String, String> attributes = new LinkedHashMap<>();
+        machine.ad().forEach((name, expression) -> attributes.put(name, expression.source()));
+        Map<String, Long> used = new TreeMap<>();
+        now.usage().forEach(usage -> used.put(usage.resource(), usage.used()));
+        return List.of(new NodeView(machine.node().name(), now.running(), machine.node().capacity().amounts(), used, attributes));
+    }
+
+    @Override
+    public List<QueueView> queues() {
+        return new QueueViews(live().snapshot(), live().machine().node().capacity()).all();
+    }
+
+    private PoolJob own(JobId id) {
+        PoolJob job = read(records -> records.require(id));
+        caller.requireOwnerOf(job);
+        return job;
+    }
+
+    private Path fileOf(PoolJob job, boolean error) {
+        return KeptOutput.file(home.accountDirectory(job.origin().account()), job.id().toString(), error);
+    }
+
+    private <T> T read(Function<JobRecords, T> question) {
+        try (Database database = Database.open(home)) {
+            JobStore.abandonDeadRuns(database);
+            return question.apply(new JobRecords(database));
+        }
+    }
+
+    private Pool live() {
+        if (pool == null) {
+            throw ServerAddress.noServer(home);
+        }
+        return pool;
+    }
+}

@@ -1,0 +1,46 @@
+package dev.dunlin.pool.api;
+
+import java.nio.file.Files;
+import java.util.HashMap;
+import dev.dunlin.pool.store.Home;
+import java.io.IOException;
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import java.util.Map;
+import java.nio.file.NoSuchFileException;
+import java.util.Optional;
+import dev.dunlin.pool.jobs.PoolException;
+import dev.dunlin.pool.processes.ProcessIdentity;
+
+/**
+ * Where a running server is, as it writes that into its home.
+ *
+ * @param url with TLS, the fingerprint of its certificate follows a #
+ */
+public record ServerAddress(String url, ProcessIdentity process) {
+    public static final String FILE = "server.json";
+
+    /** Empty unless the server that wrote it is alive: another program may have its port by now, and must not get a token. */
+    public static Optional<ServerAddress> of(Home home) {
+        try {
+            // By hand, which spares every command the tenth of a second that a mapper's first use takes.
+            Map<String, String> fields = new HashMap<>();
+            try (JsonParser json = new JsonFactory().createParser(Files.readAllBytes(home.path(FILE)))) {
+                for (JsonToken token = json.nextToken(); token != null; token = json.nextToken()) {
+                    fields.put(json.currentName(), json.getText());
+                }
+            }
+            ProcessIdentity process = new ProcessIdentity(fields.getOrDefault("boot", ""), Integer.parseInt(fields.getOrDefault("pid", "0")), Long.parseLong(fields.getOrDefault("start_ticks", "0")));
+            return process.isAlive() ? Optional.of(new ServerAddress(fields.getOrDefault("url", ""), process)) : Optional.empty();
+        } catch (NoSuchFileException none) {
+            return Optional.empty();
+        } catch (IOException failure) {
+            throw home.unusable(failure);
+        }
+    }
+
+    public static PoolException noServer(Home home) {
+        return new PoolException(PoolException.Kind.UNREACHABLE, "no server is up for " + home.directory() + "; start one with 'dunlin serve'");
+    }
+}

@@ -1,0 +1,103 @@
+package dev.dunlin.pool.jobs;
+
+import java.math.BigDecimal;
+import dev.dunlin.classad.ClassAd;
+import java.time.Duration;
+import dev.dunlin.classad.Expression;
+import java.time.Instant;
+import dev.dunlin.classad.Matchmaker;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.Optional;
+import dev.dunlin.classad.Value;
+
+/** A job as a ClassAd, under HTCondor's attribute names. */
+public final class JobAd {
+    private static final int VANILLA = 5;
+
+    private JobAd() {}
+
+    public static ClassAd of(PoolJob job) {
+        JobSpec spec = job.spec();
+        ClassAd ad = new ClassAd();
+        // Custom attributes go first, so that none can pose as the owner.
+        spec.matching().attrs().forEach((name, source) -> ad.put(name, Expression.parse(source)));
+        putExpression(ad, Matchmaker.REQUIREMENTS, spec.matching().requirements());
+        putExpression(ad, Matchmaker.RANK, spec.matching().rank());
+        putExpression(ad, "RequireGPUs", spec.matching().requireGpus());
+        putText(ad, "In", spec.streams().stdin());
+        putText(ad, "Out", spec.streams().stdout());
+        putText(ad, "Err", spec.streams().stderr());
+        putText(ad, "UserLog", spec.streams().log());
+        putText(ad, "JobBatchName", spec.handling().batchName());
+        putRequest(ad, spec.request());
+        putStatus(ad, job.status());
+        return ad.put("ClusterId", job.id().submission())
+                .put("ProcId", job.id().index())
+                .put("JobUniverse", VANILLA)
+                .put("Owner", job.origin().owner())
+                .put("QDate", job.origin().submitted().getEpochSecond())
+                .put("Cmd", spec.program().executable())
+                .put("Args", String.join(" ", spec.program().argv()))
+                .put("Iwd", spec.program().cwd())
+                .put("JobPrio", spec.handling().priority())
+                .put("FileSystemDomain", Host.NAME);
+    }
+
+    public static ClassAd putRequest(ClassAd ad, JobSpec.Request request) {
+        return ad.put("RequestCpus", number(request.cpus()))
+                .put("RequestMemory", Objects.requireNonNullElse(request.memoryMib(), 0L))
+                .put("RequestDisk", Objects.requireNonNullElse(request.diskKib(), 0L))
+                .put("RequestGPUs", request.gpus());
+    }
+
+    public static Expression number(BigDecimal amount) {
+        return new Expression.Literal(amount.scale() <= 0 ? new Value.Int(amount.longValue()) : new Value.Real(amount.doubleValue()));
+    }
+
+    private static void putStatus(ClassAd ad, Status status) {
+        ad.put("JobStatus", status.state().code)
+                .put("JobState", status.state().word())
+                .put("Queue", status.route().path())
+                .put("NumJobStarts", status.attempts());
+        putText(ad, "AcctGroup", status.route().named().isEmpty() ? null : status.route().named());
+        putText(ad, "HoldReason", status.state() == JobState.HELD ? status.reason() : null);
+        Status.Run run = status.run();
+        Instant ended = status.ended();
+        if (ended != null) {
+            ad.put("CompletionDate", ended.getEpochSecond());
+        }
+        if (run != null) {
+            ad.put("JobStartDate", run.started().getEpochSecond());
+            if (ended != null) {
+                ad.put("RemoteWallClockTime", (double) Duration.between(run.started(), ended).toMillis() / 1000);
+            }
+        }
+        Status.Result result = status.result();
+        if (result != null) {
+            ad.put("ExitBySignal", result.signal() != null).put("RemoteUserCpu", result.cpuMillis() / 1000.0);
+            Optional.ofNullable(result.exitCode()).ifPresent(code -> ad.put("ExitCode", code));
+            Optional.ofNullable(result.signal()).ifPresent(signal -> ad.put("ExitSignal", signal));
+            if (result.peakBytes() > 0) {
+                ad.put("MemoryUsage", mebibytes(result.peakBytes()));
+            }
+        }
+    }
+
+    /** Rounded up. */
+    public static long mebibytes(long bytes) {
+        return (bytes + (1 << 20) - 1) >> 20;
+    }
+
+    private static void putExpression(ClassAd ad, String name, @Nullable String source) {
+        if (source != null) {
+            ad.put(name, Expression.parse(source));
+        }
+    }
+
+    private static void putText(ClassAd ad, String name, @Nullable String text) {
+        if (text != null) {
+            ad.put(name, text);
+        }
+    }
+}

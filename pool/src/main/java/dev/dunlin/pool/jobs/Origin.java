@@ -1,0 +1,11 @@
+package dev.dunlin.pool.jobs;
+
+import java.time.Instant;
+import java.util.List;
+
+/**
+ * What the jobs of one submission have in common.
+ *
+ * @param account whose rights they run with
+ */
+public record Origin(long number, String owner, String account, Instant submitted, List<JobId> after, int gangSize) {}

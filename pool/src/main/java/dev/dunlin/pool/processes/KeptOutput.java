@@ -1,0 +1,40 @@
+package dev.dunlin.pool.processes;
+
+import java.io.File;
+import java.nio.file.Files;
+import java.io.IOException;
+import dev.dunlin.runtime.backend.Order;
+import java.nio.file.Path;
+
+/** The streams that a supervisor keeps for tasks that name no file for them. */
+public final class KeptOutput {
+    static final String DIRECTORY = "output";
+
+    private KeptOutput() {}
+
+    /** @param home the supervisor's directory */
+    public static Path file(Path home, String task, boolean error) {
+        return home.resolve(DIRECTORY).resolve(task + (error ? ".err" : ".out"));
+    }
+
+    /** Gives back the disk under what is not to be kept, and once the task is over removes an empty file. */
+    static void tidy(Path home, Order.Start start, boolean over) {
+        for (boolean error : new boolean[] {false, true}) {
+            Order.Sink sink = error ? start.error() : start.output();
+            if (sink.file() != null || sink.unnamed() == Order.Unnamed.INHERITED) {
+                continue;
+            }
+            File file = file(home, start.attempt().task(), error).toFile();
+            long length = file.length();
+            try {
+                if (length == 0 && over) {
+                    Files.deleteIfExists(file.toPath());
+                } else if (length > Order.Unnamed.TAIL_BYTES && sink.unnamed() == Order.Unnamed.TAIL) {
+                    Posix.punchStart(file.toString(), length - Order.Unnamed.TAIL_BYTES);
+                }
+            } catch (IOException failure) {
+                System.err.println("dunlin: cannot tidy " + failure.getMessage());
+            }
+        }
+    }
+}

@@ -1,0 +1,134 @@
+package dev.dunlin.pool.processes;
+
+import java.nio.file.LinkOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.nio.file.StandardOpenOption;
+
+import dev.dunlin.pool.machine.Accounts;
+import java.util.ArrayList;
+import dev.dunlin.runtime.backend.Backend;
+import java.util.concurrent.ConcurrentHashMap;
+import java.nio.file.Files;
+import java.util.function.Function;
+import java.io.IOException;
+import java.util.List;
+import dev.dunlin.runtime.backend.Outcome;
+import java.nio.file.Path;
+import dev.dunlin.pool.jobs.PoolException;
+import java.util.Set;
+import java.nio.channels.SocketChannel;
+import java.net.SocketException;
+import java.util.concurrent.TimeUnit;
+import java.util.UUID;
+import java.net.UnixDomainSocketAddress;
+
+/** Runs each account's tasks under a supervisor process that has that account's rights and no others. */
+public final class SupervisedBackend implements Backend {
+    private static final long RETRY_MILLIS = 10;
+    private static final long PAUSE_MILLIS = 1_000;
+    private static final int FAILURES_BEFORE_SAYING_SO = 3;
+
+    private final Function<String, Path> homes;
+    private final Path temporary;
+    private final Set<Wire> wires = ConcurrentHashMap.newKeySet();
+    private volatile boolean closed;
+
+    /** @param homes makes and gives an account's directory */
+    public SupervisedBackend(Function<String, Path> homes, Path temporary) {
+        this.homes = homes;
+        this.temporary = temporary.toAbsolutePath();
+    }
+
+    @Override
+    public void connect(String account, Listener listener) {
+        Supervisor.daemon("link-" + account, () -> stayConnected(account, listener)).start();
+    }
+
+    /** The supervisors carry on for as long as they have tasks. */
+    @Override
+    public void close() {
+        closed = true;
+        wires.forEach(Wire::close);
+    }
+
+    private void stayConnected(String account, Listener listener) {
+        try {
+            for (int failures = 0; !closed; ) {
+                try (Wire wire = new Wire(reach(account))) {
+                    failures = 0;
+                    wires.add(wire);
+                    listen(wire, listener);
+                    wires.remove(wire);
+                } catch (IOException | PoolException failure) {
+                    if (++failures >= FAILURES_BEFORE_SAYING_SO) {
+                        listener.unavailable("cannot run jobs as " + account + ": " + failure.getMessage());
+                        Thread.sleep(PAUSE_MILLIS * Math.min(failures, 30));
+                    }
+                }
+            }
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void listen(Wire wire, Listener listener) {
+        while (!closed) {
+            Object message = wire.receive();
+            if (message instanceof Wire.Connected connected) {
+                listener.connected(wire::send, connected.known(), connected.lastAppended());
+            } else if (message instanceof Outcome outcome) {
+                listener.ended(outcome);
+            } else if (message instanceof Wire.Appended appended) {
+                listener.appended(appended.id());
+            } else {
+                return;
+            }
+        }
+    }
+
+    private SocketChannel reach(String account) throws IOException, InterruptedException {
+        Path home = homes.apply(account);
+        Process started = null;
+        while (!closed) {
+            try {
+                return dial(home);
+            } catch (SocketException nobodyListens) {
+                if (started == null) {
+                    started = start(account, home);
+                    Wire.prepare();
+                } else if (started.waitFor(RETRY_MILLIS, TimeUnit.MILLISECONDS)) {
+                    if (started.exitValue() != 0) {
+                        throw new IOException(JavaProcess.lastWords(home.resolve("log")), nobodyListens);
+                    }
+                    // Another has the lock, and is about to listen or to end.
+                    started = null;
+                }
+            }
+        }
+        throw new IOException("the server is stopping");
+    }
+
+    /** Through a link, since a socket's path may have only 107 bytes. */
+    private static SocketChannel dial(Path home) throws IOException {
+        Path link = Path.of("/tmp", "dunlin-" + UUID.randomUUID());
+        Files.createSymbolicLink(link, home);
+        try {
+            return SocketChannel.open(UnixDomainSocketAddress.of(link.resolve(Wire.SOCKET)));
+        } finally {
+            Files.delete(link);
+        }
+    }
+
+    private Process start(String name, Path home) throws IOException {
+        List<String> arguments = new ArrayList<>(List.of(temporary.toString()));
+        if (!name.equals(Accounts.own().name())) {
+            Accounts.Account account = Accounts.find(name).orElseThrow(() -> new IOException("the machine has no such user"));
+            arguments.addAll(List.of(name, Integer.toString(account.uid()), Integer.toString(account.gid())));
+        }
+        ProcessBuilder builder = JavaProcess.of(List.of("-Xms16m", "-Xmx256m", "-XX:+ExitOnOutOfMemoryError", "-XX:+DisableAttachMechanism"), SupervisorMain.class, arguments, home.resolve("log"));
+        builder.environment().keySet().retainAll(Set.of("CLASSPATH"));
+        builder.environment().put("LC_ALL", "C.UTF-8");
+        Files.newByteChannel(home.resolve("log"), Set.of(StandardOpenOption.CREATE, StandardOpenOption.APPEND, LinkOption.NOFOLLOW_LINKS), PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------"))).close();
+        return builder.directory(home.toFile()).start();
+    }
+}

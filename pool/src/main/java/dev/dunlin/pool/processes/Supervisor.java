@@ -1,0 +1,243 @@
+package dev.dunlin.pool.processes;
+
+import java.util.Locale;
+
+import dev.dunlin.runtime.backend.Attempt;
+import dev.dunlin.runtime.backend.Backend;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.nio.file.Files;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.io.IOException;
+import java.util.List;
+import java.lang.management.ManagementFactory;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import dev.dunlin.runtime.backend.Order;
+import dev.dunlin.runtime.backend.Outcome;
+import java.nio.file.Path;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.nio.file.StandardOpenOption;
+import java.lang.management.ThreadMXBean;
+import java.util.concurrent.TimeUnit;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/** Carries out one account's orders: it is the parent of its tasks, enforces their limits and learns how they end. */
+final class Supervisor {
+    /** The file with the id of the latest append. */
+    private static final String APPENDED = "appended";
+
+    private static final long SHORTEST_WATCH_MILLIS = 100;
+    /** Watching takes no more than one part in so many of a core. */
+    private static final int WATCH_DUTY = 50;
+
+    final Path home;
+    final @Nullable Cgroups cgroups;
+    final Orphans orphans = new Orphans();
+
+    private final @Nullable Trails trails;
+    private final String scratchPrefix;
+    private final SplittableRandom scratchNames = new SplittableRandom();
+    private final Map<Attempt, Supervised> running = new ConcurrentHashMap<>();
+    private final Map<Attempt, Outcome> ended = new HashMap<>();
+    /** Those whose end is known to this process alone, because the disk is full. */
+    private final Set<Attempt> unrecorded = new HashSet<>();
+
+    private final ExecutorService threads = Executors.newCachedThreadPool(work -> daemon("task", work));
+    private final Thread watcher = daemon("watch", this::watch);
+    private Backend.@Nullable Listener listener;
+    private long lastAppended;
+
+    /** @param durable whether it keeps trails, and takes over those of an earlier supervisor in the same home */
+    Supervisor(Path home, Path temporary, @Nullable Cgroups cgroups, boolean durable) {
+        this.home = home;
+        this.cgroups = cgroups;
+        scratchPrefix = temporary.toAbsolutePath().resolve("dunlin-").toString();
+        Posix.makePrivateDirectory(home.resolve(KeptOutput.DIRECTORY));
+        trails = durable ? new Trails(home.resolve("attempts")) : null;
+    }
+
+    static Thread daemon(String name, Runnable work) {
+        Thread thread = new Thread(work, "dunlin-" + name);
+        thread.setDaemon(true);
+        return thread;
+    }
+
+    synchronized void begin() throws IOException {
+        if (trails != null) {
+            Posix.close(Posix.open(home.resolve(APPENDED).toString(), Posix.APPEND, Posix.PRIVATE));
+            String last = ProcessStat.read(home.resolve(APPENDED).toString()).strip();
+            lastAppended = last.matches("\\d{1,18}") ? Long.parseLong(last) : 0;
+            for (Trail trail : trails.readAll()) {
+                Outcome outcome = trail.outcome();
+                if (outcome == null) {
+                    supervise(trail.start().attempt(), new Supervised(this, trail));
+                } else {
+                    ended.put(outcome.attempt(), outcome);
+                }
+            }
+        }
+        watcher.start();
+    }
+
+    /** @param orders how the listener is to reach {@link #obey} */
+    synchronized void attach(Backend.Listener newListener, Consumer<Order> orders) {
+        listener = newListener;
+        Set<Attempt> known = new HashSet<>(running.keySet());
+        known.addAll(ended.keySet());
+        newListener.connected(orders, known, lastAppended);
+        List.copyOf(ended.values()).forEach(newListener::ended);
+    }
+
+    synchronized void detach() {
+        listener = null;
+    }
+
+    /** Whether nothing would be lost if it ended now. */
+    synchronized boolean isIdle() {
+        return running.isEmpty() && unrecorded.isEmpty();
+    }
+
+    /** For one thread at a time. */
+    void obey(Order order) {
+        if (order instanceof Order.Start start) {
+            start(start);
+        } else if (order instanceof Order.Stop stop) {
+            Supervised task = running.get(stop.attempt());
+            if (task != null) {
+                threads.execute(() -> task.stop(Outcome.Cause.STOPPED, stop.graceMillis()));
+            }
+        } else if (order instanceof Order.Forget forget) {
+            forget(forget.attempt());
+        } else if (order instanceof Order.Append append) {
+            append(append);
+        }
+    }
+
+    /** Kills whatever still runs. */
+    void close() {
+        running.values().forEach(task -> task.stop(Outcome.Cause.STOPPED, 0));
+        inspectAll();
+        watcher.interrupt();
+        threads.shutdown();
+    }
+
+    void record(Trail trail) throws IOException {
+        if (trails != null) {
+            trails.write(trail);
+        }
+    }
+
+    boolean recordIfPossible(Trail trail) {
+        try {
+            record(trail);
+            return true;
+        } catch (IOException full) {
+            return false;
+        }
+    }
+
+    /** An orphan that has hidden where it came from, once every task that it could have come from has ended. */
+    boolean isOwnerless(ProcessStat process) {
+        return orphans.mayBeOne(process) && running.values().stream().noneMatch(task -> task.mayOwn(process));
+    }
+
+    void collectOrphans(List<ProcessStat> all) {
+        for (ProcessStat process : all) {
+            if (process.ended() && orphans.mayBeOne(process) && running.values().stream().noneMatch(task -> task.mayBeLedBy(process))) {
+                Posix.collectIfEnded(process.pid());
+            }
+        }
+    }
+
+    private synchronized void start(Order.Start start) {
+        if (!running.containsKey(start.attempt()) && !ended.containsKey(start.attempt())) {
+            Path scratch = Path.of(scratchPrefix + start.attempt().task() + "-" + Long.toHexString(scratchNames.nextLong()));
+            supervise(start.attempt(), new Supervised(this, start, scratch));
+        }
+    }
+
+    private void supervise(Attempt attempt, Supervised task) {
+        running.put(attempt, task);
+        threads.execute(() -> {
+            try {
+                Outcome outcome = task.run();
+                report(outcome, recordIfPossible(task.trail(outcome)));
+            } catch (InterruptedException closing) {
+                Thread.currentThread().interrupt();
+            }
+        });
+    }
+
+    private void report(Outcome outcome, boolean recorded) {
+        Backend.Listener current;
+        synchronized (this) {
+            running.remove(outcome.attempt());
+            ended.put(outcome.attempt(), outcome);
+            if (!recorded) {
+                unrecorded.add(outcome.attempt());
+            }
+            current = listener;
+        }
+        if (current != null) {
+            current.ended(outcome);
+        }
+    }
+
+    private synchronized void forget(Attempt attempt) {
+        unrecorded.remove(attempt);
+        try {
+            if (ended.remove(attempt) != null && trails != null) {
+                trails.remove(attempt);
+            }
+        } catch (IOException failure) {
+            System.err.println("dunlin: cannot remove " + failure.getMessage());
+        }
+    }
+
+    private void append(Order.Append append) {
+        try {
+            Posix.append(append.file(), append.text().getBytes(UTF_8), Posix.ORDINARY);
+            if (trails != null) {
+                Files.writeString(home.resolve(APPENDED), String.format(Locale.ROOT, "%18d", append.id()), StandardOpenOption.WRITE);
+            }
+        } catch (IOException failure) {
+            System.err.println("dunlin: cannot write an event log: " + failure.getMessage());
+        }
+        Backend.Listener current;
+        synchronized (this) {
+            lastAppended = append.id();
+            current = listener;
+        }
+        if (current != null) {
+            current.appended(append.id());
+        }
+    }
+
+    private void watch() {
+        ThreadMXBean clock = ManagementFactory.getThreadMXBean();
+        try {
+            for (long spentMillis = 0; ; ) {
+                Thread.sleep(Math.min(20 * SHORTEST_WATCH_MILLIS, Math.max(SHORTEST_WATCH_MILLIS, WATCH_DUTY * spentMillis)));
+                long before = clock.getCurrentThreadCpuTime();
+                inspectAll();
+                spentMillis = TimeUnit.NANOSECONDS.toMillis(clock.getCurrentThreadCpuTime() - before);
+            }
+        } catch (InterruptedException closed) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void inspectAll() {
+        if (!running.isEmpty()) {
+            long seenNanos = System.nanoTime();
+            List<ProcessStat> all = ProcessStat.all();
+            running.values().forEach(task -> task.inspect(all, seenNanos));
+            collectOrphans(all);
+        }
+    }
+}

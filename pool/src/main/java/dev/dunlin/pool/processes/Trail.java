@@ -1,0 +1,13 @@
+package dev.dunlin.pool.processes;
+
+import org.jspecify.annotations.Nullable;
+import dev.dunlin.runtime.backend.Order;
+import dev.dunlin.runtime.backend.Outcome;
+
+/**
+ * What a supervisor writes down about an attempt, so that neither its own end nor the server's loses it.
+ *
+ * @param start without the command and environment, which nobody needs again
+ * @param process null until it has been spawned
+ */
+record Trail(Order.Start start, String scratch, long startedMillis, @Nullable ProcessIdentity process, @Nullable Outcome outcome) {}

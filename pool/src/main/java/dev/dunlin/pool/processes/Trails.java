@@ -1,0 +1,63 @@
+package dev.dunlin.pool.processes;
+
+import java.util.ArrayList;
+import dev.dunlin.runtime.backend.Attempt;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.io.IOException;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.nio.file.Path;
+import dev.dunlin.pool.jobs.PoolJson;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/** A file for each attempt that has not been forgotten. It grows by lines, of which the last whole one counts. */
+final class Trails {
+    private final Path directory;
+
+    Trails(Path directory) {
+        this.directory = directory;
+        Posix.makePrivateDirectory(directory);
+    }
+
+    /** Not synced: after a power cut, a task whose trail is missing is rightly started again. */
+    void write(Trail trail) throws IOException {
+        Posix.append(fileOf(trail.start().attempt()).toString(), ("\n" + PoolJson.write(trail)).getBytes(UTF_8), Posix.PRIVATE);
+    }
+
+    void remove(Attempt attempt) throws IOException {
+        Files.deleteIfExists(fileOf(attempt));
+    }
+
+    List<Trail> readAll() throws IOException {
+        List<Trail> trails = new ArrayList<>();
+        try (DirectoryStream<Path> files = Files.newDirectoryStream(directory)) {
+            for (Path file : files) {
+                Trail last = lastOf(file);
+                if (last == null) {
+                    Files.delete(file);
+                } else {
+                    trails.add(last);
+                }
+            }
+        }
+        return trails;
+    }
+
+    private static @Nullable Trail lastOf(Path file) throws IOException {
+        Trail last = null;
+        for (String line : new String(Files.readAllBytes(file), UTF_8).split("\n", -1)) {
+            try {
+                last = line.isEmpty() ? last : PoolJson.MAPPER.readValue(line, Trail.class);
+            } catch (JsonProcessingException cutOff) {
+                System.err.println("dunlin: a line of " + file + " is incomplete");
+            }
+        }
+        return last;
+    }
+
+    private Path fileOf(Attempt attempt) {
+        return directory.resolve(attempt.task() + "-" + attempt.number());
+    }
+}

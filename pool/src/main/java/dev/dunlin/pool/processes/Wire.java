@@ -1,0 +1,118 @@
+package dev.dunlin.pool.processes;
+
+import dev.dunlin.runtime.backend.Attempt;
+import java.io.BufferedReader;
+import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
+import java.nio.charset.CodingErrorAction;
+import java.util.stream.Collectors;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.io.IOException;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import dev.dunlin.runtime.backend.Order;
+import dev.dunlin.runtime.backend.Outcome;
+import dev.dunlin.pool.jobs.PoolJson;
+import java.nio.channels.ReadableByteChannel;
+import java.util.Set;
+import java.nio.channels.SocketChannel;
+import java.util.stream.Stream;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.io.UncheckedIOException;
+
+/** One end of the socket between a server and a supervisor. A line is a message's kind, a space and its JSON. */
+final class Wire implements AutoCloseable {
+    static final String SOCKET = "socket";
+
+    record Connected(Set<Attempt> known, long lastAppended) {}
+
+    record Appended(long id) {}
+
+    private static final Map<String, Class<?>> KINDS = Stream.of(
+                    Order.Start.class, Order.Stop.class, Order.Forget.class, Order.Append.class, Connected.class, Outcome.class, Appended.class)
+            .collect(Collectors.toMap(Class::getSimpleName, kind -> kind));
+
+    private final SocketChannel channel;
+    private final BufferedReader lines;
+    /** So that a peer that has been suspended holds up nobody. */
+    private final ExecutorService sender = Executors.newSingleThreadExecutor(work -> Supervisor.daemon("send", work));
+
+    Wire(SocketChannel channel) {
+        this.channel = channel;
+        // Java 17's own stream over a channel would keep writers out while it waits.
+        lines = new BufferedReader(Channels.newReader(
+                new ReadableByteChannel() {
+                    @Override
+                    public int read(ByteBuffer bytes) throws IOException {
+                        return channel.read(bytes);
+                    }
+
+                    @Override
+                    public boolean isOpen() {
+                        return channel.isOpen();
+                    }
+
+                    @Override
+                    public void close() {}
+                },
+                UTF_8.newDecoder().onMalformedInput(CodingErrorAction.REPLACE),
+                -1));
+    }
+
+    /** Builds what reads and writes the messages, which would otherwise delay the first task. */
+    static void prepare() {
+        KINDS.values().forEach(kind -> {
+            PoolJson.MAPPER.readerFor(kind);
+            PoolJson.MAPPER.writerFor(kind);
+        });
+    }
+
+    /** It is lost if the connection is. */
+    synchronized void send(Object message) {
+        if (!sender.isShutdown()) {
+            sender.execute(() -> write(message));
+        }
+    }
+
+    /** Null once the peer has gone, even in the middle of a line. */
+    @Nullable
+    Object receive() {
+        try {
+            for (String line = lines.readLine(); line != null; line = lines.readLine()) {
+                int space = line.indexOf(' ');
+                Class<?> kind = KINDS.get(line.substring(0, Math.max(0, space)));
+                if (kind != null) {
+                    return PoolJson.MAPPER.readValue(line.substring(space), kind);
+                }
+            }
+            return null;
+        } catch (IOException gone) {
+            return null;
+        }
+    }
+
+    @Override
+    public synchronized void close() {
+        sender.shutdownNow();
+        try {
+            channel.close();
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
+    }
+
+    private void write(Object message) {
+        ByteBuffer line = ByteBuffer.wrap((message.getClass().getSimpleName() + " " + PoolJson.write(message) + "\n").getBytes(UTF_8));
+        try {
+            while (line.hasRemaining()) {
+                channel.write(line);
+            }
+        } catch (IOException gone) {
+            // What the peer sent before it went must still be read, so the channel is left to its reader.
+            synchronized (this) {
+                sender.shutdown();
+            }
+        }
+    }
+}

@@ -1,0 +1,24 @@
+package dev.dunlin.pool.scheduling;
+
+import dev.dunlin.pool.jobs.JobState;
+import java.util.Objects;
+import dev.dunlin.pool.jobs.PoolJob;
+
+/** What an owner can do to jobs. */
+public enum Action {
+    HOLD,
+    RELEASE,
+    REMOVE,
+    MOVE;
+
+    /** A job that is being stopped counts as being in the state that it is stopped for. */
+    boolean appliesTo(PoolJob job) {
+        JobState state = Objects.requireNonNullElse(job.status().next(), job.state());
+        return state != JobState.REMOVED
+                && switch (this) {
+                    case HOLD -> state != JobState.HELD;
+                    case RELEASE -> state == JobState.HELD;
+                    case REMOVE, MOVE -> true;
+                };
+    }
+}

@@ -1,0 +1,13 @@
+package dev.dunlin.pool.scheduling;
+
+import dev.dunlin.pool.jobs.PoolException;
+import dev.dunlin.pool.jobs.PoolJob;
+
+/** Who is asking. The administrator is whoever can read the pool's home. */
+public record Caller(String user, boolean administrator) {
+    public void requireOwnerOf(PoolJob job) {
+        if (!administrator && !job.origin().owner().equals(user)) {
+            throw new PoolException(PoolException.Kind.FORBIDDEN, "job " + job.id() + " belongs to " + job.origin().owner());
+        }
+    }
+}

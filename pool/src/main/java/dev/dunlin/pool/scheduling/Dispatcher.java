@@ -1,0 +1,346 @@
+package dev.dunlin.pool.scheduling;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import dev.dunlin.runtime.backend.Attempt;
+import java.util.stream.Collectors;
+import dev.dunlin.engine.constraints.Constraint;
+import dev.dunlin.engine.Decisions;
+import java.util.Deque;
+import java.time.Duration;
+import dev.dunlin.engine.Engine;
+import dev.dunlin.engine.Event;
+import dev.dunlin.engine.cluster.Eviction;
+import java.util.HashMap;
+import java.util.HashSet;
+import dev.dunlin.runtime.input.InputException;
+import java.time.Instant;
+import dev.dunlin.pool.jobs.JobId;
+import dev.dunlin.pool.jobs.JobState;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import dev.dunlin.runtime.loop.Loop;
+import java.util.Map;
+import dev.dunlin.classad.Matchmaker;
+import dev.dunlin.engine.cluster.Node;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import dev.dunlin.runtime.backend.Order;
+import dev.dunlin.pool.jobs.Origin;
+import dev.dunlin.runtime.backend.Outcome;
+import dev.dunlin.engine.cluster.Placement;
+import dev.dunlin.engine.policy.Policy;
+import dev.dunlin.pool.jobs.PoolJob;
+import java.util.Set;
+import dev.dunlin.pool.jobs.Status;
+import dev.dunlin.engine.cluster.Stop;
+import dev.dunlin.engine.cluster.Task;
+import static java.util.Objects.requireNonNull;
+
+/** Keeps the engine, the book and the backend in step as jobs change. It belongs to the loop's thread. */
+final class Dispatcher implements Site.Owner {
+    private static final Duration TICK = Duration.ofSeconds(1);
+
+    final Engine engine;
+    final Book book;
+    final Tasks tasks;
+    final Dependencies dependencies;
+
+    private final Pool.Setup setup;
+    private final Loop loop;
+    private final Launches launches;
+    private final Devices devices;
+    private final Map<String, Site> sites = new HashMap<>();
+    private final Set<JobId> toStart = new LinkedHashSet<>();
+    private final Set<JobId> lackingDevices = new HashSet<>();
+    private final Set<JobId> readingTime = new HashSet<>();
+    private Node node;
+    private Instant advertised = Instant.now();
+
+    Dispatcher(Pool.Setup setup, Policy policy, Loop loop) {
+        this.setup = setup;
+        this.loop = loop;
+        engine = new Engine(policy);
+        book = new Book(setup.store(), appends -> appends.forEach(append -> site(append.account()).append(append.order())));
+        tasks = new Tasks(setup.machine(), setup.users()::groupsOf);
+        dependencies = new Dependencies(book);
+        launches = new Launches(setup.machine(), setup.users()::homeOf);
+        devices = new Devices(setup.machine());
+        node = Matchmaker.advertising(setup.machine().node(), setup.machine().ad(), advertised);
+        engine.apply(new Event.NodeUpdated(node));
+    }
+
+    Node node() {
+        return node;
+    }
+
+    Site site(String account) {
+        return sites.computeIfAbsent(account, unused -> {
+            Site site = new Site(account, loop, this);
+            setup.backend().connect(account, site);
+            return site;
+        });
+    }
+
+    /** Takes up what the last server left. Running jobs count as running until their backend says otherwise. */
+    void recover() {
+        List<PoolJob> jobs = setup.store().unfinished();
+        jobs.forEach(book::add);
+        setup.store().pendingAppends().forEach(append -> site(append.account()).append(append.order()));
+        Map<Long, Integer> minimums = new HashMap<>();
+        for (PoolJob job : jobs) {
+            int minimum = job.origin().gangSize() == 0 ? 0 : minimums.computeIfAbsent(job.id().submission(), unused -> remainingMinimum(job.origin()));
+            Status.Run run = job.status().run();
+            if (job.state() == JobState.RUNNING && run != null) {
+                devices.take(run.gpus());
+                engine.apply(new Event.TaskRunning(tasks.of(job, minimum), Placement.of(job.id().toString(), node.name()), run.started()));
+                if (run.next() != null) {
+                    engine.apply(new Event.TaskLeaving(job.id().toString()));
+                }
+                site(job.origin().account());
+            } else if (job.state() == JobState.WAITING) {
+                offer(job, minimum);
+            }
+        }
+        jobs.stream().map(PoolJob::origin).distinct().forEach(this::awaitDependencies);
+    }
+
+    /** For jobs that have just been stored. */
+    void admit(List<PoolJob> jobs) {
+        Origin origin = jobs.get(0).origin();
+        jobs.stream().filter(job -> job.state() == JobState.WAITING).forEach(job -> offer(job, origin.gangSize()));
+        awaitDependencies(origin);
+    }
+
+    /** Runs a round, stores what it decided and only then has it carried out. Returns when it is next due. */
+    @Nullable
+    Instant round(Instant now) {
+        if (!readingTime.isEmpty() && now.getEpochSecond() != advertised.getEpochSecond()) {
+            advertised = now;
+            node = Matchmaker.advertising(setup.machine().node(), setup.machine().ad(), now);
+            engine.apply(new Event.NodeUpdated(node));
+        }
+        Decisions decisions = engine.roundWithoutReasons(now);
+        for (Stop stop : decisions.stops()) {
+            PoolJob job = jobOf(stop.task());
+            requeue(job, "its gang lost a member", stop.cause() == Stop.Cause.GRACE_OVER ? 0 : Launches.graceMillisOf(job));
+        }
+        for (Eviction eviction : decisions.evictions()) {
+            requeue(jobOf(eviction.task()), "it was evicted for " + eviction.preemptor(), Duration.between(now, eviction.deadline()).toMillis());
+        }
+        boolean allBegun = begin(decisions.placements().stream().map(placement -> jobOf(placement.task())).toList(), now);
+        book.save(false);
+        List<JobId> starting = List.copyOf(toStart);
+        toStart.clear();
+        for (JobId id : starting) {
+            PoolJob job = book.get(id);
+            allBegun &= job == null || job.state() != JobState.RUNNING || start(job);
+        }
+        return !allBegun ? now : Loop.earlier(decisions.nextRound(), readingTime.isEmpty() ? null : now.plus(TICK));
+    }
+
+    /** Takes a job to another state, by way of stopping it if it runs. */
+    void steer(PoolJob job, JobState target, String reason, long graceMillis) {
+        Status.Run run = job.status().run();
+        Instant now = Instant.now();
+        if (job.state() != JobState.RUNNING || run == null) {
+            change(job, job.status().in(target, reason, now), null);
+            return;
+        }
+        PoolJob stopping = book.change(job, job.status().in(JobState.RUNNING, reason, now).with(run.stoppingFor(target)), null);
+        Site site = site(job.origin().account());
+        if (site.unsent.contains(job.attempt())) {
+            ended(site, Outcome.of(job.attempt(), Outcome.Cause.STOPPED, ""));
+        } else {
+            engine.apply(new Event.TaskLeaving(job.id().toString()));
+            site.send(new Order.Stop(stopping.attempt(), graceMillis));
+        }
+    }
+
+    void move(PoolJob job, Status.Route route) {
+        PoolJob moved = book.change(job, job.status().with(route), null);
+        if (job.origin().gangSize() > 0) {
+            engine.apply(new Event.JobUpdated(tasks.jobOf(moved, job.origin().gangSize())));
+        } else if (job.state() == JobState.RUNNING) {
+            engine.apply(new Event.TaskSubmitted(tasks.of(moved)));
+        } else if (job.state() == JobState.WAITING) {
+            offer(moved, 0);
+        }
+    }
+
+    @Override
+    public void resume(Site site, Set<Attempt> known) {
+        Set<Attempt> strays = new HashSet<>(known);
+        for (PoolJob job : running(site)) {
+            boolean started = strays.remove(job.attempt());
+            if (job.status().next() == null) {
+                if (!started) {
+                    toStart.add(job.id());
+                }
+            } else if (started) {
+                site.send(new Order.Stop(job.attempt(), Launches.graceMillisOf(job)));
+            } else {
+                ended(site, Outcome.of(job.attempt(), Outcome.Cause.STOPPED, ""));
+            }
+        }
+        strays.forEach(attempt -> site.send(new Order.Stop(attempt, 0)));
+    }
+
+    @Override
+    public void ended(Site site, Outcome outcome) {
+        PoolJob job = book.get(JobId.parse(outcome.attempt().task()));
+        // A supervisor has its user's rights, so it is believed only about that user's jobs.
+        if (job != null && job.state() == JobState.RUNNING && job.attempt().equals(outcome.attempt()) && job.origin().account().equals(site.account)) {
+            finish(job, Verdict.on(job, outcome), outcome);
+        }
+        book.whenStored(() -> site.send(new Order.Forget(outcome.attempt())));
+    }
+
+    @Override
+    public void unavailable(Site site, String cause) {
+        setup.log().accept(cause);
+        for (PoolJob job : running(site)) {
+            if (site.unsent.contains(job.attempt())) {
+                steer(job, JobState.HELD, cause, 0);
+            }
+        }
+    }
+
+    @Override
+    public void delivered(long append) {
+        book.delivered(append);
+    }
+
+    private List<PoolJob> running(Site site) {
+        return book.all().stream().filter(job -> job.state() == JobState.RUNNING && job.origin().account().equals(site.account)).toList();
+    }
+
+    private PoolJob jobOf(String task) {
+        return requireNonNull(book.get(JobId.parse(task)), task);
+    }
+
+    private void requeue(PoolJob job, String reason, long graceMillis) {
+        if (job.state() == JobState.RUNNING && job.status().next() == null) {
+            steer(job, JobState.WAITING, reason, graceMillis);
+        }
+    }
+
+    /** Returns whether all could have their devices. A gang gets all of its own or none. */
+    private boolean begin(List<PoolJob> placed, Instant now) {
+        Map<JobId, List<PoolJob>> groups = placed.stream()
+                .collect(Collectors.groupingBy(job -> job.origin().gangSize() > 0 ? JobId.whole(job.id().submission()) : job.id(), LinkedHashMap::new, Collectors.toList()));
+        boolean all = true;
+        for (List<PoolJob> group : groups.values()) {
+            List<List<Integer>> chosen = new ArrayList<>();
+            for (PoolJob job : group) {
+                devices.choose(job).ifPresent(gpus -> {
+                    devices.take(gpus);
+                    chosen.add(gpus);
+                });
+            }
+            if (chosen.size() < group.size()) {
+                all = false;
+                chosen.forEach(devices::free);
+                group.forEach(this::awaitDevices);
+                continue;
+            }
+            for (int member = 0; member < group.size(); member++) {
+                PoolJob job = group.get(member);
+                Status.Run run = new Status.Run(job.status().attempts() + 1, now, chosen.get(member), null, null);
+                PoolJob begun = book.change(job, job.status().in(JobState.RUNNING, "", now).with(run), null);
+                readingTime.remove(job.id());
+                site(job.origin().account()).unsent.add(begun.attempt());
+                toStart.add(job.id());
+            }
+        }
+        return all;
+    }
+
+    private void awaitDevices(PoolJob job) {
+        Task task = tasks.of(job);
+        engine.apply(new Event.TaskRequeued(task.id()));
+        engine.apply(new Event.TaskSubmitted(task.withShape(task.shape().requiring(
+                new Constraint.Blocked(Constraint.Blocked.Cause.START_FAILED, "the GPUs that meet its require_gpus are in use")))));
+        lackingDevices.add(job.id());
+    }
+
+    /** Returns false if it has ended at once, which frees room. */
+    private boolean start(PoolJob job) {
+        Site site = site(job.origin().account());
+        try {
+            site.send(launches.of(job));
+            return true;
+        } catch (InputException impossible) {
+            ended(site, Outcome.of(job.attempt(), Outcome.Cause.NOT_STARTED, String.valueOf(impossible.getMessage())));
+            return false;
+        }
+    }
+
+    private void finish(PoolJob job, Status status, Outcome outcome) {
+        List<Integer> gpus = requireNonNull(job.status().run()).gpus();
+        devices.free(gpus);
+        site(job.origin().account()).unsent.remove(job.attempt());
+        if (status.state() == JobState.WAITING) {
+            engine.apply(new Event.TaskRequeued(job.id().toString()));
+        }
+        change(job, status, outcome);
+        if (!gpus.isEmpty()) {
+            List.copyOf(lackingDevices).forEach(id -> offer(requireNonNull(book.get(id)), requireNonNull(book.get(id)).origin().gangSize()));
+        }
+    }
+
+    /** A failure passes down a chain of dependencies of any length, so this keeps a list and does not recurse. */
+    private void change(PoolJob first, Status status, @Nullable Outcome outcome) {
+        Deque<PoolJob> changed = new ArrayDeque<>(List.of(book.change(first, status, outcome)));
+        while (!changed.isEmpty()) {
+            PoolJob job = changed.remove();
+            if (job.state() == JobState.WAITING) {
+                offer(job, job.origin().gangSize());
+                continue;
+            }
+            engine.apply(new Event.TaskEnded(job.id().toString()));
+            readingTime.remove(job.id());
+            lackingDevices.remove(job.id());
+            for (Origin origin : job.state().isFinal() ? dependencies.settledBy(job) : List.<Origin>of()) {
+                for (PoolJob dependent : List.copyOf(book.within(JobId.whole(origin.number())))) {
+                    if (job.state() != JobState.SUCCEEDED) {
+                        changed.add(book.change(dependent, doomed(dependent, job.id()), null));
+                    } else if (dependent.state() == JobState.WAITING) {
+                        changed.add(dependent);
+                    }
+                }
+            }
+        }
+    }
+
+    private void offer(PoolJob job, int gangMinimum) {
+        if (dependencies.blocker(job.origin()).isEmpty()) {
+            Task task = tasks.of(job, gangMinimum);
+            engine.apply(new Event.TaskSubmitted(task, job.origin().submitted()));
+            lackingDevices.remove(job.id());
+            if (Matchmaker.readsTime(task.shape())) {
+                readingTime.add(job.id());
+            }
+        }
+    }
+
+    private void awaitDependencies(Origin origin) {
+        Optional<JobId> failed = origin.after().stream().flatMap(id -> setup.store().records().firstUnsuccessful(id).stream()).findFirst();
+        if (failed.isEmpty()) {
+            dependencies.add(origin);
+        } else {
+            List.copyOf(book.within(JobId.whole(origin.number()))).forEach(job -> change(job, doomed(job, failed.get()), null));
+        }
+    }
+
+    private static Status doomed(PoolJob job, JobId failed) {
+        return job.status().in(JobState.FAILED, "not run, because " + failed + " did not succeed", Instant.now());
+    }
+
+    /** Members that have finished count towards a gang's minimum, which a new engine cannot know. */
+    private int remainingMinimum(Origin origin) {
+        Map<JobState, Integer> counts = setup.store().records().count(List.of(JobId.whole(origin.number())));
+        return Math.max(1, origin.gangSize() - counts.getOrDefault(JobState.SUCCEEDED, 0) - counts.getOrDefault(JobState.FAILED, 0));
+    }
+}

@@ -1,0 +1,117 @@
+package dev.dunlin.pool.scheduling;
+
+import java.util.ArrayList;
+import dev.dunlin.classad.ClassAd;
+import dev.dunlin.classad.ClassAdException;
+import java.util.stream.Collectors;
+import dev.dunlin.classad.Expression;
+import java.util.function.Function;
+import dev.dunlin.pool.machine.Gpu;
+import java.util.HashMap;
+import dev.dunlin.runtime.input.InputException;
+import dev.dunlin.pool.jobs.JobAd;
+import dev.dunlin.pool.jobs.JobSpec;
+import java.util.List;
+import dev.dunlin.pool.machine.Machine;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.Objects;
+import dev.dunlin.runtime.backend.Order;
+import java.util.regex.Pattern;
+import dev.dunlin.pool.jobs.PoolJob;
+import java.util.stream.Stream;
+import java.util.function.UnaryOperator;
+import dev.dunlin.classad.Value;
+import static java.util.Objects.requireNonNull;
+
+/** Says how a job's process is to be started. */
+final class Launches {
+    static final long USUAL_GRACE_SECONDS = 5;
+
+    private static final List<String> THREAD_COUNTS = List.of(
+            "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMEXPR_NUM_THREADS", "GOMAXPROCS", "JULIA_NUM_THREADS",
+            "PYTHON_CPU_COUNT", "RAYON_NUM_THREADS", "TF_NUM_THREADS", "ROOT_MAX_THREADS", "CUBACORES");
+    private static final Pattern MACHINE_MACRO = Pattern.compile("\\$\\$\\((?:\\[(.{1,1000}?)]|(\\w+)(?::([^)]*))?)\\)");
+
+    private final Machine machine;
+    private final Function<String, String> homes;
+
+    /** @param homes gives an account's home directory */
+    Launches(Machine machine, Function<String, String> homes) {
+        this.machine = machine;
+        this.homes = homes;
+    }
+
+    /** @throws InputException if it needs something of the machine that the machine does not say */
+    Order.Start of(PoolJob job) {
+        JobSpec spec = job.spec();
+        UnaryOperator<String> filled = spec.program().machineMacros() ? text -> fillIn(text, job) : UnaryOperator.identity();
+        List<String> command = new ArrayList<>(List.of(spec.program().executable()));
+        spec.program().argv().forEach(word -> command.add(filled.apply(word)));
+        JobSpec.Streams streams = spec.streams();
+        return new Order.Start(
+                job.attempt(),
+                command,
+                environmentOf(job, filled),
+                spec.program().cwd(),
+                streams.stdin(),
+                new Order.Sink(streams.stdout(), streams.unnamed()),
+                new Order.Sink(streams.stderr(), streams.unnamed()),
+                new Order.Limits(
+                        spec.request().memoryBytes(),
+                        1000 * Objects.requireNonNullElse(spec.handling().allowedSeconds(), 0L),
+                        graceMillisOf(job),
+                        spec.handling().stopSignal()));
+    }
+
+    static long graceMillisOf(PoolJob job) {
+        return 1000 * Objects.requireNonNullElse(job.spec().handling().graceSeconds(), USUAL_GRACE_SECONDS);
+    }
+
+    private Map<String, String> environmentOf(PoolJob job, UnaryOperator<String> filled) {
+        Map<String, String> variables = new HashMap<>();
+        String threads = Long.toString(Math.max(1, (job.spec().request().millicores() + 999) / 1000));
+        THREAD_COUNTS.forEach(name -> variables.put(name, threads));
+        variables.put("PATH", "/usr/local/bin:/usr/bin:/bin");
+        variables.put("HOME", homes.apply(job.origin().account()));
+        variables.put("USER", job.origin().account());
+        variables.putAll(job.spec().inherited());
+        // The backend sets it, unless the job itself does.
+        variables.remove("TMPDIR");
+        job.spec().env().forEach((name, value) -> variables.put(name, filled.apply(value)));
+        variables.put("DUNLIN_JOB_ID", job.id().toString());
+        variables.put("DUNLIN_ATTEMPT", Integer.toString(job.status().attempts()));
+        if (job.origin().gangSize() > 0) {
+            variables.put("_CONDOR_PROCNO", Integer.toString(job.id().index()));
+            variables.put("_CONDOR_NPROCS", Integer.toString(job.origin().gangSize()));
+        }
+        List<Gpu> gpus = machine.gpus();
+        variables.put(
+                "CUDA_VISIBLE_DEVICES",
+                requireNonNull(job.status().run()).gpus().stream().filter(place -> place < gpus.size()).map(place -> gpus.get(place).id()).collect(Collectors.joining(",")));
+        if (!gpus.isEmpty()) {
+            // CUDA would otherwise number the devices by speed, and not as nvidia-smi does.
+            variables.put("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
+        }
+        return variables;
+    }
+
+    /** As in HTCondor, the machine is seen as the part of it that the job has been given. */
+    private String fillIn(String text, PoolJob job) {
+        ClassAd ad = JobAd.of(job);
+        ClassAd slot = new ClassAd();
+        machine.ad().forEach(slot::put);
+        Stream.of("Cpus", "Memory", "Disk", "GPUs").filter(name -> ad.value("Request" + name).isTrue()).forEach(name -> slot.put(name, requireNonNull(ad.get("Request" + name))));
+        return MACHINE_MACRO.matcher(text).replaceAll(macro -> {
+            try {
+                Value value = macro.group(1) != null ? Expression.parse(macro.group(1)).evaluate(ad, slot) : slot.value(macro.group(2));
+                if (value instanceof Value.Special && macro.group(3) == null) {
+                    throw new InputException("the machine has no value for " + macro.group());
+                }
+                return Matcher.quoteReplacement(value instanceof Value.Special ? macro.group(3) : value.plain());
+            } catch (ClassAdException bad) {
+                throw new InputException(macro.group() + ": " + bad.getMessage());
+            }
+        });
+    }
+}

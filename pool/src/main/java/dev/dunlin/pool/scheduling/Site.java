@@ -1,0 +1,104 @@
+package dev.dunlin.pool.scheduling;
+
+import java.util.ArrayDeque;
+import dev.dunlin.runtime.backend.Attempt;
+import dev.dunlin.runtime.backend.Backend;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import dev.dunlin.runtime.loop.Loop;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import dev.dunlin.runtime.backend.Order;
+import dev.dunlin.runtime.backend.Outcome;
+import java.util.Set;
+
+/** The pool's side of one account's connection to the backend. */
+final class Site implements Backend.Listener {
+    /** What the pool does about the backend's news. All of it runs on the loop. */
+    interface Owner {
+        void resume(Site site, Set<Attempt> known);
+
+        void ended(Site site, Outcome outcome);
+
+        void unavailable(Site site, String cause);
+
+        void delivered(long append);
+    }
+
+    final String account;
+    /** The attempts that this process began and has never sent, which therefore cannot be running. */
+    final Set<Attempt> unsent = new HashSet<>();
+
+    private final Loop loop;
+    private final Owner owner;
+    private final Deque<Order.Append> appends = new ArrayDeque<>();
+    private final Map<Long, CompletableFuture<Boolean>> awaited = new HashMap<>();
+    private @Nullable Consumer<Order> orders;
+
+    Site(String account, Loop loop, Owner owner) {
+        this.account = account;
+        this.loop = loop;
+        this.owner = owner;
+    }
+
+    /** Without a connection the order is dropped, since the next connection is told all that it lacks. */
+    void send(Order order) {
+        if (orders != null) {
+            orders.accept(order);
+            if (order instanceof Order.Start start) {
+                unsent.remove(start.attempt());
+            }
+        }
+    }
+
+    void append(Order.Append append) {
+        appends.add(append);
+        send(append);
+    }
+
+    /** Completes when the event logs have all that has been stored so far. */
+    CompletableFuture<Boolean> logsWritten() {
+        return appends.isEmpty() ? CompletableFuture.completedFuture(true) : awaited.computeIfAbsent(appends.getLast().id(), unused -> new CompletableFuture<>());
+    }
+
+    @Override
+    public void connected(Consumer<Order> newOrders, Set<Attempt> known, long lastAppended) {
+        loop.post(() -> {
+            orders = newOrders;
+            deliveredUpTo(lastAppended);
+            appends.forEach(this::send);
+            owner.resume(this, known);
+        });
+    }
+
+    @Override
+    public void ended(Outcome outcome) {
+        loop.post(() -> owner.ended(this, outcome));
+    }
+
+    @Override
+    public void appended(long id) {
+        loop.post(() -> deliveredUpTo(id));
+    }
+
+    @Override
+    public void unavailable(String cause) {
+        loop.post(() -> {
+            orders = null;
+            owner.unavailable(this, cause);
+        });
+    }
+
+    private void deliveredUpTo(long id) {
+        for (boolean more = appends.stream().anyMatch(append -> append.id() == id); more; ) {
+            long first = appends.remove().id();
+            owner.delivered(first);
+            Optional.ofNullable(awaited.remove(first)).ifPresent(waiter -> waiter.complete(true));
+            more = first != id;
+        }
+    }
+}

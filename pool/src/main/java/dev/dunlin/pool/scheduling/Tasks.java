@@ -1,0 +1,86 @@
+package dev.dunlin.pool.scheduling;
+
+import dev.dunlin.classad.ClassAd;
+import java.time.Duration;
+import dev.dunlin.classad.Expression;
+import java.util.function.Function;
+import java.util.HashMap;
+import dev.dunlin.engine.cluster.Job;
+import dev.dunlin.pool.jobs.JobAd;
+import dev.dunlin.pool.jobs.JobSpec;
+import java.util.List;
+import dev.dunlin.pool.machine.Machine;
+import java.util.Map;
+import dev.dunlin.classad.Matchmaker;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import dev.dunlin.classad.Operator;
+import dev.dunlin.engine.cluster.Owner;
+import dev.dunlin.pool.jobs.PoolJob;
+import dev.dunlin.engine.cluster.Resources;
+import java.util.Set;
+import dev.dunlin.engine.cluster.Shape;
+import dev.dunlin.engine.cluster.Task;
+
+/** Turns the pool's jobs into the engine's tasks. */
+final class Tasks {
+    private final Matchmaker matchmaker;
+    private final Function<String, List<String>> groups;
+    private final Map<String, Owner> owners = new HashMap<>();
+    // Neighbours are mostly alike, and sharing these keeps a long queue small.
+    private Shape lastShape = Shape.of(Resources.NONE);
+    private Job lastJob = Job.NONE;
+
+    Tasks(Machine machine, Function<String, List<String>> groups) {
+        matchmaker = new Matchmaker(List.of(machine.ad()));
+        this.groups = groups;
+    }
+
+    Task of(PoolJob job) {
+        return of(job, job.origin().gangSize());
+    }
+
+    Task of(PoolJob job, int gangMinimum) {
+        Shape shape = shapeOf(job);
+        lastShape = shape.equals(lastShape) ? lastShape : shape;
+        Job group = jobOf(job, gangMinimum);
+        lastJob = group.equals(lastJob) ? lastJob : group;
+        JobSpec.Handling handling = job.spec().handling();
+        Long duration = handling.durationSeconds() != null ? handling.durationSeconds() : handling.allowedSeconds();
+        return new Task(job.id().toString(), lastShape, lastJob, 0, Set.of(), seconds(duration), seconds(handling.graceSeconds()), List.of());
+    }
+
+    /** The engine's jobs have one queue and one priority each, so a submission with several becomes several. */
+    Job jobOf(PoolJob job, int gangMinimum) {
+        String queue = job.status().route().named();
+        int priority = job.spec().handling().priority();
+        Owner owner = owners.computeIfAbsent(job.origin().owner(), user -> new Owner(user, groups.apply(user), ""));
+        return gangMinimum > 0
+                ? new Job(Long.toString(job.id().submission()), owner, queue, new Job.Gang(gangMinimum, ""), 0, priority)
+                : new Job(job.id().submission() + "/" + priority + "/" + queue, owner, queue, null, 0, priority);
+    }
+
+    private Shape shapeOf(PoolJob job) {
+        JobSpec.Request request = job.spec().request();
+        JobSpec.Matching matching = job.spec().matching();
+        // As in HTCondor, a job that asks for no core gets one.
+        Resources resources = Resources.of(request.millicores() == 0 ? 1000 : request.millicores(), request.memoryBytes())
+                .with(Machine.GPU, request.gpus())
+                .with(Machine.DISK, Objects.requireNonNullElse(request.diskKib(), 0L) << 10);
+        Shape shape = Shape.of(resources);
+        if (matching.requirements() == null && matching.rank() == null && matching.requireGpus() == null && !matchmaker.machinesChoose()) {
+            return shape;
+        }
+        ClassAd ad = JobAd.of(job);
+        if (matching.requireGpus() != null) {
+            Expression devices = Expression.parse("countMatches(MY.RequireGPUs, TARGET.AvailableGPUs) >= RequestGPUs");
+            Expression own = ad.get(Matchmaker.REQUIREMENTS);
+            ad.put(Matchmaker.REQUIREMENTS, own == null ? devices : new Expression.Chain(List.of(new Expression.Grouped(own), devices), List.of(Operator.AND)));
+        }
+        return matchmaker.constrain(shape, ad);
+    }
+
+    private static @Nullable Duration seconds(@Nullable Long seconds) {
+        return seconds == null ? null : Duration.ofSeconds(seconds);
+    }
+}

@@ -1,0 +1,63 @@
+package dev.dunlin.pool.scheduling;
+
+import dev.dunlin.pool.machine.Accounts;
+import java.util.concurrent.ConcurrentHashMap;
+import dev.dunlin.runtime.input.Field;
+import dev.dunlin.runtime.input.InputException;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+
+/** Whose rights each owner's jobs run with. Any thread may ask. */
+public final class Users {
+    private final Accounts.Account own = Accounts.own();
+    private final @Nullable String guest;
+    private final Map<String, Optional<Accounts.Account>> found = new ConcurrentHashMap<>();
+
+    /** @param guest under root, the account for owners who have none */
+    public Users(@Nullable String guest) {
+        this.guest = guest;
+        if (guest != null && !isRoot() && !guest.equals(own.name())) {
+            throw new InputException("--run-as: only a server that runs as root can run jobs as another user");
+        }
+        if (guest != null && lookUp(guest).isEmpty()) {
+            throw new InputException("--run-as: this machine has no user " + Field.quote(guest));
+        }
+    }
+
+    public String administrator() {
+        return own.name();
+    }
+
+    public boolean isRoot() {
+        return own.uid() == 0;
+    }
+
+    public String accountOf(String owner) {
+        if (!isRoot() || owner.equals(own.name())) {
+            return own.name();
+        }
+        if (lookUp(owner).isPresent()) {
+            return owner;
+        }
+        if (guest == null) {
+            throw new InputException("this machine has no user " + Field.quote(owner) + "; add one, or start the server with --run-as");
+        }
+        return guest;
+    }
+
+    List<String> groupsOf(String owner) {
+        return found.computeIfAbsent(owner, Accounts::find).map(Accounts.Account::groups).orElse(List.of());
+    }
+
+    String homeOf(String account) {
+        return found.computeIfAbsent(account, Accounts::find).map(Accounts.Account::home).orElse("/");
+    }
+
+    /** A user who was missing may have been added since. */
+    private Optional<Accounts.Account> lookUp(String name) {
+        found.remove(name, Optional.empty());
+        return found.computeIfAbsent(name, Accounts::find);
+    }
+}

@@ -1,0 +1,228 @@
+package dev.dunlin.pool.store;
+
+import java.util.ArrayList;
+import java.sql.Connection;
+import java.io.File;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.util.HashMap;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.nio.file.Path;
+import dev.dunlin.pool.jobs.PoolException;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import org.sqlite.SQLiteConfig;
+import org.sqlite.SQLiteErrorCode;
+import org.sqlite.SQLiteJDBCLoader;
+import java.nio.file.StandardOpenOption;
+import java.sql.Statement;
+import java.util.stream.Stream;
+import java.util.function.Supplier;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.io.UncheckedIOException;
+import static java.util.Objects.requireNonNull;
+
+/** One thread's connection to the pool's SQLite database, which several processes may have open. */
+public final class Database implements AutoCloseable {
+    /** The format's version, which is also the number of the last migration. */
+    static final int VERSION = 1;
+
+    private static final int PATIENCE_MILLIS = 30_000;
+    private static boolean loaded;
+
+    /** Reads one row, and returns whether it wants the next. */
+    interface Rows {
+        boolean take(ResultSet row) throws SQLException;
+    }
+
+    private final Path file;
+    private final Connection connection;
+    private final Map<String, PreparedStatement> statements = new HashMap<>();
+
+    private Database(Path file, String address) throws SQLException {
+        this.file = file;
+        SQLiteConfig config = new SQLiteConfig();
+        config.setBusyTimeout(PATIENCE_MILLIS);
+        config.setGetGeneratedKeys(false);
+        connection = config.createConnection("jdbc:sqlite:" + address);
+    }
+
+    /** Makes or migrates it as needed. */
+    public static Database open(Home home) {
+        loadLibrary();
+        Database database;
+        try {
+            database = new Database(home.database(), home.privateFile(home.database()).toUri().toString());
+        } catch (SQLException failure) {
+            throw explain(home.database(), failure);
+        }
+        try {
+            if (database.number("PRAGMA user_version") != VERSION) {
+                database.migrate(home);
+            }
+            return database;
+        } catch (RuntimeException failure) {
+            database.close();
+            throw failure;
+        }
+    }
+
+    public static Database inMemory() {
+        loadLibrary();
+        try {
+            Database database = new Database(Path.of("memory"), ":memory:");
+            database.migrateFrom(0);
+            return database;
+        } catch (SQLException failure) {
+            throw new IllegalStateException(failure);
+        }
+    }
+
+    /** The driver unpacks its library for each process, and one that is killed would leave the copy behind. */
+    private static synchronized void loadLibrary() {
+        if (loaded) {
+            return;
+        }
+        try {
+            File copies = Files.createTempDirectory("dunlin-sqlite-").toFile();
+            System.setProperty("org.sqlite.tmpdir", copies.toString());
+            loaded = SQLiteJDBCLoader.initialize();
+            Stream.of(requireNonNull(copies.listFiles())).forEach(File::delete);
+            copies.delete();
+        } catch (Exception failure) {
+            throw PoolException.failed("cannot load SQLite through " + System.getProperty("java.io.tmpdir") + ": " + failure.getMessage());
+        }
+    }
+
+    /**
+     * All of the work is stored, or none.
+     *
+     * @param synced whether it must survive a power cut as well as the end of this process
+     */
+    <T> T transaction(boolean synced, Supplier<T> work) {
+        // A pragma acts when it is prepared, so these cannot be kept.
+        script(synced ? "PRAGMA synchronous = FULL; BEGIN IMMEDIATE" : "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE");
+        try {
+            T result = work.get();
+            update("COMMIT");
+            return result;
+        } catch (RuntimeException failure) {
+            try {
+                script("ROLLBACK");
+            } catch (PoolException alreadyUndone) {
+                failure.addSuppressed(alreadyUndone);
+            }
+            throw failure;
+        }
+    }
+
+    /** Makes the transactions so far survive a power cut. */
+    public void sync() {
+        // SQLite keeps its locks on other files, so closing this one costs it none.
+        try (FileChannel log = FileChannel.open(Path.of(file + "-wal"))) {
+            log.force(false);
+        } catch (IOException failure) {
+            throw PoolException.failed("cannot sync " + file + ": " + failure.getMessage());
+        }
+    }
+
+    int update(String sql, @Nullable Object... values) {
+        try {
+            return prepare(sql, values).executeUpdate();
+        } catch (SQLException failure) {
+            throw abandon(sql, failure);
+        }
+    }
+
+    void query(String sql, Rows rows, @Nullable Object... values) {
+        try (ResultSet result = prepare(sql, values).executeQuery()) {
+            boolean wanted = true;
+            while (wanted && result.next()) {
+                wanted = rows.take(result);
+            }
+        } catch (SQLException failure) {
+            throw abandon(sql, failure);
+        }
+    }
+
+    /** Zero for null. */
+    long number(String sql, @Nullable Object... values) {
+        List<Long> first = new ArrayList<>();
+        query(sql, row -> !first.add(row.getLong(1)), values);
+        return first.isEmpty() ? 0 : first.get(0);
+    }
+
+    @Override
+    public void close() {
+        try {
+            connection.close();
+        } catch (SQLException failure) {
+            throw explain(file, failure);
+        }
+    }
+
+    private void migrate(Home home) {
+        // Two processes that both turn the write-ahead log on do not wait for each other, so they take turns.
+        synchronized (Database.class) {
+            try (FileChannel turn = FileChannel.open(home.privateFile(home.path("migration.lock")), StandardOpenOption.WRITE)) {
+                turn.lock();
+                long found = number("PRAGMA user_version");
+                if (found > VERSION) {
+                    throw PoolException.failed(file + " has format " + found + ", from a later Dunlin; this one reads up to " + VERSION);
+                }
+                script("PRAGMA journal_mode = WAL");
+                migrateFrom(found);
+            } catch (IOException failure) {
+                throw home.unusable(failure);
+            }
+        }
+    }
+
+    private void migrateFrom(long version) {
+        for (long next = version + 1; next <= VERSION; next++) {
+            try (InputStream text = Database.class.getResourceAsStream("migration-" + next + ".sql")) {
+                String sql = new String(text.readAllBytes(), UTF_8) + "PRAGMA user_version = " + next;
+                transaction(true, () -> script(sql));
+            } catch (IOException failure) {
+                throw new UncheckedIOException(failure);
+            }
+        }
+    }
+
+    private int script(String sql) {
+        try (Statement statement = connection.createStatement()) {
+            return statement.executeUpdate(sql);
+        } catch (SQLException failure) {
+            throw explain(file, failure);
+        }
+    }
+
+    private PreparedStatement prepare(String sql, @Nullable Object[] values) throws SQLException {
+        PreparedStatement statement = statements.get(sql);
+        if (statement == null) {
+            statement = connection.prepareStatement(sql);
+            statements.put(sql, statement);
+        }
+        for (int index = 0; index < values.length; index++) {
+            statement.setObject(index + 1, values[index]);
+        }
+        return statement;
+    }
+
+    /** The driver closes a statement that has failed. */
+    private PoolException abandon(String sql, SQLException failure) {
+        statements.remove(sql);
+        return explain(file, failure);
+    }
+
+    private static PoolException explain(Path file, SQLException failure) {
+        boolean full = failure.getErrorCode() == SQLiteErrorCode.SQLITE_FULL.code
+                || (failure.getErrorCode() == SQLiteErrorCode.SQLITE_IOERR.code && file.toFile().getUsableSpace() < 1 << 20);
+        return PoolException.failed(full ? "the disk that holds " + file + " is full" : "cannot use " + file + ": " + failure.getMessage());
+    }
+}

@@ -1,0 +1,61 @@
+package dev.dunlin.pool.store;
+
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.time.Instant;
+import java.util.List;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.Optional;
+import java.security.SecureRandom;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/** The users' tokens. Only their digests are kept. */
+public final class Tokens {
+    /** @param issued in RFC 3339 */
+    public record Holder(String user, String issued) {}
+
+    private final Database database;
+
+    public Tokens(Database database) {
+        this.database = database;
+    }
+
+    public static String random() {
+        byte[] bytes = new byte[32];
+        new SecureRandom().nextBytes(bytes);
+        return HexFormat.of().formatHex(bytes);
+    }
+
+    public static String digestOf(byte[] bytes) {
+        try {
+            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(bytes));
+        } catch (NoSuchAlgorithmException impossible) {
+            throw new IllegalStateException(impossible);
+        }
+    }
+
+    /** The user's earlier token stops working. */
+    public String issue(String user) {
+        String token = random();
+        database.transaction(true, () -> database.update("INSERT OR REPLACE INTO tokens VALUES (?, ?, ?)", user, digestOf(token.getBytes(UTF_8)), System.currentTimeMillis()));
+        return token;
+    }
+
+    /** Returns whether there was one. */
+    public boolean revoke(String user) {
+        return database.transaction(true, () -> database.update("DELETE FROM tokens WHERE user = ?", user)) > 0;
+    }
+
+    public Optional<String> userOf(String token) {
+        List<String> users = new ArrayList<>();
+        database.query("SELECT user FROM tokens WHERE sha256 = ?", row -> users.add(row.getString(1)), digestOf(token.getBytes(UTF_8)));
+        return users.stream().findFirst();
+    }
+
+    public List<Holder> holders() {
+        List<Holder> holders = new ArrayList<>();
+        database.query("SELECT user, issued FROM tokens ORDER BY user", row -> holders.add(new Holder(row.getString(1), Instant.ofEpochMilli(row.getLong(2)).toString())));
+        return holders;
+    }
+}

@@ -1,0 +1,63 @@
+package dev.dunlin.pool.submit;
+
+import java.util.Collection;
+import dev.dunlin.runtime.input.InputException;
+import java.util.Optional;
+import java.util.Set;
+import dev.dunlin.runtime.input.Spelling;
+
+/** HTCondor's submit commands that Dunlin does not carry out. */
+final class Commands {
+    /** The job computes the same without them. */
+    private static final Set<String> HARMLESS = words("""
+            notification notify_user email_attributes description nice_user accounting_group_user stream_output stream_error
+            stream_input when_to_transfer_output transfer_input transfer_output transfer_error copy_to_spool image_size coresize
+            core_size leave_in_queue job_lease_duration max_idle max_materialize materialize_max_idle want_graceful_removal
+            kill_sig_timeout job_ad_information_attrs job_machine_attrs job_machine_attrs_history_length keep_claim_idle
+            match_list_length submit_event_notes submit_event_user_notes dagman_log log_xml skip_filechecks want_remote_io
+            want_io_proxy load_profile run_as_owner encrypt_input_files encrypt_output_files dont_encrypt_input_files
+            dont_encrypt_output_files preserve_relative_paths max_transfer_input_mb max_transfer_output_mb buffer_size
+            buffer_block_size allow_startup_script batch_id ulog_execute_attrs cuda_version gpus_minimum_runtime
+            periodic_release next_job_start_delay erase_output_and_error_on_restart rendezvousdir
+            """);
+
+    /** Without them the job would run when, where or as it should not. */
+    private static final Set<String> NEEDED = words("""
+            periodic_hold periodic_hold_reason periodic_hold_subcode periodic_remove periodic_vacate on_exit_hold
+            on_exit_hold_reason on_exit_hold_subcode on_exit_remove allowed_job_duration concurrency_limits
+            concurrency_limits_expr deferral_time deferral_window deferral_prep_time cron_minute cron_hour cron_day_of_month
+            cron_month cron_day_of_week cron_prep_time cron_window docker_image docker_network_type docker_pull_policy
+            docker_override_entrypoint container_image container_target_dir container_service_names transfer_container
+            grid_resource jar_files java_vm_args java_vm_arguments vm_type vm_memory vm_disk x509userproxy use_x509userproxy
+            use_oauth_services use_scitokens scitokens_file output_destination transfer_plugins checkpoint_exit_code
+            checkpoint_destination transfer_checkpoint_files noop_job noop_job_exit_code noop_job_exit_signal remote_initialdir
+            remove_kill_sig hold_kill_sig stack_size encrypt_execute_directory retry_request_memory retry_request_memory_max
+            retry_request_memory_increase retry_request_disk public_input_files manifest manifest_dir max_job_retirement_time
+            primary_unix_group append_files
+            """);
+
+    private Commands() {}
+
+    static void refuseIfNeeded(String name) {
+        if (NEEDED.contains(Macros.keyOf(name))) {
+            throw new InputException(name + " is not implemented, and the job would not do as it says without it");
+        }
+    }
+
+    /** For a line that nothing has read. */
+    static String explainUnused(Macros.Definition definition, Collection<String> implemented) {
+        String key = Macros.keyOf(definition.name());
+        if (HARMLESS.contains(key)) {
+            return definition.line().warning(definition.name() + " is not implemented, and is ignored");
+        }
+        Optional<String> meant = Spelling.nearest(key, implemented);
+        if (meant.isEmpty() && key.startsWith("request_")) {
+            throw definition.line().error(definition.name() + " is not implemented; a job can request cpus, memory, disk and gpus");
+        }
+        return definition.line().warning(definition.name() + " is neither a command nor used as a macro" + meant.map(word -> "; did you mean " + word + "?").orElse(""));
+    }
+
+    private static Set<String> words(String text) {
+        return Set.of(text.strip().split("\\s+"));
+    }
+}

@@ -1,0 +1,208 @@
+package dev.dunlin.pool.submit;
+
+import java.util.ArrayList;
+import dev.dunlin.classad.ClassAdException;
+import dev.dunlin.runtime.input.Field;
+import java.nio.file.Files;
+import dev.dunlin.pool.jobs.Host;
+import dev.dunlin.runtime.input.InputException;
+import java.nio.file.InvalidPathException;
+import dev.dunlin.pool.jobs.JobSpec;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import org.jspecify.annotations.Nullable;
+import java.util.regex.Pattern;
+import dev.dunlin.pool.jobs.PoolJson;
+import java.util.stream.Stream;
+import dev.dunlin.pool.jobs.Submission;
+import java.util.function.Supplier;
+import java.time.ZoneId;
+import java.time.ZonedDateTime;
+
+/** One pass through a submit file. */
+final class Interpreter {
+    static final int MOST_INCLUDE_DEPTH = 20;
+
+    private static final Pattern ASSIGNMENT = Pattern.compile("(?s)(\\+?[\\w.]++)\\s*+(@?)=\\s*+(.*)");
+    private static final Pattern KEYWORD = Pattern.compile("(?is)(if|elif|else|endif|queue)(?![\\w.])\\s*+(.*)");
+    private static final Pattern DIRECTIVE = Pattern.compile("(?is)(include|error|warning)\\s*+(ifexist)?\\s*+(command)?\\s*+:\\s*+(.*)");
+
+    private final Submitter submitter;
+    private final Sources sources;
+    private final Macros macros;
+    private final Settings settings;
+    private final JobReader reader;
+    private final Findings findings = new Findings();
+    private final List<JobSpec> jobs = new ArrayList<>();
+    private int gangSize;
+    private long characters;
+    private @Nullable Line lastQueue;
+
+    Interpreter(String name, Submitter submitter, Sources sources, String cluster) {
+        this.submitter = submitter;
+        this.sources = sources;
+        ZonedDateTime now = ZonedDateTime.now(ZoneId.systemDefault());
+        macros = new Macros(submitter, Map.of(
+                "cluster", cluster,
+                "clusterid", cluster,
+                "submit_file", name,
+                "submit_time", Long.toString(now.toEpochSecond()),
+                "year", Integer.toString(now.getYear()),
+                "month", Printf.ofInteger("%02d", now.getMonthValue()),
+                "day", Printf.ofInteger("%02d", now.getDayOfMonth()),
+                "arch", Host.ARCH,
+                "opsys", Host.OP_SYS,
+                "islinux", "1"));
+        settings = new Settings(macros);
+        reader = new JobReader(macros, settings, submitter, findings);
+    }
+
+    SubmitFile.Result run(String name, List<String> assignments) {
+        read(new Statements("the command line", assignments), 0);
+        List<String> lines = sources.file(name);
+        read(new Statements(name, lines), 0);
+        return finish(new Line(name, Math.max(1, lines.size()), ""));
+    }
+
+    private SubmitFile.Result finish(Line end) {
+        if (lastQueue == null || jobs.isEmpty()) {
+            throw lastQueue == null ? end.error("there is no queue statement, so there are no jobs") : lastQueue.error("this queues no jobs: its count is 0, or it has no items");
+        }
+        if (gangSize != Integer.MAX_VALUE && gangSize > jobs.size()) {
+            throw settings.error("gang_size", "there are only " + jobs.size() + " jobs");
+        }
+        for (Macros.Definition definition : macros.definitions()) {
+            boolean late = definition.line().source().equals(lastQueue.source()) && definition.line().number() > lastQueue.number();
+            if (late || !macros.isUsed(Macros.keyOf(definition.name()))) {
+                findings.warn(late ? definition.line().warning(definition.name() + " comes after the last queue statement, and has no effect") : Commands.explainUnused(definition, settings.implemented));
+            }
+        }
+        boolean numbered = Stream.of("cluster", "clusterid").anyMatch(macros::isUsed);
+        return new SubmitFile.Result(jobs, Math.min(gangSize, jobs.size()), numbered, List.copyOf(findings.warnings), List.copyOf(findings.faults));
+    }
+
+    private void read(Statements text, int depth) {
+        Conditions conditions = new Conditions(macros);
+        for (Line line = text.next(); line != null; line = text.next()) {
+            Line here = line;
+            Matcher assignment = ASSIGNMENT.matcher(line.text());
+            Matcher keyword = KEYWORD.matcher(line.text());
+            if (assignment.matches() && !assignment.group(1).equalsIgnoreCase("queue")) {
+                String value = assignment.group(2).isEmpty() ? assignment.group(3) : text.upTo("@" + assignment.group(3));
+                if (value == null) {
+                    throw line.error("no line ends this value with @" + assignment.group(3));
+                }
+                if (conditions.isActive()) {
+                    at(line, () -> assign(assignment.group(1), here.with(value)));
+                }
+            } else if (keyword.matches() && keyword.group(1).equalsIgnoreCase("queue")) {
+                List<String> listed = QueueStatement.opensList(keyword.group(2)) ? listAfter(line, text) : List.of();
+                if (conditions.isActive()) {
+                    queue(line, at(line, () -> QueueStatement.parse(macros.expand(keyword.group(2)).strip(), listed, sources, submitter.directory())));
+                }
+            } else if (keyword.matches()) {
+                at(line, () -> {
+                    conditions.take(Macros.keyOf(keyword.group(1)), keyword.group(2), here);
+                    return conditions;
+                });
+            } else if (conditions.isActive()) {
+                directive(line, depth);
+            }
+        }
+        conditions.requireClosed();
+    }
+
+    private Line assign(String name, Line value) {
+        Commands.refuseIfNeeded(name);
+        macros.define(name.startsWith("+") ? "MY." + name.substring(1) : name, value);
+        return value;
+    }
+
+    private void directive(Line line, int depth) {
+        Matcher directive = DIRECTIVE.matcher(line.text());
+        if (!directive.matches()) {
+            throw line.error(Field.quote(line.text()) + " is not NAME = VALUE, nor a queue, if or include statement");
+        }
+        String subject = at(line, () -> macros.expand(directive.group(4)).strip());
+        if (directive.group(1).equalsIgnoreCase("error")) {
+            throw line.error(subject);
+        } else if (directive.group(1).equalsIgnoreCase("warning")) {
+            findings.warn(line.warning(subject));
+        } else if (depth == MOST_INCLUDE_DEPTH) {
+            throw line.error("includes are nested more than " + MOST_INCLUDE_DEPTH + " deep; does a file include itself?");
+        } else if (directive.group(3) != null || subject.endsWith("|")) {
+            read(new Statements(subject, at(line, () -> sources.command(subject.replaceFirst("\\|$", "")))), depth + 1);
+        } else if (directive.group(2) == null || Files.exists(submitter.directory().resolve(subject))) {
+            read(new Statements(subject, at(line, () -> sources.file(subject))), depth + 1);
+        }
+    }
+
+    private static List<String> listAfter(Line opening, Statements text) {
+        List<String> items = new ArrayList<>();
+        for (Line line = text.next(); line != null; line = text.next()) {
+            if (line.text().startsWith(")")) {
+                return items;
+            }
+            items.add(line.text());
+        }
+        throw opening.error("this list is not closed by a line that starts with )");
+    }
+
+    private void queue(Line line, QueueStatement statement) {
+        lastQueue = line;
+        reader.startQueue(line);
+        int machines = reader.machineCount();
+        if (jobs.size() + (double) statement.count() * statement.rows().size() * Math.max(1, machines) > Submission.MOST_JOBS) {
+            throw line.error("a submission may have at most " + Submission.MOST_JOBS + " jobs");
+        }
+        macros.unsettle();
+        for (QueueStatement.Row row : statement.rows()) {
+            List<String> values = statement.valuesOf(row);
+            if (values.size() < statement.variables().size()) {
+                findings.warnOnce(() -> line.warning("the item " + Field.quote(row.text()) + " has " + values.size() + " of " + statement.variables().size() + " values, so the rest are empty; commas and spaces separate values"), "row");
+            }
+            for (int place = 0; place < statement.variables().size(); place++) {
+                macros.live.put(statement.variables().get(place), place < values.size() ? values.get(place) : "");
+            }
+            setLive(row.index(), "row", "itemindex");
+            for (int step = 0; step < statement.count(); step++) {
+                setLive(step, "step");
+                for (int node = 0; node < Math.max(1, machines); node++) {
+                    setLive(jobs.size(), "process", "procid");
+                    macros.live.put("jobid", "$(ClusterId).$(ProcId)");
+                    macros.live.put("node", machines == 0 ? "" : Integer.toString(node));
+                    add(reader.read(jobs.size()), line);
+                }
+            }
+        }
+        gangSize = Math.max(gangSize, reader.gangSize());
+        macros.live.clear();
+        macros.unsettle();
+    }
+
+    private void setLive(int number, String... names) {
+        for (String name : names) {
+            macros.live.put(name, Integer.toString(number));
+        }
+    }
+
+    /** It shares the parts in which it agrees with the first job, and the rest count against the limit. */
+    private void add(JobSpec job, Line line) {
+        JobSpec first = jobs.isEmpty() ? job : jobs.get(0);
+        JobSpec.Changes changes = job.changesFrom(first);
+        characters += changes.equals(JobSpec.Changes.NONE) ? 0 : PoolJson.write(changes).length();
+        if (characters > Submission.LARGEST_BYTES) {
+            throw line.error("the jobs take more than " + (Submission.LARGEST_BYTES >> 20) + " MiB to describe; submit them in parts");
+        }
+        jobs.add(first.with(changes));
+    }
+
+    private static <T> T at(Line line, Supplier<T> step) {
+        try {
+            return step.get();
+        } catch (InputException | ClassAdException | InvalidPathException bad) {
+            throw line.error(String.valueOf(bad.getMessage()));
+        }
+    }
+}

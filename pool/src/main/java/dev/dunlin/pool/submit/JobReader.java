@@ -1,0 +1,230 @@
+package dev.dunlin.pool.submit;
+
+import dev.dunlin.runtime.input.Durations;
+import dev.dunlin.runtime.input.Field;
+import java.io.File;
+import java.nio.file.Files;
+import java.util.function.Function;
+import dev.dunlin.runtime.input.InputException;
+import dev.dunlin.pool.jobs.JobSpec;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import dev.dunlin.runtime.backend.Order;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import java.util.TreeMap;
+
+/** Makes a job of the commands as they stand. */
+final class JobReader {
+    private static final String EXECUTABLE = "executable cmd";
+    private static final String DIRECTORY = "initialdir initial_dir iwd job_iwd";
+    private static final Map<String, Integer> SIGNALS = Map.of("HUP", 1, "INT", 2, "QUIT", 3, "KILL", 9, "USR1", 10, "USR2", 12, "TERM", 15, "TSTP", 20);
+    private static final int USUAL_RETRIES = 2;
+
+    private final Settings settings;
+    private final Requests requests;
+    private final Submitter submitter;
+    private final Findings findings;
+    private final Macros macros;
+
+    JobReader(Macros macros, Settings settings, Submitter submitter, Findings findings) {
+        this.macros = macros;
+        this.settings = settings;
+        this.submitter = submitter;
+        this.findings = findings;
+        requests = new Requests(macros, settings);
+    }
+
+    void startQueue(Line line) {
+        settings.startQueue(line);
+        requests.startQueue();
+    }
+
+    /** How many jobs each step of a parallel job makes, or zero in any other universe. */
+    int machineCount() {
+        String universe = Objects.requireNonNullElse(settings.get("universe", Macros::keyOf), "vanilla");
+        if (!List.of("vanilla", "local", "scheduler", "parallel").contains(universe)) {
+            throw settings.error("universe", Field.quote(universe) + " is not implemented; use vanilla, local or parallel");
+        }
+        Long count = universe.equals("parallel") ? settings.get("machine_count node_count", Settings::integer) : Long.valueOf(0);
+        if (count == null || (universe.equals("parallel") && count < 1)) {
+            throw settings.error("universe", "a parallel job needs a machine_count of at least 1");
+        }
+        return count.intValue();
+    }
+
+    /** How many of the submission's jobs must start together: zero for none, and at most all of them. */
+    int gangSize() {
+        Long size = settings.get("gang_size", Settings::integer);
+        if (size != null && size < 1) {
+            throw settings.error("gang_size", "must be at least 1");
+        }
+        boolean all = Boolean.TRUE.equals(ownCommand("gang", Settings::truth)) || machineCount() > 0;
+        return size != null ? size.intValue() : all ? Integer.MAX_VALUE : 0;
+    }
+
+    JobSpec read(int index) {
+        Path directory = Objects.requireNonNullElse(settings.get(DIRECTORY, this::directory), submitter.directory());
+        Map<String, String> env = Objects.requireNonNullElse(settings.get("environment env", Quoting::environment), Map.of());
+        Map<String, String> attributes = requests.attributes();
+        JobSpec.Request request = requests.request(attributes, index);
+        return new JobSpec(
+                program(directory, env),
+                Objects.requireNonNullElse(settings.get("getenv", this::inherited), Map.of()),
+                env,
+                new JobSpec.Streams(
+                        stream("input stdin in", directory, false),
+                        stream("output stdout out", directory, true),
+                        stream("error stderr err", directory, true),
+                        stream("log userlog", directory, true),
+                        Order.Unnamed.TAIL),
+                request,
+                requests.matching(attributes, request.gpus() > 0),
+                handling(),
+                transfer(directory));
+    }
+
+    private JobSpec.Program program(Path directory, Map<String, String> env) {
+        String shell = ownCommand("shell", text -> text);
+        boolean checked = !Boolean.FALSE.equals(settings.get("transfer_executable transferexecutable", Settings::truth));
+        String executable = settings.get(EXECUTABLE, text -> executable(text, checked));
+        List<String> argv = Objects.requireNonNullElse(settings.get("arguments args", Quoting::arguments), List.of());
+        if (shell != null && executable == null) {
+            executable = "/bin/sh";
+            argv = List.of("-c", shell);
+        }
+        if (executable == null) {
+            throw settings.lineOf(EXECUTABLE).error("the job has no executable; set one before its queue statement");
+        }
+        boolean machineMacros = Stream.concat(argv.stream(), env.values().stream()).anyMatch(text -> text.contains("$$("));
+        return new JobSpec.Program(executable, argv, directory.toString(), machineMacros);
+    }
+
+    private String executable(String text, boolean checked) {
+        Path file = pathOf(text, submitter.directory());
+        if (!checked) {
+            return text.contains("/") || Files.exists(file) ? file.toString() : text;
+        }
+        if (!Files.isRegularFile(file)) {
+            throw new InputException(file + (Files.exists(file) ? " is not a file" : " does not exist; a path starts in the directory that you submit from, and PATH is not searched"));
+        }
+        if (!Files.isExecutable(file)) {
+            findings.fault(() -> settings.warning(EXECUTABLE, file + " is not executable; run chmod +x on it"));
+        }
+        return file.toString();
+    }
+
+    private Path directory(String text) {
+        Path directory = pathOf(text, submitter.directory());
+        if (!Files.isDirectory(directory)) {
+            throw new InputException("there is no directory " + directory);
+        }
+        return directory;
+    }
+
+    private @Nullable String stream(String names, Path directory, boolean written) {
+        Path file = settings.getAfresh(names, text -> pathOf(text, directory));
+        if (file == null) {
+            return null;
+        }
+        File parent = Objects.requireNonNullElse(file.getParent(), file).toFile();
+        if (written ? file.toFile().isDirectory() || !(file.toFile().canWrite() || (parent.isDirectory() && parent.canWrite())) : !file.toFile().canRead()) {
+            findings.fault(() -> settings.warning(names, "cannot " + (written ? "write " : "read ") + file + (parent.isDirectory() ? "" : ", as there is no directory " + parent)));
+        }
+        return file.toString();
+    }
+
+    /** True, false, or a list of names with wildcards, where ! leaves one out. */
+    private Map<String, String> inherited(String text) {
+        String lower = Macros.keyOf(text);
+        List<String> patterns = lower.matches("true|yes") ? List.of("*") : lower.matches("false|no") ? List.of("") : List.of(lower.split("[\\s,;]+"));
+        Map<String, String> chosen = new TreeMap<>(submitter.environment());
+        boolean listsSome = patterns.stream().anyMatch(pattern -> !pattern.startsWith("!"));
+        chosen.keySet().removeIf(name -> (listsSome && patterns.stream().noneMatch(pattern -> Globs.matches(pattern, Macros.keyOf(name))))
+                || patterns.stream().anyMatch(pattern -> pattern.startsWith("!") && Globs.matches(pattern.substring(1), Macros.keyOf(name))));
+        return chosen;
+    }
+
+    private JobSpec.Handling handling() {
+        Long most = settings.get("max_retries jobmaxretries", Settings::integer);
+        Long success = settings.get("success_exit_code", Settings::integer);
+        String until = settings.get("retry_until", text -> text.matches("\\d+") ? "ExitCode =?= " + Settings.integer(text) : Settings.expression(text));
+        return new JobSpec.Handling(
+                Objects.requireNonNullElse(settings.get("my.jobprio priority prio", Settings::integer), 0L).intValue(),
+                Objects.requireNonNullElse(settings.get("accounting_group", Quoting::unquoted), ""),
+                settings.get("my.jobbatchname batch_name jobbatchname", Quoting::unquoted),
+                Boolean.TRUE.equals(settings.get("hold", Settings::truth)),
+                most == null && success == null && until == null
+                        ? null
+                        : new JobSpec.Retries(most == null ? USUAL_RETRIES : most.intValue(), success == null ? 0 : success.intValue(), until),
+                ownCommand("duration", JobReader::seconds),
+                settings.get("allowed_execute_duration", JobReader::seconds),
+                settings.get("job_max_vacate_time", JobReader::seconds),
+                Objects.requireNonNullElse(settings.get("kill_sig", JobReader::signal), 0));
+    }
+
+    /** Files written for HTCondor may have a macro of the same name, and then it is no command. */
+    private <T> @Nullable T ownCommand(String name, Function<String, T> parser) {
+        return macros.isMentioned(name) ? null : settings.get(name, parser);
+    }
+
+    private JobSpec.Transfer transfer(Path directory) {
+        String mode = Objects.requireNonNullElse(settings.get("should_transfer_files", text -> text.toUpperCase(Locale.ROOT)), JobSpec.Transfer.USUAL.mode());
+        List<String> input = settings.get("transfer_input_files", JobReader::files);
+        List<String> output = settings.get("transfer_output_files", JobReader::files);
+        String remaps = settings.get("transfer_output_remaps", Quoting::unquoted);
+        if (!List.of("YES", "NO", "IF_NEEDED").contains(mode) || (mode.equals("NO") && (input != null || output != null))) {
+            throw settings.error("should_transfer_files", mode.equals("NO") ? "it is NO, but there are files to transfer" : "must be YES, NO or IF_NEEDED");
+        }
+        for (String name : Objects.requireNonNullElse(input, List.<String>of())) {
+            if (name.contains("://")) {
+                findings.fault(() -> settings.warning("transfer_input_files", "fetching " + Field.quote(name) + " is not implemented"));
+            } else if (!Files.exists(directory.resolve(name))) {
+                findings.fault(() -> settings.warning("transfer_input_files", directory.resolve(name) + " does not exist"));
+            } else if (name.contains("/")) {
+                findings.warnOnce(() -> settings.warning("transfer_input_files", "a job runs in its initialdir, where files stay under the paths given"), "input");
+            }
+        }
+        if (remaps != null) {
+            findings.warnOnce(() -> settings.warning("transfer_output_remaps", "a job runs in its initialdir, where its files keep their names"), "remaps");
+        }
+        return new JobSpec.Transfer(mode, input, output, remaps);
+    }
+
+    private static Path pathOf(String text, Path base) {
+        if (text.contains("$$(")) {
+            throw new InputException("$$() is implemented only in arguments and environment");
+        }
+        Path path = base.resolve(text);
+        // Taking out .. could change the meaning, where a link comes before it.
+        return text.contains("..") ? path : path.normalize();
+    }
+
+    private static List<String> files(String text) {
+        return Stream.of(Quoting.unquoted(text).split(",")).map(String::strip).filter(name -> !name.isEmpty()).toList();
+    }
+
+    /** A number of seconds, an expression, or with units such as 90m. */
+    private static long seconds(String text) {
+        try {
+            long seconds = text.matches("\\d.*[A-Za-z]") ? (Durations.parse(text).toMillis() + 999) / 1000 : Settings.integer(text);
+            if (seconds < 0 || seconds > Integer.MAX_VALUE) {
+                throw new InputException(Field.quote(text) + " is negative or too long");
+            }
+            return seconds;
+        } catch (IllegalArgumentException bad) {
+            throw new InputException(String.valueOf(bad.getMessage()));
+        }
+    }
+
+    private static int signal(String text) {
+        Integer number = text.matches("[1-9]|[1-5]\\d") ? Integer.valueOf(text) : SIGNALS.get(text.toUpperCase(Locale.ROOT).replaceFirst("^SIG", ""));
+        if (number == null) {
+            throw new InputException(Field.quote(text) + " is not a signal such as SIGINT or 2");
+        }
+        return number;
+    }
+}

@@ -1,0 +1,36 @@
+package dev.dunlin.pool.submit;
+
+import dev.dunlin.pool.jobs.JobSpec;
+import java.util.List;
+
+/** A submit file, which can be read into jobs again once its submission's number is known. */
+public final class SubmitFile {
+    /**
+     * @param gangSize how many must start together, or zero
+     * @param numbered whether the jobs depend on the submission's number
+     * @param faults missing inputs and the like, which an earlier job may yet put right
+     */
+    public record Result(List<JobSpec> jobs, int gangSize, boolean numbered, List<String> warnings, List<String> faults) {}
+
+    private final String name;
+    private final List<String> assignments;
+    private final Submitter submitter;
+    private final Sources sources;
+
+    /**
+     * @param name of the file, or - for standard input
+     * @param assignments NAME=VALUE, which go before the file's first line
+     */
+    public SubmitFile(String name, List<String> assignments, Submitter submitter) {
+        this.name = name;
+        this.assignments = assignments;
+        this.submitter = submitter;
+        sources = new Sources(submitter);
+    }
+
+    /** @throws InputException with the file, line and cause */
+    public Result read(long number) {
+        sources.startPass();
+        return new Interpreter(name, submitter, sources, Long.toString(number)).run(name, assignments);
+    }
+}

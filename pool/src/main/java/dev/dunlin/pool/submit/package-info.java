@@ -1,0 +1,5 @@
+/** Reads HTCondor submit files. */
+@NullMarked
+package dev.dunlin.pool.submit;
+
+import org.jspecify.annotations.NullMarked;

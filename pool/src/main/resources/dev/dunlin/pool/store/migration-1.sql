@@ -1,0 +1,61 @@
+-- Times are milliseconds since 1970. A released migration is never edited; a change is a new file.
+
+CREATE TABLE submissions (
+  number INTEGER PRIMARY KEY AUTOINCREMENT,
+  owner TEXT NOT NULL,
+  account TEXT NOT NULL,
+  submitted INTEGER NOT NULL,
+  -- The process whose embedded pool has these jobs, or '' for the server.
+  runner TEXT NOT NULL,
+  after TEXT NOT NULL,
+  gang_size INTEGER NOT NULL,
+  -- Whether somebody has been told how it ended.
+  awaited INTEGER NOT NULL,
+  -- The first job's specification, as JSON.
+  common TEXT NOT NULL
+);
+CREATE INDEX submissions_by_runner ON submissions (runner) WHERE runner != '';
+CREATE INDEX submissions_not_awaited ON submissions (owner, number) WHERE NOT awaited;
+
+CREATE TABLE jobs (
+  submission INTEGER NOT NULL REFERENCES submissions,
+  proc INTEGER NOT NULL,
+  state TEXT NOT NULL,
+  named_queue TEXT NOT NULL,
+  queue TEXT NOT NULL,
+  reason TEXT NOT NULL,
+  failures INTEGER NOT NULL DEFAULT 0,
+  ended INTEGER,
+  -- From here to cpu_millis, the latest attempt.
+  attempt INTEGER,
+  started INTEGER,
+  gpus TEXT,
+  next_state TEXT,
+  exit_code INTEGER,
+  signal INTEGER,
+  peak_bytes INTEGER,
+  cpu_millis INTEGER,
+  -- Rises with each change of any job. It is null until this job's first.
+  version INTEGER,
+  -- The parts of its specification that differ from the common one, as JSON.
+  changes TEXT NOT NULL,
+  UNIQUE (submission, proc)
+);
+CREATE INDEX jobs_unfinished ON jobs (submission, proc) WHERE ended IS NULL;
+CREATE INDEX jobs_by_version ON jobs (version) WHERE version IS NOT NULL;
+
+-- Text that has yet to reach users' event logs, in order.
+CREATE TABLE appends (
+  position INTEGER PRIMARY KEY,
+  id INTEGER NOT NULL UNIQUE,
+  runner TEXT NOT NULL,
+  account TEXT NOT NULL,
+  file TEXT NOT NULL,
+  text TEXT NOT NULL
+);
+
+CREATE TABLE tokens (
+  user TEXT PRIMARY KEY,
+  sha256 TEXT NOT NULL UNIQUE,
+  issued INTEGER NOT NULL
+);

@@ -1,0 +1,33 @@
+package dev.dunlin.runtime.backend;
+
+import java.util.function.Consumer;
+import java.util.Set;
+
+/**
+ * Runs tasks, and outlives the pool that orders them. Orders may be lost with a connection. So each new connection says
+ * what the backend knows, and the pool repeats whatever is missing; an order that is repeated does no harm.
+ */
+public interface Backend extends AutoCloseable {
+    /** Hears of one account's tasks, in order and on any thread. */
+    interface Listener {
+        /**
+         * @param known every attempt that has been started and not forgotten; the ends of those that are over follow
+         * @param lastAppended the id of the latest {@link Order.Append} that has been carried out
+         */
+        void connected(Consumer<Order> orders, Set<Attempt> known, long lastAppended);
+
+        /** Repeated on each connection until it is forgotten. */
+        void ended(Outcome outcome);
+
+        void appended(long id);
+
+        /** Nothing can be run for this account now. The backend keeps trying. */
+        void unavailable(String cause);
+    }
+
+    /** Begins to serve the tasks that run with one account's rights. It does not block. */
+    void connect(String account, Listener listener);
+
+    @Override
+    void close();
+}

@@ -1,0 +1,54 @@
+package dev.dunlin.runtime.backend;
+
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** What a pool asks of a backend. */
+public sealed interface Order {
+    /**
+     * @param command the program, which is looked for on the task's PATH if it has no slash, and its arguments
+     * @param input a file, or null for none
+     */
+    record Start(
+            Attempt attempt,
+            List<String> command,
+            Map<String, String> environment,
+            String directory,
+            @Nullable String input,
+            Sink output,
+            Sink error,
+            Limits limits)
+            implements Order {}
+
+    /** Asks the task to end, and kills it after the grace period. */
+    record Stop(Attempt attempt, long graceMillis) implements Order {}
+
+    /** The attempt's end has been recorded. */
+    record Forget(Attempt attempt) implements Order {}
+
+    /** Adds to one of the account's files, with its rights. */
+    record Append(long id, String file, String text) implements Order {}
+
+    /**
+     * Where a stream goes.
+     *
+     * @param file null to leave it to {@code unnamed}
+     */
+    record Sink(@Nullable String file, Unnamed unnamed) {}
+
+    /** What becomes of a stream that has no file. */
+    enum Unnamed {
+        /** The backend keeps it. */
+        KEPT,
+        /** The backend keeps its last {@link #TAIL_BYTES}. */
+        TAIL,
+        /** It is the backend's own stream. */
+        INHERITED;
+
+        public static final long TAIL_BYTES = 64L << 20;
+    }
+
+    /** Zero means no limit. */
+    record Limits(long memoryBytes, long runMillis, long graceMillis, int stopSignal) {}
+}
