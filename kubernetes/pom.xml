@@ -21,10 +21,6 @@
       <artifactId>okhttp-jvm</artifactId>
     </dependency>
     <dependency>
-      <groupId>io.fabric8</groupId>
-      <artifactId>kubernetes-client-api</artifactId>
-    </dependency>
-    <dependency>
       <groupId>dev.dunlin</groupId>
       <artifactId>dunlin-testbed</artifactId>
       <scope>test</scope>

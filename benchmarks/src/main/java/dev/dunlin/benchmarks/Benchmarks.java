@@ -13,7 +13,12 @@ import picocli.CommandLine.ScopeType;
         name = "benchmarks/run",
         mixinStandardHelpOptions = true,
         scope = ScopeType.INHERIT,
-        subcommands = {SpeedBenchmark.class, KubernetesBenchmark.class, PlacementBenchmark.class, TracesBenchmark.class
+        subcommands = {
+            SpeedBenchmark.class,
+            KubernetesBenchmark.class,
+            PlacementBenchmark.class,
+            TracesBenchmark.class,
+            PoolBenchmark.class
         })
 public final class Benchmarks {
     private Benchmarks() {}

@@ -68,6 +68,7 @@ final class Arguments {
 
     Value listOf(List<? extends Value> items) {
         evaluation.spend(20L * items.size());
-        return new OpenList(items.stream().<Expression>map(Expression.Literal::new).toList(), scope);
+        return new OpenList(
+                items.stream().<Expression>map(Expression.Literal::new).toList(), scope);
     }
 }

@@ -1,9 +1,9 @@
 package dev.dunlin.classad;
 
-import java.util.function.BiConsumer;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Named expressions. Names ignore letter case. An ad must not be changed once it is shared. */

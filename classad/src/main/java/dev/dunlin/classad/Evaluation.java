@@ -1,33 +1,34 @@
 package dev.dunlin.classad;
 
+import static dev.dunlin.classad.Value.ERROR;
+import static dev.dunlin.classad.Value.UNDEFINED;
+
+import dev.dunlin.classad.Expression.AdOf;
+import dev.dunlin.classad.Expression.Call;
+import dev.dunlin.classad.Expression.Chain;
+import dev.dunlin.classad.Expression.Conditional;
+import dev.dunlin.classad.Expression.Grouped;
+import dev.dunlin.classad.Expression.ListOf;
+import dev.dunlin.classad.Expression.Literal;
+import dev.dunlin.classad.Expression.Name;
+import dev.dunlin.classad.Expression.Selection;
+import dev.dunlin.classad.Expression.Subscript;
+import dev.dunlin.classad.Expression.Unary;
+import dev.dunlin.classad.Value.Bool;
+import dev.dunlin.classad.Value.Int;
+import dev.dunlin.classad.Value.Real;
+import dev.dunlin.classad.Value.Text;
+import java.util.AbstractList;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Set;
 import java.util.SplittableRandom;
-import java.util.AbstractList;
-import dev.dunlin.classad.Value.Bool;
-import dev.dunlin.classad.Value.Int;
-import dev.dunlin.classad.Value.Real;
-import dev.dunlin.classad.Value.Text;
-import static dev.dunlin.classad.Value.UNDEFINED;
-import static dev.dunlin.classad.Value.ERROR;
-import dev.dunlin.classad.Expression.Literal;
-import dev.dunlin.classad.Expression.Name;
-import dev.dunlin.classad.Expression.Selection;
-import dev.dunlin.classad.Expression.Subscript;
-import dev.dunlin.classad.Expression.Unary;
-import dev.dunlin.classad.Expression.Chain;
-import dev.dunlin.classad.Expression.Conditional;
-import dev.dunlin.classad.Expression.Call;
-import dev.dunlin.classad.Expression.ListOf;
-import dev.dunlin.classad.Expression.AdOf;
-import dev.dunlin.classad.Expression.Grouped;
+import org.jspecify.annotations.Nullable;
 
 /** One evaluation of one expression, within a budget of work and depth. */
 final class Evaluation {
@@ -64,7 +65,8 @@ final class Evaluation {
     void spend(long amount) {
         work += amount;
         if (work > MOST_WORK) {
-            throw ClassAdException.limit("an expression, with its regular expressions, may take at most " + MOST_WORK + " units of work");
+            throw ClassAdException.limit(
+                    "an expression, with its regular expressions, may take at most " + MOST_WORK + " units of work");
         }
     }
 
@@ -103,7 +105,8 @@ final class Evaluation {
     private void descend() {
         spend(STEP);
         if (++depth > MOST_DEPTH) {
-            throw ClassAdException.limit("an expression, with the attributes that it reads, may go at most " + MOST_DEPTH + " deep");
+            throw ClassAdException.limit(
+                    "an expression, with the attributes that it reads, may go at most " + MOST_DEPTH + " deep");
         }
     }
 
@@ -165,13 +168,20 @@ final class Evaluation {
     private Value select(Value whole, String name) {
         if (whole instanceof OpenList list) {
             spend((long) STEP * list.items().size());
-            return new OpenList(list.items().stream().<Expression>map(item -> new Selection(item, name)).toList(), list.scope());
+            return new OpenList(
+                    list.items().stream()
+                            .<Expression>map(item -> new Selection(item, name))
+                            .toList(),
+                    list.scope());
         }
         return whole instanceof Scope ad ? lookUp(name, ad, false) : whole == UNDEFINED ? UNDEFINED : ERROR;
     }
 
     private Value subscript(Value whole, Value index) {
-        if (whole instanceof OpenList list && index instanceof Int at && at.number() >= 0 && at.number() < list.items().size()) {
+        if (whole instanceof OpenList list
+                && index instanceof Int at
+                && at.number() >= 0
+                && at.number() < list.items().size()) {
             return value(list.items().get((int) at.number()), list.scope());
         }
         if (whole instanceof Scope ad && index instanceof Text name) {
@@ -190,7 +200,9 @@ final class Evaluation {
         if (operand instanceof Int whole) {
             return operator == '+' ? whole : new Int(operator == '-' ? -whole.number() : ~whole.number());
         }
-        return operand instanceof Real real && operator != '~' ? (operator == '+' ? real : new Real(-real.number())) : ERROR;
+        return operand instanceof Real real && operator != '~'
+                ? (operator == '+' ? real : new Real(-real.number()))
+                : ERROR;
     }
 
     private Value chain(Chain chain, Scope scope) {
@@ -219,7 +231,8 @@ final class Evaluation {
 
     /** Evaluates all that a list or an ad holds. */
     private Value closed(Value value, List<Object> around) {
-        Object contents = value instanceof OpenList list ? list.items() : value instanceof Scope scope ? scope.ad() : null;
+        Object contents =
+                value instanceof OpenList list ? list.items() : value instanceof Scope scope ? scope.ad() : null;
         if (contents == null) {
             return value;
         }

@@ -2,8 +2,8 @@ package dev.dunlin.classad;
 
 import java.time.Instant;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** A parsed expression. */
 public sealed interface Expression {

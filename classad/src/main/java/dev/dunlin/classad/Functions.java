@@ -1,14 +1,15 @@
 package dev.dunlin.classad;
 
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
-import java.util.function.UnaryOperator;
+import static dev.dunlin.classad.Value.ERROR;
+import static dev.dunlin.classad.Value.UNDEFINED;
+
 import dev.dunlin.classad.Value.Bool;
 import dev.dunlin.classad.Value.Int;
 import dev.dunlin.classad.Value.Real;
 import dev.dunlin.classad.Value.Text;
-import static dev.dunlin.classad.Value.UNDEFINED;
-import static dev.dunlin.classad.Value.ERROR;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** The built-in functions by name. An unknown name, or a wrong number of arguments, is an error. */
 final class Functions {
@@ -57,8 +58,10 @@ final class Functions {
             case "sum", "avg", "min", "max" -> new Definition(1, 1, call -> Lists.summary(name, call));
             case "member" -> new Definition(2, 2, call -> Lists.member(Operator.EQUAL, call));
             case "identicalmember" -> new Definition(2, 2, call -> Lists.member(Operator.IS, call));
-            case "anycompare", "allcompare" -> new Definition(3, 3, call -> Lists.compare(name.startsWith("any"), call));
-            case "countmatches", "evalineachcontext" -> new Definition(2, 2, call -> Lists.inEachAd(name.startsWith("count"), call));
+            case "anycompare", "allcompare" ->
+                new Definition(3, 3, call -> Lists.compare(name.startsWith("any"), call));
+            case "countmatches", "evalineachcontext" ->
+                new Definition(2, 2, call -> Lists.inEachAd(name.startsWith("count"), call));
 
             case "string" -> new Definition(1, 1, Texts::concatenate);
             case "strcat" -> new Definition(0, ANY, Texts::concatenate);
@@ -69,7 +72,8 @@ final class Functions {
             case "substr" -> new Definition(2, 3, Texts::substring);
             case "join" -> new Definition(0, ANY, Texts::join);
             case "split" -> new Definition(1, 2, Texts::split);
-            case "splitusername", "splitslotname" -> new Definition(1, 1, call -> Texts.splitName(name.contains("user"), call));
+            case "splitusername", "splitslotname" ->
+                new Definition(1, 1, call -> Texts.splitName(name.contains("user"), call));
 
             case "versioncmp" -> onTexts(2, call -> new Int(Texts.compareVersions(call.text(0), call.text(1))));
             case "versioneq" -> versions(Operator.EQUAL);
@@ -89,7 +93,10 @@ final class Functions {
             case "stringlistsum", "stringlistavg", "stringlistmin", "stringlistmax" ->
                 new Definition(1, 2, call -> StringLists.summary(name.substring("stringlist".length()), call));
             case "stringlistmember", "stringlistimember", "stringlistsubsetmatch", "stringlistisubsetmatch" ->
-                new Definition(2, 3, call -> StringLists.within(name.contains("subset"), name.startsWith("stringlisti"), call));
+                new Definition(
+                        2,
+                        3,
+                        call -> StringLists.within(name.contains("subset"), name.startsWith("stringlisti"), call));
             case "stringlistsintersect" -> new Definition(2, 3, StringLists::intersect);
             case "stringlist_regexpmember" -> new Definition(2, 4, StringLists::regexpMember);
             default -> null;
@@ -106,7 +113,10 @@ final class Functions {
 
     /** Takes any arguments as strings. */
     private static Definition onTexts(int count, Function<Arguments, Value> body) {
-        return new Definition(count, count, call -> call.include(UNDEFINED) ? UNDEFINED : call.include(ERROR) ? ERROR : body.apply(call));
+        return new Definition(
+                count,
+                count,
+                call -> call.include(UNDEFINED) ? UNDEFINED : call.include(ERROR) ? ERROR : body.apply(call));
     }
 
     private static Definition versions(Operator operator) {
@@ -115,7 +125,9 @@ final class Functions {
 
     private static Value ifThenElse(Arguments call) {
         Value condition = call.get(0);
-        return condition.isNumeric() ? call.get(condition.isTrue() ? 1 : 2) : condition == UNDEFINED ? UNDEFINED : ERROR;
+        return condition.isNumeric()
+                ? call.get(condition.isTrue() ? 1 : 2)
+                : condition == UNDEFINED ? UNDEFINED : ERROR;
     }
 
     private static Value eval(Arguments call) {

@@ -1,8 +1,8 @@
 package dev.dunlin.classad;
 
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.Set;
 
 /** Splits an expression's text into tokens, one at a time. */
 final class Lexer {

@@ -1,14 +1,15 @@
 package dev.dunlin.classad;
 
-import java.util.ArrayList;
-import java.util.List;
+import static dev.dunlin.classad.Value.ERROR;
+import static dev.dunlin.classad.Value.UNDEFINED;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.dunlin.classad.Value.Bool;
 import dev.dunlin.classad.Value.Int;
 import dev.dunlin.classad.Value.Real;
 import dev.dunlin.classad.Value.Text;
-import static dev.dunlin.classad.Value.UNDEFINED;
-import static dev.dunlin.classad.Value.ERROR;
+import java.util.ArrayList;
+import java.util.List;
 
 /** The functions on lists. */
 final class Lists {
@@ -21,11 +22,15 @@ final class Lists {
         if (value instanceof Scope scope) {
             return new Int(scope.ad().attributes().size());
         }
-        return value instanceof Text string ? new Int(string.text().getBytes(UTF_8).length) : value == UNDEFINED ? UNDEFINED : ERROR;
+        return value instanceof Text string
+                ? new Int(string.text().getBytes(UTF_8).length)
+                : value == UNDEFINED ? UNDEFINED : ERROR;
     }
 
     static Value summary(String kind, Arguments call) {
-        return call.get(0) instanceof OpenList list ? summary(kind, call.evaluation.values(list)) : notAList(call.get(0));
+        return call.get(0) instanceof OpenList list
+                ? summary(kind, call.evaluation.values(list))
+                : notAList(call.get(0));
     }
 
     /** @param kind sum, avg, min or max; undefined items are passed over */
@@ -44,14 +49,19 @@ final class Lists {
             real |= value instanceof Real;
             if (!kind.startsWith("m")) {
                 result = Operator.PLUS.apply(result, value);
-            } else if (count == 1 || (kind.equals("min") ? Operator.LESS : Operator.GREATER).apply(value, result).isTrue()) {
+            } else if (count == 1
+                    || (kind.equals("min") ? Operator.LESS : Operator.GREATER)
+                            .apply(value, result)
+                            .isTrue()) {
                 result = value;
             }
         }
         if (count == 0 || result == ERROR) {
             return result;
         }
-        return kind.equals("avg") ? new Real(result.toDouble() / count) : real ? new Real(result.toDouble()) : new Int(result.toLong());
+        return kind.equals("avg")
+                ? new Real(result.toDouble() / count)
+                : real ? new Real(result.toDouble()) : new Int(result.toLong());
     }
 
     static Value member(Operator sameness, Arguments call) {
@@ -102,9 +112,10 @@ final class Lists {
         Expression expression = definitionOf(call.expressions.get(0), call);
         List<Value> results = new ArrayList<>();
         for (Value item : call.evaluation.values(list)) {
-            results.add(item instanceof Scope ad
-                    ? call.evaluation.value(expression, new Scope(ad.ad(), ad.parent(), ad.other(), true))
-                    : notAList(item));
+            results.add(
+                    item instanceof Scope ad
+                            ? call.evaluation.value(expression, new Scope(ad.ad(), ad.parent(), ad.other(), true))
+                            : notAList(item));
         }
         return counting ? new Int(results.stream().filter(Value::isTrue).count()) : call.listOf(results);
     }

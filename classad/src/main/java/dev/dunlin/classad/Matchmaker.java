@@ -1,23 +1,23 @@
 package dev.dunlin.classad;
 
-import java.util.ArrayDeque;
-import java.util.stream.Collectors;
+import dev.dunlin.engine.cluster.Node;
+import dev.dunlin.engine.cluster.Shape;
 import dev.dunlin.engine.constraints.Constraint;
+import dev.dunlin.engine.constraints.NodeFormula;
+import dev.dunlin.engine.constraints.Preference;
+import java.time.Instant;
+import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import dev.dunlin.engine.cluster.Node;
-import dev.dunlin.engine.constraints.NodeFormula;
 import java.util.Optional;
-import dev.dunlin.engine.constraints.Preference;
 import java.util.Set;
-import dev.dunlin.engine.cluster.Shape;
-import java.util.stream.Stream;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Brings ClassAd matching into the engine. A machine's ad becomes its node's labels, and a job's {@code Requirements} and
@@ -38,7 +38,9 @@ public final class Matchmaker {
             ClassAd machine = new ClassAd();
             labels.forEach((key, source) -> machine.put(key.substring(PREFIX.length()), Expression.parse(source)));
             // The engine must always get the same answer, so the time is the node's and chance has one seed.
-            long time = machine.get(Mentions.CURRENT_TIME) instanceof Expression.Literal now ? now.value().toLong() : 0;
+            long time = machine.get(Mentions.CURRENT_TIME) instanceof Expression.Literal now
+                    ? now.value().toLong()
+                    : 0;
             Evaluation evaluation = new Evaluation(time, 0);
             return machineAsks ? evaluation.run(expression, machine, job) : evaluation.run(expression, job, machine);
         }
@@ -89,8 +91,9 @@ public final class Matchmaker {
 
     /** @param machines the ads of all the machines that jobs may meet */
     public Matchmaker(List<ClassAd> machines) {
-        machines.forEach(machine -> machine.forEach((name, expression) ->
-                machineAttributes.computeIfAbsent(Texts.lower(name), unused -> new HashSet<>()).add(expression)));
+        machines.forEach(machine -> machine.forEach((name, expression) -> machineAttributes
+                .computeIfAbsent(Texts.lower(name), unused -> new HashSet<>())
+                .add(expression)));
     }
 
     /** The node with a machine's ad among its labels, and with the time that expressions are to see there. */
@@ -114,10 +117,13 @@ public final class Matchmaker {
             result = result.requiring(new Constraint.Satisfying(new Requirement(ask(requirements, false, job))));
         }
         if (machinesChoose()) {
-            result = result.requiring(new Constraint.Satisfying(new Requirement(ask(new Expression.Name(REQUIREMENTS), true, job))));
+            result = result.requiring(
+                    new Constraint.Satisfying(new Requirement(ask(new Expression.Name(REQUIREMENTS), true, job))));
         }
         Expression rank = job.get(RANK);
-        return rank == null ? result : result.preferring(new Preference.ForHighest(new Rank(ask(rank, false, job)), RANK_WEIGHT));
+        return rank == null
+                ? result
+                : result.preferring(new Preference.ForHighest(new Rank(ask(rank, false, job)), RANK_WEIGHT));
     }
 
     /** Whether nodes must be advertised again as time passes, for this shape's sake. */
@@ -127,19 +133,24 @@ public final class Matchmaker {
 
     /** @throws ClassAdException if one of the shape's expressions is past a limit on this node */
     public static void check(Shape shape, Node node) {
-        questionsOf(shape).forEach(question -> question.answer(question.labelKeys().stream()
-                .filter(node.labels()::containsKey)
-                .collect(Collectors.toMap(key -> key, node.labels()::get))));
+        questionsOf(shape)
+                .forEach(question -> question.answer(question.labelKeys().stream()
+                        .filter(node.labels()::containsKey)
+                        .collect(Collectors.toMap(key -> key, node.labels()::get))));
     }
 
     private static Stream<Question> questionsOf(Shape shape) {
         return Stream.concat(
-                shape.constraints().stream().flatMap(constraint ->
-                        constraint instanceof Constraint.Satisfying rule && rule.formula() instanceof Requirement own
-                                ? Stream.of(own.question()) : Stream.empty()),
-                shape.preferences().stream().flatMap(preference ->
-                        preference instanceof Preference.ForHighest wish && wish.formula() instanceof Rank own
-                                ? Stream.of(own.question()) : Stream.empty()));
+                shape.constraints().stream()
+                        .flatMap(constraint -> constraint instanceof Constraint.Satisfying rule
+                                        && rule.formula() instanceof Requirement own
+                                ? Stream.of(own.question())
+                                : Stream.empty()),
+                shape.preferences().stream()
+                        .flatMap(preference ->
+                                preference instanceof Preference.ForHighest wish && wish.formula() instanceof Rank own
+                                        ? Stream.of(own.question())
+                                        : Stream.empty()));
     }
 
     private Question ask(Expression expression, boolean machineAsks, ClassAd job) {
@@ -162,6 +173,10 @@ public final class Matchmaker {
         }
         ClassAd significant = new ClassAd();
         read.forEach(name -> Optional.ofNullable(job.get(name)).ifPresent(own -> significant.put(name, own)));
-        return new Question(expression, machineAsks, significant, read.stream().map(name -> PREFIX + name).toList());
+        return new Question(
+                expression,
+                machineAsks,
+                significant,
+                read.stream().map(name -> PREFIX + name).toList());
     }
 }

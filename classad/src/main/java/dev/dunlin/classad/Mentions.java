@@ -1,19 +1,19 @@
 package dev.dunlin.classad;
 
-import java.util.Objects;
-import java.util.Set;
-import java.util.stream.Stream;
-import java.util.TreeSet;
+import dev.dunlin.classad.Expression.AdOf;
+import dev.dunlin.classad.Expression.Call;
+import dev.dunlin.classad.Expression.Chain;
+import dev.dunlin.classad.Expression.Conditional;
+import dev.dunlin.classad.Expression.Grouped;
+import dev.dunlin.classad.Expression.ListOf;
 import dev.dunlin.classad.Expression.Name;
 import dev.dunlin.classad.Expression.Selection;
 import dev.dunlin.classad.Expression.Subscript;
 import dev.dunlin.classad.Expression.Unary;
-import dev.dunlin.classad.Expression.Chain;
-import dev.dunlin.classad.Expression.Conditional;
-import dev.dunlin.classad.Expression.Call;
-import dev.dunlin.classad.Expression.ListOf;
-import dev.dunlin.classad.Expression.AdOf;
-import dev.dunlin.classad.Expression.Grouped;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
 
 /** The names that some expressions may read, whichever ad has them. */
 final class Mentions {
@@ -61,7 +61,9 @@ final class Mentions {
         } else if (expression instanceof Chain chain) {
             chain.operands().forEach(this::add);
         } else if (expression instanceof Conditional choice) {
-            Stream.of(choice.condition(), choice.then(), choice.otherwise()).filter(Objects::nonNull).forEach(this::add);
+            Stream.of(choice.condition(), choice.then(), choice.otherwise())
+                    .filter(Objects::nonNull)
+                    .forEach(this::add);
         } else if (expression instanceof ListOf list) {
             list.items().forEach(this::add);
         } else if (expression instanceof AdOf nested) {

@@ -1,16 +1,17 @@
 package dev.dunlin.classad;
 
-import java.util.function.DoubleUnaryOperator;
-import java.time.Duration;
-import java.util.Locale;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import static dev.dunlin.classad.Value.ERROR;
+import static dev.dunlin.classad.Value.UNDEFINED;
+
 import dev.dunlin.classad.Value.Bool;
 import dev.dunlin.classad.Value.Int;
 import dev.dunlin.classad.Value.Real;
 import dev.dunlin.classad.Value.Text;
-import static dev.dunlin.classad.Value.UNDEFINED;
-import static dev.dunlin.classad.Value.ERROR;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.function.DoubleUnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** The functions on numbers. */
 final class Numbers {
@@ -38,7 +39,9 @@ final class Numbers {
         }
         String digits = number.group(2) != null
                 ? "Infinity"
-                : number.group(3) != null ? "NaN" : number.group(4) != null ? "0x" + number.group(4) + "p0" : number.group(5);
+                : number.group(3) != null
+                        ? "NaN"
+                        : number.group(4) != null ? "0x" + number.group(4) + "p0" : number.group(5);
         return new Real(Double.parseDouble(number.group(1) + digits));
     }
 
@@ -55,7 +58,12 @@ final class Numbers {
         }
         Duration span = Duration.ofSeconds(Math.abs(Math.max(-Long.MAX_VALUE, whole.number())));
         String full = String.format(
-                Locale.ROOT, "%d+%02d:%02d:%02d", span.toDays(), span.toHoursPart(), span.toMinutesPart(), span.toSecondsPart());
+                Locale.ROOT,
+                "%d+%02d:%02d:%02d",
+                span.toDays(),
+                span.toHoursPart(),
+                span.toMinutesPart(),
+                span.toSecondsPart());
         return new Text((whole.number() < 0 ? "-" : "") + full.replaceFirst("^[0+:]*(?=\\d)", ""));
     }
 
@@ -64,7 +72,9 @@ final class Numbers {
             return ERROR;
         }
         double result = Math.pow(number.number(), power.number());
-        return base instanceof Int && exponent instanceof Int && power.number() >= 0 ? new Int(Math.round(result)) : new Real(result);
+        return base instanceof Int && exponent instanceof Int && power.number() >= 0
+                ? new Int(Math.round(result))
+                : new Real(result);
     }
 
     /** Up to the first of a list's values that is large enough, or else to a multiple of the last. */
@@ -100,6 +110,8 @@ final class Numbers {
         if (bound instanceof Int whole && whole.number() > 0) {
             return new Int(call.evaluation.random.nextLong(whole.number()));
         }
-        return bound instanceof Real real && real.number() > 0 ? new Real(real.number() * call.evaluation.random.nextDouble()) : ERROR;
+        return bound instanceof Real real && real.number() > 0
+                ? new Real(real.number() * call.evaluation.random.nextDouble())
+                : ERROR;
     }
 }

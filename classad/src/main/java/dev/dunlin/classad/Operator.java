@@ -1,15 +1,16 @@
 package dev.dunlin.classad;
 
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import static dev.dunlin.classad.Value.ERROR;
+import static dev.dunlin.classad.Value.UNDEFINED;
+
 import dev.dunlin.classad.Value.Bool;
 import dev.dunlin.classad.Value.Int;
 import dev.dunlin.classad.Value.Real;
 import dev.dunlin.classad.Value.Text;
-import static dev.dunlin.classad.Value.UNDEFINED;
-import static dev.dunlin.classad.Value.ERROR;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The operators with two operands. */
 public enum Operator {
@@ -72,9 +73,10 @@ public enum Operator {
             case OR_ELSE -> left == UNDEFINED ? right : left;
             case OR, AND -> logical(left, right);
             case IS, IS_NOT -> identity(left, right);
-            default -> left == ERROR || right == ERROR
-                    ? ERROR
-                    : left == UNDEFINED || right == UNDEFINED ? UNDEFINED : strict(left, right);
+            default ->
+                left == ERROR || right == ERROR
+                        ? ERROR
+                        : left == UNDEFINED || right == UNDEFINED ? UNDEFINED : strict(left, right);
         };
     }
 

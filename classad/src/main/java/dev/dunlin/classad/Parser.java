@@ -1,20 +1,21 @@
 package dev.dunlin.classad;
 
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.List;
 import static java.util.Objects.requireNonNull;
+
+import dev.dunlin.classad.Expression.AdOf;
+import dev.dunlin.classad.Expression.Call;
+import dev.dunlin.classad.Expression.Chain;
+import dev.dunlin.classad.Expression.Conditional;
+import dev.dunlin.classad.Expression.Grouped;
+import dev.dunlin.classad.Expression.ListOf;
 import dev.dunlin.classad.Expression.Literal;
 import dev.dunlin.classad.Expression.Name;
 import dev.dunlin.classad.Expression.Selection;
 import dev.dunlin.classad.Expression.Subscript;
 import dev.dunlin.classad.Expression.Unary;
-import dev.dunlin.classad.Expression.Chain;
-import dev.dunlin.classad.Expression.Conditional;
-import dev.dunlin.classad.Expression.Call;
-import dev.dunlin.classad.Expression.ListOf;
-import dev.dunlin.classad.Expression.AdOf;
-import dev.dunlin.classad.Expression.Grouped;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 
 /** Recursive descent, with precedence climbing for the operators. */
 final class Parser {
@@ -102,7 +103,8 @@ final class Parser {
             }
             operands.add(postfix(followsMinus ? number("-") : primary()));
         }
-        return new Chain(List.copyOf(operands), List.copyOf(Collections.nCopies(operands.size() - 1, Operator.OR_ELSE)));
+        return new Chain(
+                List.copyOf(operands), List.copyOf(Collections.nCopies(operands.size() - 1, Operator.OR_ELSE)));
     }
 
     private boolean touchesNumber(Lexer.Token sign) {

@@ -1,21 +1,21 @@
 package dev.dunlin.classad;
 
-import java.math.BigDecimal;
-import java.util.List;
-import java.util.Locale;
-import java.math.MathContext;
-import java.math.RoundingMode;
+import dev.dunlin.classad.Expression.AdOf;
+import dev.dunlin.classad.Expression.Call;
+import dev.dunlin.classad.Expression.Chain;
+import dev.dunlin.classad.Expression.Conditional;
+import dev.dunlin.classad.Expression.Grouped;
+import dev.dunlin.classad.Expression.ListOf;
 import dev.dunlin.classad.Expression.Literal;
 import dev.dunlin.classad.Expression.Name;
 import dev.dunlin.classad.Expression.Selection;
 import dev.dunlin.classad.Expression.Subscript;
 import dev.dunlin.classad.Expression.Unary;
-import dev.dunlin.classad.Expression.Chain;
-import dev.dunlin.classad.Expression.Conditional;
-import dev.dunlin.classad.Expression.Call;
-import dev.dunlin.classad.Expression.ListOf;
-import dev.dunlin.classad.Expression.AdOf;
-import dev.dunlin.classad.Expression.Grouped;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.math.RoundingMode;
+import java.util.List;
+import java.util.Locale;
 
 /** Writes expressions out. */
 final class Printer {
@@ -78,7 +78,9 @@ final class Printer {
         for (int index = 0; index < chain.operators().size(); index++) {
             Operator operator = chain.operators().get(index);
             boolean inWords = style == Style.FUNCTION && (operator == Operator.IS || operator == Operator.IS_NOT);
-            out.append(' ').append(!inWords ? operator.symbol : operator == Operator.IS ? "is" : "isnt").append(' ');
+            out.append(' ')
+                    .append(!inWords ? operator.symbol : operator == Operator.IS ? "is" : "isnt")
+                    .append(' ');
             write(chain.operands().get(index + 1));
         }
     }
@@ -94,7 +96,8 @@ final class Printer {
             String text = style == Style.FUNCTION ? string.text().replace("\\", "\\\\") : string.text();
             out.append('"').append(text.replace("\"", "\\\"")).append('"');
         } else if (value instanceof Value.Items items) {
-            write(new ListOf(items.values().stream().<Expression>map(Literal::new).toList()));
+            write(new ListOf(
+                    items.values().stream().<Expression>map(Literal::new).toList()));
         } else if (value instanceof Value.Ad values) {
             ClassAd ad = new ClassAd();
             values.values().forEach((name, item) -> ad.put(name, new Literal(item)));
@@ -114,7 +117,8 @@ final class Printer {
         }
         if (number != 0 && style == Style.FUNCTION) {
             // By way of the exact decimal, since Java would round the shortest one.
-            return String.format(Locale.ROOT, "%.15E", new BigDecimal(number).round(new MathContext(16, RoundingMode.HALF_EVEN)));
+            return String.format(
+                    Locale.ROOT, "%.15E", new BigDecimal(number).round(new MathContext(16, RoundingMode.HALF_EVEN)));
         }
         if (Math.abs(number) < 1e-4 || Math.abs(number) >= 1e16) {
             return Double.toString(number);

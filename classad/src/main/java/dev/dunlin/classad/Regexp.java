@@ -1,9 +1,9 @@
 package dev.dunlin.classad;
 
 import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
+import org.jspecify.annotations.Nullable;
 
 /** A regular expression in PCRE's syntax, whose backtracking is charged to an evaluation's budget. */
 final class Regexp {
@@ -12,8 +12,7 @@ final class Regexp {
     /** Matches nothing but asks for the text's length, so that even steps that read no character are counted. */
     private static final String PROBE = "(?=)";
 
-    private static final Pattern ESCAPE =
-            Pattern.compile("(?s)\\\\(?:Q.*?(?:\\\\E|$)|[pPx]\\{[^}]{0,40}}|.)");
+    private static final Pattern ESCAPE = Pattern.compile("(?s)\\\\(?:Q.*?(?:\\\\E|$)|[pPx]\\{[^}]{0,40}}|.)");
     private static final Pattern QUANTIFIER = Pattern.compile("(?:[*+?]|\\{\\d{1,4}(?:,\\d{0,5})?})[?+]?");
     private static final Pattern NAMED_GROUP = Pattern.compile("\\(\\?P?<[A-Za-z_]\\w{0,40}>");
     private static final Pattern GROUP = Pattern.compile("\\(\\?(?:[a-z-]{0,10}[:)]|<?[=!]|>)|\\(");
@@ -113,7 +112,8 @@ final class Regexp {
                 out.append(next.group()).append(character == '(' ? "" : PROBE);
                 end = next.end();
             } else {
-                out.append(character == ')' || character == '|' ? PROBE : character == '{' ? "\\" : "").append(character);
+                out.append(character == ')' || character == '|' ? PROBE : character == '{' ? "\\" : "")
+                        .append(character);
             }
             at = end;
         }
@@ -128,7 +128,9 @@ final class Regexp {
         if (name.equals("word")) {
             return negated ? "\\W" : "\\w";
         }
-        String known = name.equals("ascii") ? "ASCII" : name.equals("xdigit") ? "XDigit" : Texts.upper(name.substring(0, 1)) + name.substring(1);
+        String known = name.equals("ascii")
+                ? "ASCII"
+                : name.equals("xdigit") ? "XDigit" : Texts.upper(name.substring(0, 1)) + name.substring(1);
         return (negated ? "\\P{" : "\\p{") + known + "}";
     }
 }

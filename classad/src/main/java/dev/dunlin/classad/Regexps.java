@@ -1,11 +1,12 @@
 package dev.dunlin.classad;
 
-import java.util.regex.Matcher;
-import java.util.Objects;
+import static dev.dunlin.classad.Value.ERROR;
+import static dev.dunlin.classad.Value.UNDEFINED;
+
 import dev.dunlin.classad.Value.Bool;
 import dev.dunlin.classad.Value.Text;
-import static dev.dunlin.classad.Value.UNDEFINED;
-import static dev.dunlin.classad.Value.ERROR;
+import java.util.Objects;
+import java.util.regex.Matcher;
 
 /** The functions on regular expressions. */
 final class Regexps {
@@ -73,7 +74,9 @@ final class Regexps {
             lastGroup--;
         }
         for (int at = 0; at < replacement.length(); at++) {
-            int group = replacement.charAt(at) == '\\' && at + 1 < replacement.length() ? replacement.charAt(at + 1) - '0' : -1;
+            int group = replacement.charAt(at) == '\\' && at + 1 < replacement.length()
+                    ? replacement.charAt(at + 1) - '0'
+                    : -1;
             if (group < 0 || group > 9) {
                 result.append(replacement.charAt(at));
             } else if (group > lastGroup) {

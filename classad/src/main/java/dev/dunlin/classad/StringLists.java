@@ -1,18 +1,19 @@
 package dev.dunlin.classad;
 
-import java.util.ArrayList;
-import java.util.BitSet;
-import java.util.stream.Collectors;
-import java.util.HashSet;
-import java.util.List;
-import java.util.Set;
-import java.util.function.UnaryOperator;
+import static dev.dunlin.classad.Value.ERROR;
+import static dev.dunlin.classad.Value.UNDEFINED;
+
 import dev.dunlin.classad.Value.Bool;
 import dev.dunlin.classad.Value.Int;
 import dev.dunlin.classad.Value.Real;
 import dev.dunlin.classad.Value.Text;
-import static dev.dunlin.classad.Value.UNDEFINED;
-import static dev.dunlin.classad.Value.ERROR;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 
 /** The functions on strings that hold lists, such as "a, b, c". */
 final class StringLists {
@@ -27,14 +28,17 @@ final class StringLists {
             return ERROR;
         }
         List<Value> numbers = items(call, 0, 1).stream()
-                .map(item -> item.matches("[-+]?\\d{1,18}") ? new Int(Long.parseLong(item)) : Numbers.real(new Text(item)))
+                .map(item ->
+                        item.matches("[-+]?\\d{1,18}") ? new Int(Long.parseLong(item)) : Numbers.real(new Text(item)))
                 .toList();
         if (numbers.isEmpty()) {
             return kind.startsWith("m") ? UNDEFINED : new Real(0);
         }
         Value result = Lists.summary(kind, numbers);
         // HTCondor makes any mean of integers an integer. It is kept as one only where that loses nothing.
-        boolean whole = result instanceof Real mean && mean.number() % 1 == 0 && numbers.stream().allMatch(Int.class::isInstance);
+        boolean whole = result instanceof Real mean
+                && mean.number() % 1 == 0
+                && numbers.stream().allMatch(Int.class::isInstance);
         return whole ? new Int(result.toLong()) : result;
     }
 
@@ -48,7 +52,8 @@ final class StringLists {
         }
         UnaryOperator<String> folded = ignoringCase ? Texts::lower : UnaryOperator.identity();
         Set<String> all = items(call, 1, 2).stream().map(folded).collect(Collectors.toSet());
-        return new Bool((subset ? items(call, 0, 2) : List.of(call.text(0, ""))).stream().map(folded).allMatch(all::contains));
+        return new Bool((subset ? items(call, 0, 2) : List.of(call.text(0, "")))
+                .stream().map(folded).allMatch(all::contains));
     }
 
     static Value intersect(Arguments call) {

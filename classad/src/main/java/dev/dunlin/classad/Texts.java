@@ -1,15 +1,16 @@
 package dev.dunlin.classad;
 
+import static dev.dunlin.classad.Value.ERROR;
+import static dev.dunlin.classad.Value.UNDEFINED;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.dunlin.classad.Value.Bool;
+import dev.dunlin.classad.Value.Int;
+import dev.dunlin.classad.Value.Text;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import dev.dunlin.classad.Value.Bool;
-import dev.dunlin.classad.Value.Int;
-import dev.dunlin.classad.Value.Text;
-import static dev.dunlin.classad.Value.UNDEFINED;
-import static dev.dunlin.classad.Value.ERROR;
 
 /** The functions on strings. As in HTCondor, case is that of ASCII and lengths are in bytes. */
 final class Texts {
@@ -51,7 +52,8 @@ final class Texts {
         if (call.include(UNDEFINED)) {
             return UNDEFINED;
         }
-        if (!(call.get(0) instanceof Text string) || !call.all().stream().skip(1).allMatch(Int.class::isInstance)) {
+        if (!(call.get(0) instanceof Text string)
+                || !call.all().stream().skip(1).allMatch(Int.class::isInstance)) {
             return ERROR;
         }
         byte[] bytes = string.text().getBytes(UTF_8);
@@ -59,7 +61,8 @@ final class Texts {
         int start = (int) (offset < 0 ? Math.max(0, bytes.length + offset) : Math.min(bytes.length, offset));
         int rest = bytes.length - start;
         long length = call.count() == 3 ? call.get(2).toLong() : rest;
-        return new Text(new String(bytes, start, (int) (length < 0 ? Math.max(0, rest + length) : Math.min(rest, length)), UTF_8));
+        return new Text(new String(
+                bytes, start, (int) (length < 0 ? Math.max(0, rest + length) : Math.min(rest, length)), UTF_8));
     }
 
     static Value join(Arguments call) {
@@ -74,7 +77,8 @@ final class Texts {
         String separator = ofList && call.count() == 1 ? "" : call.text(0, "");
         List<String> parts = new ArrayList<>();
         boolean passedOver = false;
-        for (Value item : ofList ? call.evaluation.values((OpenList) last) : call.all().subList(1, call.count())) {
+        for (Value item :
+                ofList ? call.evaluation.values((OpenList) last) : call.all().subList(1, call.count())) {
             call.evaluation.spend(separator.length());
             if (item == ERROR) {
                 return ERROR;
@@ -140,7 +144,8 @@ final class Texts {
         }
         return call.include(UNDEFINED) || call.include(ERROR)
                 ? ERROR
-                : new Bool(compareVersions(call.text(1), call.text(0)) <= 0 && compareVersions(call.text(0), call.text(2)) <= 0);
+                : new Bool(compareVersions(call.text(1), call.text(0)) <= 0
+                        && compareVersions(call.text(0), call.text(2)) <= 0);
     }
 
     /** Digits compare as numbers, except that with leading zeros they are a fraction. */

@@ -4,7 +4,8 @@ import java.util.List;
 import java.util.Map;
 
 /** What an expression comes to. */
-public sealed interface Value permits Value.Special, Value.Bool, Value.Int, Value.Real, Value.Text, Value.Items, Value.Ad, OpenList, Scope {
+public sealed interface Value
+        permits Value.Special, Value.Bool, Value.Int, Value.Real, Value.Text, Value.Items, Value.Ad, OpenList, Scope {
     Value UNDEFINED = Special.UNDEFINED;
     Value ERROR = Special.ERROR;
 

@@ -1,17 +1,17 @@
 package dev.dunlin.cli;
 
-import dev.dunlin.pool.scheduling.Action;
-import java.util.ArrayList;
-import java.util.concurrent.Callable;
-import picocli.CommandLine.Command;
-import dev.dunlin.runtime.input.InputException;
+import dev.dunlin.pool.Servers;
 import dev.dunlin.pool.jobs.JobId;
+import dev.dunlin.pool.scheduling.Action;
+import dev.dunlin.runtime.input.InputException;
+import java.util.ArrayList;
 import java.util.List;
-import picocli.CommandLine.Mixin;
+import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import dev.dunlin.pool.Servers;
 
 /** {@code dunlin hold}, {@code release}, {@code remove} and {@code move}. */
 abstract class ActionCommand implements Callable<Integer> {
@@ -30,7 +30,8 @@ abstract class ActionCommand implements Callable<Integer> {
 
     @Command(
             name = "hold",
-            description = "Keeps jobs from starting. One that is running is stopped, and starts afresh when it is released.",
+            description =
+                    "Keeps jobs from starting. One that is running is stopped, and starts afresh when it is released.",
             footerHeading = "%nExamples:%n",
             footer = {"  dunlin hold 12", "  dunlin hold 12.3 12.4"})
     static final class Hold extends ActionCommand {
@@ -39,7 +40,11 @@ abstract class ActionCommand implements Callable<Integer> {
         }
     }
 
-    @Command(name = "release", description = "Lets held jobs start.", footerHeading = "%nExamples:%n", footer = {"  dunlin release 12", "  dunlin release --all"})
+    @Command(
+            name = "release",
+            description = "Lets held jobs start.",
+            footerHeading = "%nExamples:%n",
+            footer = {"  dunlin release 12", "  dunlin release --all"})
     static final class Release extends ActionCommand {
         Release(Terminal terminal) {
             super(terminal, Action.RELEASE, "Released");
@@ -48,7 +53,8 @@ abstract class ActionCommand implements Callable<Integer> {
 
     @Command(
             name = "remove",
-            description = "Takes jobs out of the queue. One that is running gets SIGTERM, and SIGKILL after its grace period.",
+            description =
+                    "Takes jobs out of the queue. One that is running gets SIGTERM, and SIGKILL after its grace period.",
             footerHeading = "%nExamples:%n",
             footer = {"  dunlin remove 12.3", "  dunlin remove --all"})
     static final class Remove extends ActionCommand {
@@ -101,7 +107,9 @@ abstract class ActionCommand implements Callable<Integer> {
         if (output.isJson()) {
             Json.printValue(terminal.out(), "ids", changed);
         } else {
-            String none = action == Action.RELEASE ? ": none is held" : action == Action.HOLD ? ": none is waiting or running" : ": none is in the queue";
+            String none = action == Action.RELEASE
+                    ? ": none is held"
+                    : action == Action.HOLD ? ": none is waiting or running" : ": none is in the queue";
             terminal.out().println(done + " " + Words.count(changed.size(), "job") + (changed.isEmpty() ? none : ""));
         }
         return Dunlin.DONE;

@@ -1,19 +1,23 @@
 package dev.dunlin.cli;
 
+import static java.util.Objects.requireNonNull;
+
+import org.jspecify.annotations.Nullable;
 import picocli.AutoComplete;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
-import static java.util.Objects.requireNonNull;
 
 /** {@code dunlin completion}. */
 @Command(
         name = "completion",
         description = "Prints a script that completes Dunlin's commands and options in bash and zsh.",
         footerHeading = "%nExamples:%n",
-        footer = {"  source <(dunlin completion)", "  dunlin completion > ~/.local/share/bash-completion/completions/dunlin"})
+        footer = {
+            "  source <(dunlin completion)",
+            "  dunlin completion > ~/.local/share/bash-completion/completions/dunlin"
+        })
 final class CompletionCommand implements Runnable {
     enum Shell {
         BASH,
@@ -35,6 +39,7 @@ final class CompletionCommand implements Runnable {
 
     @Override
     public void run() {
-        terminal.out().print(AutoComplete.bash("dunlin", requireNonNull(spec).root().commandLine()));
+        terminal.out()
+                .print(AutoComplete.bash("dunlin", requireNonNull(spec).root().commandLine()));
     }
 }

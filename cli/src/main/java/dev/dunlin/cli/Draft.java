@@ -1,14 +1,14 @@
 package dev.dunlin.cli;
 
-import dev.dunlin.runtime.input.InputException;
+import dev.dunlin.pool.api.PoolAccess;
 import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobSpec;
+import dev.dunlin.pool.jobs.Submission;
+import dev.dunlin.pool.scheduling.Pool;
+import dev.dunlin.pool.submit.SubmitFile;
+import dev.dunlin.runtime.input.InputException;
 import java.util.List;
 import java.util.function.LongFunction;
-import dev.dunlin.pool.scheduling.Pool;
-import dev.dunlin.pool.api.PoolAccess;
-import dev.dunlin.pool.jobs.Submission;
-import dev.dunlin.pool.submit.SubmitFile;
 import java.util.function.UnaryOperator;
 
 /** Jobs that have been read and found good, and lack only their submission's number. */
@@ -39,10 +39,11 @@ final class Draft {
     Pool.Receipt submit(PoolAccess pool, UnaryOperator<JobSpec> adjustment, List<JobId> after, boolean attended) {
         long number = first.numbered() ? pool.reserve() : 0;
         SubmitFile.Result result = number > 1 ? source.apply(number) : first;
-        if (!lenient) {
+        if (!lenient || result.jobs().isEmpty()) {
             refuseFaults(result);
         }
-        return pool.submit(Submission.of(number, result.jobs().stream().map(adjustment).toList(), after, result.gangSize(), attended));
+        return pool.submit(Submission.of(
+                number, result.jobs().stream().map(adjustment).toList(), after, result.gangSize(), attended));
     }
 
     private static void refuseFaults(SubmitFile.Result result) {

@@ -1,13 +1,13 @@
 package dev.dunlin.cli;
 
-import java.util.Arrays;
-import java.util.List;
-import dev.dunlin.pool.jobs.PoolException;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.dunlin.pool.api.PoolClient;
+import dev.dunlin.pool.jobs.PoolException;
 import dev.dunlin.runtime.input.InputException;
 import java.io.PrintWriter;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -29,12 +29,37 @@ public final class Dunlin {
     static final int FAILED = 1;
     static final int BAD_INPUT = 2;
 
+    /** Those before {@code eval} talk to a pool. */
     private static final List<String> NAMES = List.of(
-            "run", "submit", "jobs", "history", "logs", "wait", "hold", "release", "remove", "move", "nodes", "queues", "serve", "token", "eval", "plan", "kubernetes", "simulate", "completion");
+            "run",
+            "submit",
+            "jobs",
+            "history",
+            "logs",
+            "wait",
+            "hold",
+            "release",
+            "remove",
+            "move",
+            "nodes",
+            "queues",
+            "serve",
+            "token",
+            "eval",
+            "plan",
+            "kubernetes",
+            "simulate",
+            "completion");
 
     private Dunlin() {}
 
     public static void main(String[] arguments) {
+        // Otherwise picocli searches every jar for Groovy, and loads converters that no option uses.
+        System.setProperty("picocli.disable.closures", "true");
+        System.setProperty("picocli.converters.excludes", "java.sql.*,java.time.*");
+        if (arguments.length > 0 && NAMES.subList(0, NAMES.indexOf("eval")).contains(arguments[0])) {
+            PoolClient.loadAhead();
+        }
         System.exit(execute(Terminal.ofProcess(), arguments));
     }
 

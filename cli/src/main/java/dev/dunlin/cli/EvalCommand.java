@@ -1,28 +1,28 @@
 package dev.dunlin.cli;
 
-import java.util.ArrayList;
-import java.util.concurrent.Callable;
-import dev.dunlin.classad.ClassAd;
-import dev.dunlin.classad.ClassAdException;
-import picocli.CommandLine.Command;
-import dev.dunlin.classad.Expression;
-import dev.dunlin.runtime.input.Field;
-import java.io.IOException;
-import dev.dunlin.runtime.input.InputException;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.dunlin.classad.ClassAd;
+import dev.dunlin.classad.ClassAdException;
+import dev.dunlin.classad.Expression;
+import dev.dunlin.classad.Value;
+import dev.dunlin.runtime.input.Field;
+import dev.dunlin.runtime.input.InputException;
+import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import picocli.CommandLine.Mixin;
+import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
-import com.fasterxml.jackson.databind.ObjectMapper;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import com.fasterxml.jackson.core.StreamReadConstraints;
-import dev.dunlin.classad.Value;
 
 /** {@code dunlin eval}. */
 @Command(
@@ -45,10 +45,15 @@ final class EvalCommand implements Callable<Integer> {
     @Option(names = "--my", paramLabel = "NAME=EXPR", description = "An attribute of the ad that it belongs to.")
     private List<String> my = new ArrayList<>();
 
-    @Option(names = "--target", paramLabel = "NAME=EXPR", description = "An attribute of the ad that it is matched against.")
+    @Option(
+            names = "--target",
+            paramLabel = "NAME=EXPR",
+            description = "An attribute of the ad that it is matched against.")
     private List<String> target = new ArrayList<>();
 
-    @Option(names = "--jsonl", description = "Read {expr, my, target} lines from standard input, and print a {type, value} line for each.")
+    @Option(
+            names = "--jsonl",
+            description = "Read {expr, my, target} lines from standard input, and print a {type, value} line for each.")
     private boolean lines;
 
     @Mixin
@@ -68,7 +73,8 @@ final class EvalCommand implements Callable<Integer> {
             return Dunlin.DONE;
         }
         try {
-            Value value = Expression.parse(source).evaluate(OptionValues.attributes("--my", my), OptionValues.attributes("--target", target));
+            Value value = Expression.parse(source)
+                    .evaluate(OptionValues.attributes("--my", my), OptionValues.attributes("--target", target));
             if (output.isJson()) {
                 Json.printLine(terminal.out(), json -> write(value, json));
             } else {
@@ -82,7 +88,11 @@ final class EvalCommand implements Callable<Integer> {
 
     /** One bad expression does not end the stream; it gets its own answer. */
     private void answerLines() {
-        JsonFactory factory = JsonFactory.builder().streamReadConstraints(StreamReadConstraints.builder().maxStringLength(LONGEST_LINE).build()).build();
+        JsonFactory factory = JsonFactory.builder()
+                .streamReadConstraints(StreamReadConstraints.builder()
+                        .maxStringLength(LONGEST_LINE)
+                        .build())
+                .build();
         try (JsonParser parser = factory.createParser(terminal.in())) {
             ObjectMapper mapper = new ObjectMapper(factory);
             while (parser.nextToken() != null && !terminal.out().checkError()) {
@@ -94,7 +104,12 @@ final class EvalCommand implements Callable<Integer> {
                 Json.printLine(terminal.out(), json -> answer(question, json));
             }
         } catch (JsonProcessingException malformed) {
-            throw InputException.at("standard input", malformed.getLocation() == null ? 1 : malformed.getLocation().getLineNr(), malformed.getOriginalMessage());
+            throw InputException.at(
+                    "standard input",
+                    malformed.getLocation() == null
+                            ? 1
+                            : malformed.getLocation().getLineNr(),
+                    malformed.getOriginalMessage());
         } catch (IOException failure) {
             throw InputException.unreadable("standard input", failure);
         }
@@ -102,7 +117,10 @@ final class EvalCommand implements Callable<Integer> {
 
     private static void answer(JsonNode question, JsonGenerator json) throws IOException {
         try {
-            write(Expression.parse(question.path("expr").asText()).evaluate(adOf(question.path("my")), adOf(question.path("target"))), json);
+            write(
+                    Expression.parse(question.path("expr").asText())
+                            .evaluate(adOf(question.path("my")), adOf(question.path("target"))),
+                    json);
         } catch (ClassAdException bad) {
             json.writeStringField("type", bad.isSyntax() ? "syntax_error" : "error");
             json.writeNullField("value");
@@ -114,7 +132,11 @@ final class EvalCommand implements Callable<Integer> {
 
     private static ClassAd adOf(JsonNode attributes) {
         ClassAd ad = new ClassAd();
-        attributes.properties().forEach(attribute -> ad.put(attribute.getKey(), Expression.parse(attribute.getValue().asText())));
+        attributes
+                .properties()
+                .forEach(attribute -> ad.put(
+                        attribute.getKey(),
+                        Expression.parse(attribute.getValue().asText())));
         return ad;
     }
 
@@ -153,6 +175,8 @@ final class EvalCommand implements Callable<Integer> {
         if (value.isNumeric()) {
             return value instanceof Value.Bool ? "boolean" : value instanceof Value.Int ? "integer" : "real";
         }
-        return value instanceof Value.Text ? "string" : value instanceof Value.Items ? "list" : value instanceof Value.Ad ? "classad" : value.source();
+        return value instanceof Value.Text
+                ? "string"
+                : value instanceof Value.Items ? "list" : value instanceof Value.Ad ? "classad" : value.source();
     }
 }

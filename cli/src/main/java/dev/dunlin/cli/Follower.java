@@ -1,21 +1,21 @@
 package dev.dunlin.cli;
 
-import dev.dunlin.pool.scheduling.Action;
-import java.util.Arrays;
-import java.util.function.BooleanSupplier;
-import java.nio.ByteBuffer;
-import java.util.HashMap;
+import dev.dunlin.pool.api.JobView;
+import dev.dunlin.pool.api.PoolAccess;
 import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobState;
-import dev.dunlin.pool.api.JobView;
+import dev.dunlin.pool.scheduling.Action;
+import dev.dunlin.pool.scheduling.Pool;
+import java.io.PrintStream;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import dev.dunlin.pool.scheduling.Pool;
-import dev.dunlin.pool.api.PoolAccess;
-import java.io.PrintStream;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.BooleanSupplier;
 
 /** Follows one submission to its end, and passes its jobs' output on in whole lines. */
 final class Follower {
@@ -47,9 +47,14 @@ final class Follower {
 
     /** Returns the jobs in order. Once it is told to stop, it removes those that are left. */
     List<JobView> follow(Patience patience, BooleanSupplier stopping) throws InterruptedException {
-        for (long pause = FIRST_POLL_MILLIS; ended.size() < receipt.jobs(); pause = Math.min(POLL_MILLIS, pause + FIRST_POLL_MILLIS)) {
+        for (long pause = FIRST_POLL_MILLIS;
+                ended.size() < receipt.jobs();
+                pause = Math.min(POLL_MILLIS, pause + FIRST_POLL_MILLIS)) {
             boolean behind = patience.ask(pool -> catchUp(pool, stopping));
-            bar.show(ended.size(), receipt.jobs(), running.size() + " running" + (failed > 0 ? "  " + failed + " failed" : ""));
+            bar.show(
+                    ended.size(),
+                    receipt.jobs(),
+                    running.size() + " running" + (failed > 0 ? "  " + failed + " failed" : ""));
             Thread.sleep(behind || ended.size() == receipt.jobs() ? 0 : pause);
         }
         return List.copyOf(ended.values());
@@ -84,7 +89,8 @@ final class Follower {
         } else if (job.state().isFinal() && !ended.containsKey(job.id())) {
             long[] sizes = {change.stdoutBytes(), change.stderrBytes()};
             for (int stream = 0; stream < sizes.length; stream++) {
-                for (boolean more = sizes[stream] > 0; more && !streams.get(stream).checkError(); ) {
+                for (boolean more = sizes[stream] > 0;
+                        more && !streams.get(stream).checkError(); ) {
                     more = relay(pool, job.id(), stream, true);
                 }
             }

@@ -1,24 +1,25 @@
 package dev.dunlin.cli;
 
+import dev.dunlin.classad.Expression;
 import dev.dunlin.engine.cluster.Amounts;
+import dev.dunlin.engine.cluster.Resources;
+import dev.dunlin.pool.api.JobView;
+import dev.dunlin.pool.jobs.JobState;
+import dev.dunlin.runtime.input.InputException;
 import java.math.BigDecimal;
 import java.time.Duration;
-import dev.dunlin.classad.Expression;
-import dev.dunlin.runtime.input.InputException;
 import java.time.Instant;
-import dev.dunlin.pool.jobs.JobState;
-import dev.dunlin.pool.api.JobView;
 import java.util.List;
 import java.util.Locale;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import dev.dunlin.engine.cluster.Resources;
+import org.jspecify.annotations.Nullable;
 
 /** The columns of a table of jobs: Dunlin's own by name, and any other as a ClassAd expression. */
 final class JobColumns {
-    static final String NAMES = "id, state, owner, queue, name, asks, submitted, started, ended, time, attempts, exit, peak, cpu, command, reason";
+    static final String NAMES =
+            "id, state, owner, queue, name, asks, submitted, started, ended, time, attempts, exit, peak, cpu, command, reason";
 
     private static final int LONGEST_COMMAND = 60;
     private static final Pattern PLAIN_WORD = Pattern.compile("[\\p{L}\\p{N}_@%+=:,./-]+");
@@ -34,7 +35,8 @@ final class JobColumns {
 
     /** Commas inside an expression do not part columns. */
     static List<String> parse(String list) {
-        if (!(OptionValues.expression("--columns", "{" + list + "}") instanceof Expression.ListOf items) || items.items().isEmpty()) {
+        if (!(OptionValues.expression("--columns", "{" + list + "}") instanceof Expression.ListOf items)
+                || items.items().isEmpty()) {
             throw new InputException("--columns: give names or expressions, with commas between them");
         }
         return items.items().stream().map(Expression::source).toList();
@@ -42,24 +44,31 @@ final class JobColumns {
 
     List<String> expressions() {
         List<String> own = List.of(NAMES.split(", "));
-        return columns.stream().filter(column -> !own.contains(column.toLowerCase(Locale.ROOT))).toList();
+        return columns.stream()
+                .filter(column -> !own.contains(column.toLowerCase(Locale.ROOT)))
+                .toList();
     }
 
     Table table() {
-        return new Table(columns.stream().map(column -> column.toUpperCase(Locale.ROOT)).toArray(String[]::new));
+        return new Table(
+                columns.stream().map(column -> column.toUpperCase(Locale.ROOT)).toArray(String[]::new));
     }
 
     Object[] row(JobView job) {
-        return columns.stream().map(column -> Objects.requireNonNullElse(cell(column, job), "-")).toArray();
+        return columns.stream()
+                .map(column -> Objects.requireNonNullElse(cell(column, job), "-"))
+                .toArray();
     }
 
     static String request(BigDecimal cpus, @Nullable Long memoryMib, int gpus) {
-        return cpus.toPlainString() + " cpu" + (memoryMib == null ? "" : ", " + memory(memoryMib)) + (gpus == 0 ? "" : ", " + gpus + " gpu");
+        return cpus.toPlainString() + " cpu" + (memoryMib == null ? "" : ", " + memory(memoryMib))
+                + (gpus == 0 ? "" : ", " + gpus + " gpu");
     }
 
     static String command(String executable, List<String> argv) {
         StringBuilder line = new StringBuilder(executable.substring(executable.lastIndexOf('/') + 1));
-        argv.forEach(word -> line.append(' ').append(PLAIN_WORD.matcher(word).matches() ? word : "'" + word.replace("'", "'\\''") + "'"));
+        argv.forEach(word -> line.append(' ')
+                .append(PLAIN_WORD.matcher(word).matches() ? word : "'" + word.replace("'", "'\\''") + "'"));
         return line.length() <= LONGEST_COMMAND ? line.toString() : line.substring(0, LONGEST_COMMAND - 3) + "...";
     }
 
@@ -74,14 +83,23 @@ final class JobColumns {
             case "submitted" -> ago(job.submitted());
             case "started" -> ago(job.started());
             case "ended" -> ago(job.ended());
-            case "time" -> Optional.ofNullable(job.runTime(now)).map(Words::duration).orElse(null);
+            case "time" ->
+                Optional.ofNullable(job.runTime(now)).map(Words::duration).orElse(null);
             case "attempts" -> job.attempts();
             case "exit" -> job.signal() == null ? job.exitCode() : "signal " + job.signal();
             case "peak" -> job.peakMemoryMib() == null ? null : memory(job.peakMemoryMib());
-            case "cpu" -> job.cpuSeconds() == null ? null : Words.duration(Duration.ofMillis(job.cpuSeconds().movePointRight(3).longValue()));
+            case "cpu" ->
+                job.cpuSeconds() == null
+                        ? null
+                        : Words.duration(Duration.ofMillis(
+                                job.cpuSeconds().movePointRight(3).longValue()));
             case "command" -> command(job.executable(), job.argv());
             case "reason" -> Objects.requireNonNullElse(job.reason(), "");
-            default -> Optional.ofNullable(job.attributes()).map(values -> values.get(column)).map(value -> value.asText("undefined")).orElse("undefined");
+            default ->
+                Optional.ofNullable(job.attributes())
+                        .map(values -> values.get(column))
+                        .map(value -> value.asText("undefined"))
+                        .orElse("undefined");
         };
     }
 
@@ -103,6 +121,9 @@ final class JobColumns {
             return null;
         }
         Duration span = Duration.between(Instant.parse(time), now);
-        return (span.toDays() > 1 ? span.toDays() + "d" : span.toMinutes() > 0 ? Words.duration(span) : Math.max(0, span.toSeconds()) + "s") + " ago";
+        return (span.toDays() > 1
+                        ? span.toDays() + "d"
+                        : span.toMinutes() > 0 ? Words.duration(span) : Math.max(0, span.toSeconds()) + "s")
+                + " ago";
     }
 }

@@ -1,38 +1,54 @@
 package dev.dunlin.cli;
 
-import java.util.ArrayList;
-import picocli.CommandLine.Model.CommandSpec;
-import dev.dunlin.runtime.input.InputException;
-import java.util.stream.IntStream;
+import static java.util.Objects.requireNonNull;
+
 import dev.dunlin.pool.jobs.JobAd;
 import dev.dunlin.pool.jobs.JobSpec;
-import java.util.List;
-import java.util.function.LongFunction;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import picocli.CommandLine.Option;
-import dev.dunlin.runtime.backend.Order;
-import picocli.CommandLine.Parameters;
-import java.nio.file.Path;
-import picocli.CommandLine.Spec;
 import dev.dunlin.pool.jobs.Submission;
 import dev.dunlin.pool.submit.SubmitFile;
 import dev.dunlin.pool.submit.Submitter;
-import static java.util.Objects.requireNonNull;
+import dev.dunlin.runtime.backend.Order;
+import dev.dunlin.runtime.input.InputException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.LongFunction;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
 
 /** How {@code run} and {@code submit} are told of jobs: by a submit file, or by a command and these options. */
 final class JobOptions {
-    private static final List<String> FOR_COMMANDS =
-            List.of("--count", "--cpus", "--memory", "--gpus", "--time-limit", "--duration", "--retries", "--priority", "--requirements", "--name", "--gang");
+    private static final List<String> FOR_COMMANDS = List.of(
+            "--count",
+            "--cpus",
+            "--memory",
+            "--gpus",
+            "--time-limit",
+            "--duration",
+            "--retries",
+            "--priority",
+            "--requirements",
+            "--name",
+            "--gang");
 
     @Spec(Spec.Target.MIXEE)
     private @Nullable CommandSpec spec;
 
-    @Parameters(paramLabel = "FILE", description = "An HTCondor submit file, or - for standard input, and then any NAME=VALUE to define.")
+    @Parameters(
+            paramLabel = "FILE",
+            description = "An HTCondor submit file, or - for standard input, and then any NAME=VALUE to define.")
     private List<String> words = new ArrayList<>();
 
-    @Option(names = "--count", paramLabel = "N", description = "How many copies of the command (default 1). {} in it becomes each one's index, from 0.")
+    @Option(
+            names = "--count",
+            paramLabel = "N",
+            description = "How many copies of the command (default 1). {} in it becomes each one's index, from 0.")
     private int count = 1;
 
     @Option(names = "--cpus", paramLabel = "N", description = "Cores for each, such as 2 or 0.5 (default 1).")
@@ -56,7 +72,10 @@ final class JobOptions {
     @Option(names = "--priority", paramLabel = "N", description = "Among your own jobs, the highest goes first.")
     private int priority;
 
-    @Option(names = "--requirements", paramLabel = "EXPR", description = "What the machine must meet, as a ClassAd expression.")
+    @Option(
+            names = "--requirements",
+            paramLabel = "EXPR",
+            description = "What the machine must meet, as a ClassAd expression.")
     private @Nullable String requirements;
 
     @Option(names = "--name", paramLabel = "NAME", description = "A name for the batch.")
@@ -84,7 +103,8 @@ final class JobOptions {
         }
         for (String option : FOR_COMMANDS) {
             if (requireNonNull(spec).commandLine().getParseResult().hasMatchedOption(option)) {
-                throw new InputException(option + " is for a command, which goes after --; a submit file says that itself");
+                throw new InputException(
+                        option + " is for a command, which goes after --; a submit file says that itself");
             }
         }
         SubmitFile file = new SubmitFile(words.get(0), assignments, submitter);
@@ -94,7 +114,9 @@ final class JobOptions {
     /** The paths of a dry run are given from here. */
     Path directory() {
         Path here = Path.of("").toAbsolutePath();
-        return words.isEmpty() ? here : requireNonNull(here.resolve(words.get(0)).getParent());
+        return words.isEmpty()
+                ? here
+                : requireNonNull(here.resolve(words.get(0)).getParent());
     }
 
     /** With what the command line says of every job. */
@@ -105,12 +127,24 @@ final class JobOptions {
                 null,
                 null,
                 null,
-                unnamed == null ? null : new JobSpec.Streams(streams.stdin(), streams.stdout(), streams.stderr(), streams.log(), unnamed),
+                unnamed == null
+                        ? null
+                        : new JobSpec.Streams(
+                                streams.stdin(), streams.stdout(), streams.stderr(), streams.log(), unnamed),
                 null,
                 null,
                 queue == null && !hold
                         ? null
-                        : new JobSpec.Handling(handling.priority(), Objects.requireNonNullElse(queue, handling.queue()), handling.batchName(), hold || handling.held(), handling.retries(), handling.durationSeconds(), handling.allowedSeconds(), handling.graceSeconds(), handling.stopSignal()),
+                        : new JobSpec.Handling(
+                                handling.priority(),
+                                Objects.requireNonNullElse(queue, handling.queue()),
+                                handling.batchName(),
+                                hold || handling.held(),
+                                handling.retries(),
+                                handling.durationSeconds(),
+                                handling.allowedSeconds(),
+                                handling.graceSeconds(),
+                                handling.stopSignal()),
                 null));
     }
 
@@ -121,14 +155,27 @@ final class JobOptions {
                 submitter.environment(),
                 Map.of(),
                 JobSpec.Streams.none(Order.Unnamed.KEPT),
-                new JobSpec.Request(OptionValues.millicores(cpus), memory == null ? null : JobAd.mebibytes(OptionValues.memoryBytes(memory)), null, OptionValues.within("--gpus", gpus, 0, 1_000_000)),
-                new JobSpec.Matching(Map.of(), requirements == null ? null : OptionValues.expression("--requirements", requirements).source(), null, null),
+                new JobSpec.Request(
+                        OptionValues.millicores(cpus),
+                        memory == null ? null : JobAd.mebibytes(OptionValues.memoryBytes(memory)),
+                        null,
+                        OptionValues.within("--gpus", gpus, 0, 1_000_000)),
+                new JobSpec.Matching(
+                        Map.of(),
+                        requirements == null
+                                ? null
+                                : OptionValues.expression("--requirements", requirements)
+                                        .source(),
+                        null,
+                        null),
                 new JobSpec.Handling(
                         priority,
                         "",
                         name,
                         false,
-                        OptionValues.within("--retries", retries, 0, 1_000_000) == 0 ? null : new JobSpec.Retries(retries, 0, null),
+                        OptionValues.within("--retries", retries, 0, 1_000_000) == 0
+                                ? null
+                                : new JobSpec.Retries(retries, 0, null),
                         OptionValues.seconds("--duration", duration),
                         OptionValues.seconds("--time-limit", timeLimit),
                         null,
@@ -136,13 +183,22 @@ final class JobOptions {
                 JobSpec.Transfer.USUAL);
         boolean indexed = command.stream().anyMatch(word -> word.contains("{}"));
         List<JobSpec> jobs = IntStream.range(0, count)
-                .mapToObj(index -> !indexed ? common : common.with(new JobSpec.Changes(programOf(command, index, submitter), null, null, null, null, null, null, null)))
+                .mapToObj(index -> !indexed
+                        ? common
+                        : common.with(new JobSpec.Changes(
+                                programOf(command, index, submitter), null, null, null, null, null, null, null)))
                 .toList();
         return new SubmitFile.Result(jobs, gang ? count : 0, false, List.of(), List.of());
     }
 
     private static JobSpec.Program programOf(List<String> command, int index, Submitter submitter) {
-        List<String> filled = command.stream().map(word -> word.replace("{}", Integer.toString(index))).toList();
-        return new JobSpec.Program(filled.get(0), filled.subList(1, filled.size()), submitter.directory().toString(), false);
+        List<String> filled = command.stream()
+                .map(word -> word.replace("{}", Integer.toString(index)))
+                .toList();
+        return new JobSpec.Program(
+                filled.get(0),
+                filled.subList(1, filled.size()),
+                submitter.directory().toString(),
+                false);
     }
 }

@@ -1,13 +1,12 @@
 package dev.dunlin.cli;
 
-import dev.dunlin.pool.jobs.PoolJson;
-
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.StreamWriteFeature;
 import com.fasterxml.jackson.core.util.DefaultIndenter;
 import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
 import com.fasterxml.jackson.core.util.Separators;
+import dev.dunlin.pool.jobs.PoolJson;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.io.UncheckedIOException;

@@ -1,16 +1,16 @@
 package dev.dunlin.cli;
 
-import java.util.ArrayList;
-import java.util.concurrent.Callable;
-import picocli.CommandLine.Command;
-import java.util.List;
-import picocli.CommandLine.Mixin;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
+import dev.dunlin.pool.Servers;
 import dev.dunlin.pool.api.PoolAccess;
 import dev.dunlin.pool.api.PoolClient;
-import dev.dunlin.pool.Servers;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
 /** {@code dunlin jobs} and {@code dunlin history}. */
 abstract class ListCommand implements Callable<Integer> {
@@ -23,13 +23,22 @@ abstract class ListCommand implements Callable<Integer> {
     @Parameters(paramLabel = "ID", description = "Only these jobs (12.0) or submissions (12).")
     private List<String> ids = new ArrayList<>();
 
-    @Option(names = "--constraint", paramLabel = "EXPR", description = "Only the jobs for which this ClassAd expression is true.")
+    @Option(
+            names = "--constraint",
+            paramLabel = "EXPR",
+            description = "Only the jobs for which this ClassAd expression is true.")
     private @Nullable String constraint;
 
-    @Option(names = "--columns", paramLabel = "LIST", description = "Any ClassAd expressions, and any of " + JobColumns.NAMES + ".")
+    @Option(
+            names = "--columns",
+            paramLabel = "LIST",
+            description = "Any ClassAd expressions, and any of " + JobColumns.NAMES + ".")
     private @Nullable String columns;
 
-    @Option(names = "--limit", paramLabel = "N", description = "The most jobs to show; 0 for all (default " + USUAL_ROWS + ", and all with -o json).")
+    @Option(
+            names = "--limit",
+            paramLabel = "N",
+            description = "The most jobs to show; 0 for all (default " + USUAL_ROWS + ", and all with -o json).")
     private @Nullable Integer limit;
 
     @Mixin
@@ -37,9 +46,14 @@ abstract class ListCommand implements Callable<Integer> {
 
     @Command(
             name = "jobs",
-            description = "Lists the jobs that are waiting, running or held, and why each waits. Jobs that are named show in any state.",
+            description =
+                    "Lists the jobs that are waiting, running or held, and why each waits. Jobs that are named show in any state.",
             footerHeading = "%nExamples:%n",
-            footer = {"  dunlin jobs", "  dunlin jobs --constraint 'RequestGPUs > 0 && Owner == \"ada\"'", "  dunlin jobs 12 --columns id,state,Project,RequestMemory/1024"})
+            footer = {
+                "  dunlin jobs",
+                "  dunlin jobs --constraint 'RequestGPUs > 0 && Owner == \"ada\"'",
+                "  dunlin jobs 12 --columns id,state,Project,RequestMemory/1024"
+            })
     static final class Jobs extends ListCommand {
         Jobs(Terminal terminal) {
             super(terminal, false, "id,state,owner,queue,asks,time,command,reason");
@@ -50,7 +64,11 @@ abstract class ListCommand implements Callable<Integer> {
             name = "history",
             description = "Lists the jobs that have ended, the latest first.",
             footerHeading = "%nExamples:%n",
-            footer = {"  dunlin history", "  dunlin history --constraint 'ExitCode != 0' --limit 10", "  dunlin history 12 -o json"})
+            footer = {
+                "  dunlin history",
+                "  dunlin history --constraint 'ExitCode != 0' --limit 10",
+                "  dunlin history 12 -o json"
+            })
     static final class History extends ListCommand {
         History(Terminal terminal) {
             super(terminal, true, "id,state,owner,ended,time,cpu,peak,command,reason");
@@ -65,13 +83,19 @@ abstract class ListCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        JobColumns shown = new JobColumns(columns == null ? List.of(usualColumns.split(",")) : JobColumns.parse(columns), terminal.colours());
+        JobColumns shown = new JobColumns(
+                columns == null ? List.of(usualColumns.split(",")) : JobColumns.parse(columns), terminal.colours());
         if (constraint != null) {
             OptionValues.expression("--constraint", constraint);
         }
-        int wanted = limit == null ? (output.isJson() ? 0 : USUAL_ROWS) : OptionValues.within("--limit", limit, 0, Integer.MAX_VALUE);
+        int wanted = limit == null
+                ? (output.isJson() ? 0 : USUAL_ROWS)
+                : OptionValues.within("--limit", limit, 0, Integer.MAX_VALUE);
         PoolAccess pool = new Servers(terminal.environment()).serverOrRecords();
-        Pages jobs = new Pages(pool, new PoolAccess.Query(OptionValues.ids(ids), finished, constraint, shown.expressions(), 1, ""), wanted);
+        Pages jobs = new Pages(
+                pool,
+                new PoolAccess.Query(OptionValues.ids(ids), finished, constraint, shown.expressions(), 1, ""),
+                wanted);
         if (output.isJson()) {
             Json.printValue(terminal.out(), "jobs", jobs);
             return Dunlin.DONE;
@@ -94,8 +118,9 @@ abstract class ListCommand implements Callable<Integer> {
     /** On standard error, which leaves standard output a plain table. */
     private void sumUp(PoolAccess pool) {
         PoolAccess.Tally all = pool.tally(List.of());
-        terminal.note(all.states().isEmpty()
-                ? "no jobs are queued; 'dunlin history' lists those that have ended"
-                : Words.states(all) + (pool instanceof PoolClient ? "" : "; no server is up"));
+        terminal.note(
+                all.states().isEmpty()
+                        ? "no jobs are queued; 'dunlin history' lists those that have ended"
+                        : Words.states(all) + (pool instanceof PoolClient ? "" : "; no server is up"));
     }
 }

@@ -1,26 +1,27 @@
 package dev.dunlin.cli;
 
-import java.util.ArrayList;
-import java.io.ByteArrayOutputStream;
-import java.nio.ByteBuffer;
-import java.util.concurrent.Callable;
-import picocli.CommandLine.Command;
-import java.nio.file.Files;
-import java.io.IOException;
-import dev.dunlin.runtime.input.InputException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.dunlin.pool.Servers;
 import dev.dunlin.pool.api.JobView;
+import dev.dunlin.pool.api.PoolAccess;
+import dev.dunlin.pool.jobs.PoolException;
+import dev.dunlin.runtime.input.InputException;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import java.nio.file.Path;
-import dev.dunlin.pool.api.PoolAccess;
-import dev.dunlin.pool.jobs.PoolException;
-import java.io.PrintStream;
-import dev.dunlin.pool.Servers;
-import java.util.TreeMap;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** {@code dunlin logs}. */
 @Command(
@@ -36,7 +37,9 @@ final class LogsCommand implements Callable<Integer> {
     @Parameters(arity = "1..*", paramLabel = "ID", description = "Jobs (12.0) or submissions (12), one after another.")
     private List<String> ids = new ArrayList<>();
 
-    @Option(names = {"-f", "--follow"}, description = "Keep printing until the job has ended.")
+    @Option(
+            names = {"-f", "--follow"},
+            description = "Keep printing until the job has ended.")
     private boolean follow;
 
     @Mixin
@@ -50,13 +53,15 @@ final class LogsCommand implements Callable<Integer> {
     public Integer call() throws InterruptedException {
         Servers servers = new Servers(terminal.environment());
         List<Map<String, String>> texts = new ArrayList<>();
-        for (Pages jobs = new Pages(servers.serverOrRecords(), PoolAccess.Query.of(OptionValues.ids(ids), 1), 0); jobs.hasNext() && !terminal.out().checkError(); ) {
+        for (Pages jobs = new Pages(servers.serverOrRecords(), PoolAccess.Query.of(OptionValues.ids(ids), 1), 0);
+                jobs.hasNext() && !terminal.out().checkError(); ) {
             JobView job = jobs.next();
             if (output.isJson()) {
                 ByteArrayOutputStream out = new ByteArrayOutputStream();
                 ByteArrayOutputStream err = new ByteArrayOutputStream();
                 copy(job, servers, new PrintStream(out, false, UTF_8), new PrintStream(err, false, UTF_8));
-                texts.add(new TreeMap<>(Map.of("id", job.id().toString(), "stdout", out.toString(UTF_8), "stderr", err.toString(UTF_8))));
+                texts.add(new TreeMap<>(Map.of(
+                        "id", job.id().toString(), "stdout", out.toString(UTF_8), "stderr", err.toString(UTF_8))));
             } else {
                 copy(job, servers, terminal.out(), terminal.err());
             }
@@ -70,7 +75,11 @@ final class LogsCommand implements Callable<Integer> {
     private void copy(JobView first, Servers servers, PrintStream out, PrintStream err) throws InterruptedException {
         Patience patience = new Patience(servers::serverOrRecords, terminal);
         long[] offsets = {0, 0};
-        for (JobView job = first; ; job = patience.ask(pool -> pool.jobs(PoolAccess.Query.of(List.of(first.id()), 1)).jobs().get(0))) {
+        for (JobView job = first;
+                ;
+                job = patience.ask(pool -> pool.jobs(PoolAccess.Query.of(List.of(first.id()), 1))
+                        .jobs()
+                        .get(0))) {
             // Before its first start, a file of that name is some earlier job's.
             if (job.attempts() > 0) {
                 copy(patience, job, false, offsets, out);
@@ -87,11 +96,14 @@ final class LogsCommand implements Callable<Integer> {
         }
     }
 
-    private static void copy(Patience patience, JobView job, boolean error, long[] offsets, PrintStream sink) throws InterruptedException {
+    private static void copy(Patience patience, JobView job, boolean error, long[] offsets, PrintStream sink)
+            throws InterruptedException {
         int stream = error ? 1 : 0;
         String file = error ? job.stderr() : job.stdout();
         for (boolean more = true; more && !sink.checkError(); ) {
-            PoolAccess.Output piece = file == null ? patience.ask(pool -> pool.output(job.id(), error, offsets[stream])) : read(Path.of(file), offsets[stream]);
+            PoolAccess.Output piece = file == null
+                    ? patience.ask(pool -> pool.output(job.id(), error, offsets[stream]))
+                    : read(Path.of(file), offsets[stream]);
             sink.write(piece.bytes().array(), 0, piece.bytes().limit());
             offsets[stream] = piece.offset() + piece.bytes().limit();
             more = piece.bytes().limit() == PoolAccess.Output.LARGEST_BYTES;
@@ -107,7 +119,8 @@ final class LogsCommand implements Callable<Integer> {
         try {
             return PoolAccess.Output.of(file, Files.size(file) < offset ? 0 : offset, Long.MAX_VALUE);
         } catch (IOException failure) {
-            throw PoolException.failed(String.valueOf(InputException.unreadable(file.toString(), failure).getMessage()));
+            throw PoolException.failed(String.valueOf(
+                    InputException.unreadable(file.toString(), failure).getMessage()));
         }
     }
 }

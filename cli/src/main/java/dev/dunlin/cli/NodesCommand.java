@@ -1,26 +1,29 @@
 package dev.dunlin.cli;
 
 import dev.dunlin.engine.cluster.Amounts;
-import java.util.concurrent.Callable;
-import picocli.CommandLine.Command;
-import java.util.List;
-import dev.dunlin.pool.machine.Machine;
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
-import dev.dunlin.pool.api.PoolAccess;
 import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.pool.Servers;
+import dev.dunlin.pool.api.PoolAccess;
+import dev.dunlin.pool.machine.Machine;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 
 /** {@code dunlin nodes}. */
 @Command(
         name = "nodes",
-        description = "Shows what the pool's machine has and how much of it is in use. It exits with 1 if no server is up.",
+        description =
+                "Shows what the pool's machine has and how much of it is in use. It exits with 1 if no server is up.",
         footerHeading = "%nExamples:%n",
         footer = {"  dunlin nodes", "  dunlin nodes --attributes"})
 final class NodesCommand implements Callable<Integer> {
     private final Terminal terminal;
 
-    @Option(names = {"-l", "--attributes"}, description = "Show its ClassAd too.")
+    @Option(
+            names = {"-l", "--attributes"},
+            description = "Show its ClassAd too.")
     private boolean attributes;
 
     @Mixin
@@ -32,22 +35,30 @@ final class NodesCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        List<PoolAccess.NodeView> nodes = new Servers(terminal.environment()).require().nodes();
+        List<PoolAccess.NodeView> nodes =
+                new Servers(terminal.environment()).require().nodes();
         if (output.isJson()) {
             Json.printValue(terminal.out(), "nodes", nodes);
             return Dunlin.DONE;
         }
         Table table = new Table("NAME", "RUNNING", "CPUS", "MEMORY", "GPUS");
-        nodes.forEach(node -> table.add(node.name(), node.running(), share(node, Resources.CPU), share(node, Resources.MEMORY), share(node, Machine.GPU)));
+        nodes.forEach(node -> table.add(
+                node.name(),
+                node.running(),
+                share(node, Resources.CPU),
+                share(node, Resources.MEMORY),
+                share(node, Machine.GPU)));
         table.print(terminal.out());
         for (PoolAccess.NodeView node : attributes ? nodes : List.<PoolAccess.NodeView>of()) {
             terminal.out().println();
-            node.attributes().forEach((name, source) -> terminal.out().println(Terminal.printable(name + " = " + source)));
+            node.attributes()
+                    .forEach((name, source) -> terminal.out().println(Terminal.printable(name + " = " + source)));
         }
         return Dunlin.DONE;
     }
 
     private static String share(PoolAccess.NodeView node, String resource) {
-        return Amounts.format(resource, node.used().getOrDefault(resource, 0L)) + " of " + Amounts.format(resource, node.capacity().getOrDefault(resource, 0L));
+        return Amounts.format(resource, node.used().getOrDefault(resource, 0L)) + " of "
+                + Amounts.format(resource, node.capacity().getOrDefault(resource, 0L));
     }
 }

@@ -2,18 +2,18 @@ package dev.dunlin.cli;
 
 import dev.dunlin.classad.ClassAd;
 import dev.dunlin.classad.ClassAdException;
-import dev.dunlin.runtime.input.Durations;
 import dev.dunlin.classad.Expression;
+import dev.dunlin.engine.cluster.Resources;
+import dev.dunlin.pool.jobs.JobId;
+import dev.dunlin.runtime.input.Durations;
 import dev.dunlin.runtime.input.Field;
 import dev.dunlin.runtime.input.InputException;
-import dev.dunlin.pool.jobs.JobId;
+import dev.dunlin.runtime.input.Quantities;
 import java.util.List;
 import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
 import java.util.regex.Pattern;
-import dev.dunlin.runtime.input.Quantities;
-import dev.dunlin.engine.cluster.Resources;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Reads the values of options, with errors that name the option. */
 final class OptionValues {
@@ -73,7 +73,10 @@ final class OptionValues {
     }
 
     static List<JobId> ids(List<String> words) {
-        return words.stream().flatMap(word -> Stream.of(word.split(",", -1))).map(JobId::parse).toList();
+        return words.stream()
+                .flatMap(word -> Stream.of(word.split(",", -1)))
+                .map(JobId::parse)
+                .toList();
     }
 
     private static long amount(String option, String resource, String text) {

@@ -1,11 +1,11 @@
 package dev.dunlin.cli;
 
+import dev.dunlin.pool.api.JobView;
+import dev.dunlin.pool.api.PoolAccess;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Iterator;
-import dev.dunlin.pool.api.JobView;
 import org.jspecify.annotations.Nullable;
-import dev.dunlin.pool.api.PoolAccess;
 
 /** The jobs of a query, fetched a page at a time. The first page is fetched at once, so errors come before any output. */
 final class Pages implements Iterator<JobView> {

@@ -1,9 +1,9 @@
 package dev.dunlin.cli;
 
-import java.time.Duration;
-import java.util.function.Function;
 import dev.dunlin.pool.api.PoolAccess;
 import dev.dunlin.pool.jobs.PoolException;
+import java.time.Duration;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** Lets a command that waits for jobs ride out a restart of their server. */
@@ -21,7 +21,8 @@ record Patience(Supplier<PoolAccess> pool, Terminal terminal) {
                     throw failure;
                 }
                 if (first) {
-                    terminal.note("the server has gone; waiting " + LONGEST_OUTAGE.toSeconds() + "s for it to come back");
+                    terminal.note(
+                            "the server has gone; waiting " + LONGEST_OUTAGE.toSeconds() + "s for it to come back");
                 }
                 Thread.sleep(RETRY_MILLIS);
             }

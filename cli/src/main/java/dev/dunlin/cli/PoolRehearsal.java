@@ -1,12 +1,12 @@
 package dev.dunlin.cli;
 
-import java.nio.file.Files;
+import dev.dunlin.pool.PoolServer;
+import dev.dunlin.pool.machine.Machine;
 import dev.dunlin.pool.store.Home;
 import java.io.IOException;
-import dev.dunlin.pool.machine.Machine;
-import java.util.Map;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import dev.dunlin.pool.PoolServer;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /** The pool's part of {@link Rehearsal}. Where the pool cannot run, its classes are simply left out of the archive. */
@@ -15,7 +15,8 @@ final class PoolRehearsal {
 
     static void run(Path scratch) throws IOException, InterruptedException {
         Terminal process = Terminal.ofProcess();
-        Map<String, String> environment = Map.of("DUNLIN_HOME", scratch.resolve("home").toString(), "PATH", "/usr/bin:/bin");
+        Map<String, String> environment =
+                Map.of("DUNLIN_HOME", scratch.resolve("home").toString(), "PATH", "/usr/bin:/bin");
         Terminal terminal = new Terminal(process.in(), process.out(), process.err(), false, false, environment);
         Path file = Files.writeString(scratch.resolve("job.sub"), """
                 executable = /bin/sh
@@ -28,10 +29,30 @@ final class PoolRehearsal {
         if (Dunlin.execute(terminal, "run", "--count", "2", "--", "echo", "{}") != Dunlin.DONE) {
             return;
         }
-        PoolServer server = new PoolServer(Home.of(environment), new PoolServer.Settings("127.0.0.1", 0, false, Machine.Settings.discovered(), null, null), environment, terminal::log);
+        PoolServer server = new PoolServer(
+                Home.of(environment),
+                new PoolServer.Settings("127.0.0.1", 0, false, Machine.Settings.discovered(), null, null),
+                environment,
+                terminal::log);
         server.run(url -> {
-            Stream.of("submit --hold FILE", "jobs", "jobs -o json --constraint ProcId>0", "release 2", "wait", "logs 2", "history", "nodes", "queues", "run FILE", "eval 1+1", "serve --help")
-                    .forEach(line -> Dunlin.execute(terminal, Stream.of(line.split(" ")).map(word -> word.replace("FILE", file.toString())).toArray(String[]::new)));
+            Stream.of(
+                            "submit --hold FILE",
+                            "jobs",
+                            "jobs -o json --constraint ProcId>0",
+                            "release 2",
+                            "wait",
+                            "logs 2",
+                            "history",
+                            "nodes",
+                            "queues",
+                            "run FILE",
+                            "eval 1+1",
+                            "serve --help")
+                    .forEach(line -> Dunlin.execute(
+                            terminal,
+                            Stream.of(line.split(" "))
+                                    .map(word -> word.replace("FILE", file.toString()))
+                                    .toArray(String[]::new)));
             server.stop();
         });
     }

@@ -1,15 +1,15 @@
 package dev.dunlin.cli;
 
 import dev.dunlin.engine.cluster.Amounts;
+import dev.dunlin.pool.Servers;
+import dev.dunlin.pool.api.PoolAccess;
 import java.math.BigDecimal;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
-import java.util.List;
-import java.util.Map;
 import picocli.CommandLine.Mixin;
-import dev.dunlin.pool.api.PoolAccess;
-import dev.dunlin.pool.Servers;
 
 /** {@code dunlin queues}. */
 @Command(
@@ -29,14 +29,21 @@ final class QueuesCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        List<PoolAccess.QueueView> queues = new Servers(terminal.environment()).require().queues();
+        List<PoolAccess.QueueView> queues =
+                new Servers(terminal.environment()).require().queues();
         if (output.isJson()) {
             Json.printValue(terminal.out(), "queues", queues);
             return Dunlin.DONE;
         }
         Table table = new Table("QUEUE", "WEIGHT", "USED", "WAITING", "GUARANTEE", "LIMIT");
         for (PoolAccess.QueueView queue : queues) {
-            table.add(queue.name(), BigDecimal.valueOf(queue.weight()).stripTrailingZeros().toPlainString(), amounts(queue.used()), amounts(queue.pending()), amounts(queue.guarantee()), amounts(queue.limit()));
+            table.add(
+                    queue.name(),
+                    BigDecimal.valueOf(queue.weight()).stripTrailingZeros().toPlainString(),
+                    amounts(queue.used()),
+                    amounts(queue.pending()),
+                    amounts(queue.guarantee()),
+                    amounts(queue.limit()));
         }
         table.print(terminal.out());
         return Dunlin.DONE;
@@ -45,6 +52,8 @@ final class QueuesCommand implements Callable<Integer> {
     private static String amounts(Map<String, Long> amounts) {
         return amounts.isEmpty()
                 ? "-"
-                : amounts.entrySet().stream().map(amount -> amount.getKey() + " " + Amounts.format(amount.getKey(), amount.getValue())).collect(Collectors.joining(", "));
+                : amounts.entrySet().stream()
+                        .map(amount -> amount.getKey() + " " + Amounts.format(amount.getKey(), amount.getValue()))
+                        .collect(Collectors.joining(", "));
     }
 }

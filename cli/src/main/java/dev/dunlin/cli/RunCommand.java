@@ -1,16 +1,16 @@
 package dev.dunlin.cli;
 
-import java.util.concurrent.Callable;
-import picocli.CommandLine.Command;
 import dev.dunlin.pool.EmbeddedPool;
+import dev.dunlin.pool.Servers;
+import dev.dunlin.pool.api.PoolAccess;
+import dev.dunlin.pool.scheduling.Pool;
+import dev.dunlin.runtime.backend.Order;
 import dev.dunlin.runtime.input.InputException;
 import java.util.List;
-import picocli.CommandLine.Mixin;
-import dev.dunlin.runtime.backend.Order;
-import dev.dunlin.pool.scheduling.Pool;
-import dev.dunlin.pool.api.PoolAccess;
-import dev.dunlin.pool.Servers;
+import java.util.concurrent.Callable;
 import java.util.function.Supplier;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 
 /** {@code dunlin run}. */
 @Command(
@@ -56,7 +56,8 @@ final class RunCommand implements Callable<Integer> {
                     if (served) {
                         run(draft, servers::require, true, bar);
                     } else {
-                        try (EmbeddedPool pool = new EmbeddedPool(servers.home(), terminal.environment(), terminal::note)) {
+                        try (EmbeddedPool pool =
+                                new EmbeddedPool(servers.home(), terminal.environment(), terminal::note)) {
                             run(draft, pool::access, terminal.showsProgress() || output.isJson(), bar);
                         }
                     }
@@ -66,12 +67,14 @@ final class RunCommand implements Callable<Integer> {
     }
 
     /** @param relayed whether the jobs' output goes by way of the pool, and not straight to this process's streams */
-    private void run(Draft draft, Supplier<PoolAccess> pool, boolean relayed, ProgressBar bar) throws InterruptedException {
+    private void run(Draft draft, Supplier<PoolAccess> pool, boolean relayed, ProgressBar bar)
+            throws InterruptedException {
         Order.Unnamed unnamed = relayed ? Order.Unnamed.KEPT : Order.Unnamed.INHERITED;
         Pool.Receipt receipt = draft.submit(pool.get(), job -> options.adjusted(job, false, unnamed), List.of(), true);
         // With -o json, standard output is kept for the report.
         Follower follower = new Follower(receipt, bar, output.isJson() ? terminal.err() : terminal.out(), terminal);
-        RunSummary summary = new RunSummary(follower.follow(new Patience(pool, terminal), () -> stopping), bar.finish());
+        RunSummary summary =
+                new RunSummary(follower.follow(new Patience(pool, terminal), () -> stopping), bar.finish());
         summary.printText(terminal);
         if (output.isJson()) {
             summary.printJson(terminal.out());

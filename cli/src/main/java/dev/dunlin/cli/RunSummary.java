@@ -1,12 +1,12 @@
 package dev.dunlin.cli;
 
-import java.math.BigDecimal;
-import java.time.Duration;
-import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.api.JobView;
-import java.util.List;
+import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.jobs.PoolJson;
 import java.io.PrintStream;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.List;
 
 /** How a run went. */
 record RunSummary(List<JobView> jobs, Duration took) {
@@ -19,12 +19,19 @@ record RunSummary(List<JobView> jobs, Duration took) {
     /** On standard error, which leaves standard output to the jobs. */
     void printText(Terminal terminal) {
         long failed = count(JobState.FAILED);
-        jobs.stream().filter(job -> job.state() == JobState.FAILED).limit(MOST_FAILURES_SHOWN).forEach(job -> terminal.note("job " + job.id() + " failed: " + job.reason()));
+        jobs.stream()
+                .filter(job -> job.state() == JobState.FAILED)
+                .limit(MOST_FAILURES_SHOWN)
+                .forEach(job -> terminal.note("job " + job.id() + " failed: " + job.reason()));
         if (failed > MOST_FAILURES_SHOWN) {
-            terminal.note("... and " + (failed - MOST_FAILURES_SHOWN) + " more; 'dunlin history " + jobs.get(0).id().submission() + "' lists every job");
+            terminal.note("... and " + (failed - MOST_FAILURES_SHOWN) + " more; 'dunlin history "
+                    + jobs.get(0).id().submission() + "' lists every job");
         }
-        String interrupted = count(JobState.REMOVED) == 0 ? "" : ", " + (count(JobState.REMOVED) - notRun()) + " stopped, " + notRun() + " not run";
-        terminal.note(Words.count(jobs.size(), "job") + " in " + Words.duration(took) + ": " + count(JobState.SUCCEEDED) + " succeeded, " + failed + " failed" + interrupted);
+        String interrupted = count(JobState.REMOVED) == 0
+                ? ""
+                : ", " + (count(JobState.REMOVED) - notRun()) + " stopped, " + notRun() + " not run";
+        terminal.note(Words.count(jobs.size(), "job") + " in " + Words.duration(took) + ": " + count(JobState.SUCCEEDED)
+                + " succeeded, " + failed + " failed" + interrupted);
     }
 
     void printJson(PrintStream out) {
@@ -40,7 +47,9 @@ record RunSummary(List<JobView> jobs, Duration took) {
     }
 
     private long notRun() {
-        return jobs.stream().filter(job -> job.state() == JobState.REMOVED && job.attempts() == 0).count();
+        return jobs.stream()
+                .filter(job -> job.state() == JobState.REMOVED && job.attempts() == 0)
+                .count();
     }
 
     private long count(JobState state) {

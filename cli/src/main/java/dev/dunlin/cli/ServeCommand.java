@@ -1,34 +1,43 @@
 package dev.dunlin.cli;
 
-import java.util.ArrayList;
-import java.util.concurrent.Callable;
-import picocli.CommandLine.Command;
 import dev.dunlin.classad.Expression;
-import dev.dunlin.runtime.input.Field;
-import dev.dunlin.runtime.input.InputException;
-import dev.dunlin.pool.processes.JavaProcess;
-import java.util.List;
-import dev.dunlin.pool.machine.Machine;
-import picocli.CommandLine.Mixin;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
-import java.nio.file.Path;
 import dev.dunlin.pool.PoolServer;
 import dev.dunlin.pool.Servers;
+import dev.dunlin.pool.machine.Machine;
+import dev.dunlin.pool.processes.JavaProcess;
+import dev.dunlin.runtime.input.Field;
+import dev.dunlin.runtime.input.InputException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 
 /** {@code dunlin serve}. */
 @Command(
         name = "serve",
-        description = "Runs the pool's server until it is stopped. Running jobs carry on without it, and the next server takes them up.",
+        description =
+                "Runs the pool's server until it is stopped. Running jobs carry on without it, and the next server takes them up.",
         footerHeading = "%nExamples:%n",
-        footer = {"  dunlin serve", "  dunlin serve --cpus 28 --memory 200Gi --attr 'Site=\"north\"'", "  sudo dunlin serve --port 9618 --policy teams.yaml", "  dunlin serve --stop"})
+        footer = {
+            "  dunlin serve",
+            "  dunlin serve --cpus 28 --memory 200Gi --attr 'Site=\"north\"'",
+            "  sudo dunlin serve --port 9618 --policy teams.yaml",
+            "  dunlin serve --stop"
+        })
 final class ServeCommand implements Callable<Integer> {
     private final Terminal terminal;
 
     @Option(names = "--name", paramLabel = "NAME", description = "The pool's and its node's (default the host name).")
     private @Nullable String name;
 
-    @Option(names = "--listen", paramLabel = "ADDRESS", description = "The default is 127.0.0.1. Any but loopback is served with TLS alone.")
+    @Option(
+            names = "--listen",
+            paramLabel = "ADDRESS",
+            description = "The default is 127.0.0.1. Any but loopback is served with TLS alone.")
     private String address = "127.0.0.1";
 
     @Option(names = "--port", paramLabel = "PORT", description = "The default, 0, picks a free one.")
@@ -46,13 +55,23 @@ final class ServeCommand implements Callable<Integer> {
     @Option(names = "--gpus", paramLabel = "N", description = "GPUs for jobs (default all that nvidia-smi lists).")
     private @Nullable Integer gpus;
 
-    @Option(names = "--attr", paramLabel = "NAME=EXPR", description = "An attribute of the machine's ClassAd. Requirements or Start chooses the jobs that it takes.")
+    @Option(
+            names = "--attr",
+            paramLabel = "NAME=EXPR",
+            description =
+                    "An attribute of the machine's ClassAd. Requirements or Start chooses the jobs that it takes.")
     private List<String> attributes = new ArrayList<>();
 
-    @Option(names = "--policy", paramLabel = "FILE", description = "Read again when it changes (default policy.yaml in the pool's home).")
+    @Option(
+            names = "--policy",
+            paramLabel = "FILE",
+            description = "Read again when it changes (default policy.yaml in the pool's home).")
     private @Nullable Path policy;
 
-    @Option(names = "--run-as", paramLabel = "USER", description = "Under root, the account for users who have none on this machine.")
+    @Option(
+            names = "--run-as",
+            paramLabel = "USER",
+            description = "Under root, the account for users who have none on this machine.")
     private @Nullable String runAs;
 
     @Option(names = "--stop", description = "Stop the server that is up.")
@@ -73,7 +92,9 @@ final class ServeCommand implements Callable<Integer> {
     public Integer call() throws InterruptedException {
         Servers servers = new Servers(terminal.environment());
         if (stop) {
-            terminal.note(servers.stop().map(server -> "stopped the server (pid " + server.process().pid() + "); running jobs carry on").orElse("no server is up"));
+            terminal.note(servers.stop()
+                    .map(server -> "stopped the server (pid " + server.process().pid() + "); running jobs carry on")
+                    .orElse("no server is up"));
             return Dunlin.DONE;
         }
         if (detached) {
@@ -101,10 +122,12 @@ final class ServeCommand implements Callable<Integer> {
                 OptionValues.attributes("--attr", attributes));
         machine.attributes().forEach((attribute, value) -> {
             if (value instanceof Expression.Name word && machine.attributes().get(word.name()) == null) {
-                terminal.note("warning: --attr " + attribute + " refers to an attribute; for text, write '" + attribute + "=\"" + word.name() + "\"'");
+                terminal.note("warning: --attr " + attribute + " refers to an attribute; for text, write '" + attribute
+                        + "=\"" + word.name() + "\"'");
             }
         });
-        return new PoolServer.Settings(address, OptionValues.within("--port", port, 0, 65_535), tls, machine, policy, runAs);
+        return new PoolServer.Settings(
+                address, OptionValues.within("--port", port, 0, 65_535), tls, machine, policy, runAs);
     }
 
     private void announce(String url, Servers servers) {

@@ -1,27 +1,29 @@
 package dev.dunlin.cli;
 
-import java.util.ArrayList;
-import java.util.concurrent.Callable;
-import picocli.CommandLine.Command;
-import dev.dunlin.pool.submit.DryRun;
-import java.util.stream.IntStream;
-import dev.dunlin.pool.jobs.JobId;
-import dev.dunlin.pool.jobs.JobSpec;
-import java.util.List;
-import picocli.CommandLine.Mixin;
-import java.util.Objects;
-import picocli.CommandLine.Option;
-import dev.dunlin.pool.scheduling.Pool;
+import static java.util.Objects.requireNonNull;
+
+import dev.dunlin.pool.Servers;
 import dev.dunlin.pool.api.PoolClient;
 import dev.dunlin.pool.api.ServerAddress;
-import dev.dunlin.pool.Servers;
+import dev.dunlin.pool.jobs.JobId;
+import dev.dunlin.pool.jobs.JobSpec;
+import dev.dunlin.pool.scheduling.Pool;
+import dev.dunlin.pool.submit.DryRun;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Callable;
 import java.util.function.UnaryOperator;
-import static java.util.Objects.requireNonNull;
+import java.util.stream.IntStream;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 
 /** {@code dunlin submit}. */
 @Command(
         name = "submit",
-        customSynopsis = {"dunlin submit [OPTIONS] FILE [NAME=VALUE...]", "       dunlin submit [OPTIONS] -- COMMAND..."},
+        customSynopsis = {"dunlin submit [OPTIONS] FILE [NAME=VALUE...]", "       dunlin submit [OPTIONS] -- COMMAND..."
+        },
         description = "Queues jobs, and starts a server in the background if none is up.",
         footerHeading = "%nExamples:%n",
         footer = {
@@ -39,7 +41,10 @@ final class SubmitCommand implements Callable<Integer> {
     @Mixin
     private JobOptions options = new JobOptions();
 
-    @Option(names = "--after", paramLabel = "ID", description = "Start only once this job or submission has succeeded. May be repeated.")
+    @Option(
+            names = "--after",
+            paramLabel = "ID",
+            description = "Start only once this job or submission has succeeded. May be repeated.")
     private List<String> after = new ArrayList<>();
 
     @Option(names = "--hold", description = "Keep the jobs held until they are released.")
@@ -66,12 +71,20 @@ final class SubmitCommand implements Callable<Integer> {
             return Dunlin.DONE;
         }
         Pool.Receipt receipt = draft.submit(server(), adjustment, prerequisites, false);
-        receipt.warnings().forEach(warning -> terminal.note("warning: a job cannot start on this machine as it is: " + warning));
+        receipt.warnings()
+                .forEach(warning -> terminal.note("warning: a job cannot start on this machine as it is: " + warning));
         JobId last = new JobId(receipt.submission(), receipt.jobs() - 1);
         if (output.isJson()) {
-            Json.printValue(terminal.out(), "ids", IntStream.range(0, receipt.jobs()).mapToObj(index -> new JobId(receipt.submission(), index)).toList());
+            Json.printValue(
+                    terminal.out(),
+                    "ids",
+                    IntStream.range(0, receipt.jobs())
+                            .mapToObj(index -> new JobId(receipt.submission(), index))
+                            .toList());
         } else {
-            terminal.out().println("Submitted " + Words.count(receipt.jobs(), "job") + ": " + (receipt.jobs() == 1 ? "" : receipt.submission() + ".0 to ") + last);
+            terminal.out()
+                    .println("Submitted " + Words.count(receipt.jobs(), "job") + ": "
+                            + (receipt.jobs() == 1 ? "" : receipt.submission() + ".0 to ") + last);
         }
         return Dunlin.DONE;
     }
@@ -80,7 +93,8 @@ final class SubmitCommand implements Callable<Integer> {
         Servers servers = new Servers(terminal.environment());
         if (servers.find().isEmpty()) {
             ServerAddress server = servers.start(Dunlin.class, List.of("serve", "--detached"));
-            terminal.note("started a server in the background (pid " + server.process().pid() + ", log " + servers.log() + "); 'dunlin serve --stop' ends it");
+            terminal.note("started a server in the background (pid "
+                    + server.process().pid() + ", log " + servers.log() + "); 'dunlin serve --stop' ends it");
         }
         return servers.require();
     }
@@ -88,7 +102,12 @@ final class SubmitCommand implements Callable<Integer> {
     private void show(List<JobSpec> jobs) {
         DryRun description = new DryRun(options.directory());
         if (output.isJson()) {
-            Json.printValue(terminal.out(), "jobs", IntStream.range(0, jobs.size()).mapToObj(index -> description.describe(jobs.get(index), index)).iterator());
+            Json.printValue(
+                    terminal.out(),
+                    "jobs",
+                    IntStream.range(0, jobs.size())
+                            .mapToObj(index -> description.describe(jobs.get(index), index))
+                            .iterator());
             return;
         }
         Table table = new Table("JOB", "ASKS", "DIRECTORY", "OUTPUT", "COMMAND");
@@ -96,12 +115,17 @@ final class SubmitCommand implements Callable<Integer> {
             JobSpec job = jobs.get(index);
             table.add(
                     index,
-                    JobColumns.request(job.request().cpus(), job.request().memoryMib(), job.request().gpus()),
+                    JobColumns.request(
+                            job.request().cpus(),
+                            job.request().memoryMib(),
+                            job.request().gpus()),
                     requireNonNull(description.shown(job.program().cwd())),
                     Objects.requireNonNullElse(description.shown(job.streams().stdout()), "-"),
                     JobColumns.command(job.program().executable(), job.program().argv()));
         }
         table.print(terminal.out());
-        terminal.out().println(Words.count(jobs.size(), "job") + " would be queued" + (jobs.size() > MOST_ROWS ? "; -o json lists them all." : "."));
+        terminal.out()
+                .println(Words.count(jobs.size(), "job") + " would be queued"
+                        + (jobs.size() > MOST_ROWS ? "; -o json lists them all." : "."));
     }
 }

@@ -27,14 +27,17 @@ final class Table {
 
     void add(Object... cells) {
         rows.add(Arrays.stream(cells)
-                .map(cell -> new Coloured(Terminal.printable(cell.toString()), cell instanceof Coloured given ? given.code() : 0))
+                .map(cell -> new Coloured(
+                        Terminal.printable(cell.toString()), cell instanceof Coloured given ? given.code() : 0))
                 .toList());
     }
 
     void print(PrintStream out) {
         int[] widths = new int[rows.get(0).size()];
         for (List<Coloured> row : rows) {
-            Arrays.setAll(widths, column -> Math.max(widths[column], row.get(column).text().length()));
+            Arrays.setAll(
+                    widths,
+                    column -> Math.max(widths[column], row.get(column).text().length()));
         }
         for (List<Coloured> row : rows) {
             StringBuilder line = new StringBuilder();

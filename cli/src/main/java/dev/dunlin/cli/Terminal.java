@@ -1,10 +1,5 @@
 package dev.dunlin.cli;
 
-import java.time.temporal.ChronoUnit;
-import java.time.Instant;
-import java.util.Map;
-import java.util.TreeMap;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedOutputStream;
@@ -12,6 +7,10 @@ import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.InputStream;
 import java.io.PrintStream;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.regex.Pattern;
 
 /**
@@ -20,7 +19,13 @@ import java.util.regex.Pattern;
  * @param showsProgress whether standard error is a terminal that can redraw a line
  * @param colours whether standard output is a terminal that wants them
  */
-record Terminal(InputStream in, PrintStream out, PrintStream err, boolean showsProgress, boolean colours, Map<String, String> environment) {
+record Terminal(
+        InputStream in,
+        PrintStream out,
+        PrintStream err,
+        boolean showsProgress,
+        boolean colours,
+        Map<String, String> environment) {
     /** Where the launcher keeps LC_ALL when it has had to change it. */
     private static final String CALLER_LOCALE = "DUNLIN_CALLER_LC_ALL";
 

@@ -1,13 +1,13 @@
 package dev.dunlin.cli;
 
-import picocli.CommandLine.Command;
+import dev.dunlin.pool.Servers;
 import dev.dunlin.pool.api.IssuedToken;
+import dev.dunlin.pool.api.PoolClient;
+import dev.dunlin.pool.store.Tokens;
 import java.util.List;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
-import dev.dunlin.pool.api.PoolClient;
-import dev.dunlin.pool.Servers;
-import dev.dunlin.pool.store.Tokens;
 
 /** {@code dunlin token}. */
 @Command(
@@ -22,7 +22,9 @@ final class TokenCommand {
         this.terminal = terminal;
     }
 
-    @Command(name = "issue", description = "Prints the variables that the user sets. Any earlier token of theirs stops working.")
+    @Command(
+            name = "issue",
+            description = "Prints the variables that the user sets. Any earlier token of theirs stops working.")
     void issue(@Parameters(paramLabel = "USER") String user, @Mixin OutputOption output) {
         IssuedToken issued = server().issueToken(user);
         if (!issued.account().equals(user)) {
@@ -35,7 +37,8 @@ final class TokenCommand {
                 json.writeStringField("server", issued.server());
             });
         } else {
-            terminal.out().println("export DUNLIN_SERVER='" + issued.server() + "'\nexport DUNLIN_TOKEN=" + issued.token());
+            terminal.out()
+                    .println("export DUNLIN_SERVER='" + issued.server() + "'\nexport DUNLIN_TOKEN=" + issued.token());
         }
     }
 

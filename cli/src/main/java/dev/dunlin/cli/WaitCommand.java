@@ -1,21 +1,21 @@
 package dev.dunlin.cli;
 
-import java.util.ArrayList;
-import java.util.concurrent.Callable;
-import picocli.CommandLine.Command;
-import java.time.Instant;
-import dev.dunlin.pool.jobs.JobId;
-import dev.dunlin.pool.jobs.JobState;
-import java.util.List;
-import java.util.Map;
-import picocli.CommandLine.Mixin;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
+import dev.dunlin.pool.Servers;
 import dev.dunlin.pool.api.PoolAccess;
 import dev.dunlin.pool.api.ServerAddress;
-import dev.dunlin.pool.Servers;
+import dev.dunlin.pool.jobs.JobId;
+import dev.dunlin.pool.jobs.JobState;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
 /** {@code dunlin wait}. */
 @Command(
@@ -32,7 +32,10 @@ final class WaitCommand implements Callable<Integer> {
 
     private final Terminal terminal;
 
-    @Parameters(paramLabel = "ID", description = "Jobs (12.0) or submissions (12). The default is all of yours that you have not yet waited for.")
+    @Parameters(
+            paramLabel = "ID",
+            description =
+                    "Jobs (12.0) or submissions (12). The default is all of yours that you have not yet waited for.")
     private List<String> words = new ArrayList<>();
 
     @Option(names = "--timeout", paramLabel = "TIME", description = "Give up after this long, with status 1.")
@@ -57,7 +60,11 @@ final class WaitCommand implements Callable<Integer> {
         }
         Patience patience = new Patience(servers::serverOrRecords, terminal);
         if (!tally.unfinished().isEmpty()) {
-            follow(tally, patience, servers, seconds == null ? Instant.MAX : Instant.now().plusSeconds(seconds));
+            follow(
+                    tally,
+                    patience,
+                    servers,
+                    seconds == null ? Instant.MAX : Instant.now().plusSeconds(seconds));
             tally = patience.ask(pool -> pool.tally(ids));
         }
         PoolAccess pool = servers.serverOrRecords();
@@ -68,16 +75,22 @@ final class WaitCommand implements Callable<Integer> {
         return failed || !tally.unfinished().isEmpty() ? Dunlin.FAILED : Dunlin.DONE;
     }
 
-    private void follow(PoolAccess.Tally start, Patience patience, Servers servers, Instant deadline) throws InterruptedException {
+    private void follow(PoolAccess.Tally start, Patience patience, Servers servers, Instant deadline)
+            throws InterruptedException {
         ProgressBar bar = new ProgressBar(terminal);
         int total = start.states().values().stream().mapToInt(count -> count).sum();
         boolean saidHeld = false;
-        for (PoolAccess.Tally tally = start; !tally.unfinished().isEmpty() && Instant.now().isBefore(deadline); ) {
+        for (PoolAccess.Tally tally = start;
+                !tally.unfinished().isEmpty() && Instant.now().isBefore(deadline); ) {
             int held = tally.count(JobState.HELD);
-            bar.show(total - held - tally.count(JobState.WAITING) - tally.count(JobState.RUNNING), total, tally.count(JobState.RUNNING) + " running" + (held > 0 ? "  " + held + " held" : ""));
+            bar.show(
+                    total - held - tally.count(JobState.WAITING) - tally.count(JobState.RUNNING),
+                    total,
+                    tally.count(JobState.RUNNING) + " running" + (held > 0 ? "  " + held + " held" : ""));
             if (held > 0 && !saidHeld && !terminal.showsProgress()) {
                 saidHeld = true;
-                terminal.note("waiting for " + Words.count(held, "held job") + " too; 'dunlin release' lets them start");
+                terminal.note(
+                        "waiting for " + Words.count(held, "held job") + " too; 'dunlin release' lets them start");
             }
             long before = System.nanoTime();
             List<JobId> left = tally.unfinished();
@@ -89,7 +102,10 @@ final class WaitCommand implements Callable<Integer> {
                 return next;
             });
             long spentMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - before);
-            Thread.sleep(tally.unfinished().isEmpty() ? 0 : Math.min(1_000, Math.max(SHORTEST_POLL_MILLIS, POLL_DUTY * spentMillis)));
+            Thread.sleep(
+                    tally.unfinished().isEmpty()
+                            ? 0
+                            : Math.min(1_000, Math.max(SHORTEST_POLL_MILLIS, POLL_DUTY * spentMillis)));
         }
         bar.finish();
     }
@@ -97,7 +113,10 @@ final class WaitCommand implements Callable<Integer> {
     private void report(PoolAccess pool, List<JobId> ids, PoolAccess.Tally tally) {
         if (tally.count(JobState.FAILED) > 0) {
             List<JobId> latest = ids.subList(Math.max(0, ids.size() - 1_000), ids.size());
-            new Pages(pool, new PoolAccess.Query(latest, true, "JobState == \"failed\"", List.of(), 1, ""), MOST_FAILURES_SHOWN)
+            new Pages(
+                            pool,
+                            new PoolAccess.Query(latest, true, "JobState == \"failed\"", List.of(), 1, ""),
+                            MOST_FAILURES_SHOWN)
                     .forEachRemaining(job -> terminal.note("job " + job.id() + " failed: " + job.reason()));
         }
         if (!tally.unfinished().isEmpty()) {

@@ -1,14 +1,13 @@
 package dev.dunlin.cli;
 
-import java.util.stream.Collectors;
-import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.api.PoolAccess;
-import java.util.stream.Stream;
-
+import dev.dunlin.pool.jobs.JobState;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Duration;
 import java.util.Locale;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Numbers as they read in a sentence. */
 final class Words {
@@ -39,6 +38,9 @@ final class Words {
 
     /** "2 running, 10 waiting". */
     static String states(PoolAccess.Tally tally) {
-        return Stream.of(JobState.values()).filter(state -> tally.count(state) > 0).map(state -> tally.count(state) + " " + state.word()).collect(Collectors.joining(", "));
+        return Stream.of(JobState.values())
+                .filter(state -> tally.count(state) > 0)
+                .map(state -> tally.count(state) + " " + state.word())
+                .collect(Collectors.joining(", "));
     }
 }

@@ -1,24 +1,20 @@
 package dev.dunlin.cli;
 
-import java.util.Map;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.dunlin.pool.EmbeddedPool;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -98,6 +94,22 @@ class CommandsTest {
     }
 
     @Test
+    void evalAnswersEachLineWhateverIsWrongWithAnother() {
+        Result result = dunlin("""
+                {"expr": "{Cpus * 1.0, [a = Name], 0.0 / 0}", "my": {"Name": "\\"j\\""}, "target": {"Cpus": "8"}}\r
+
+                {"expr": "1 +"}
+                {"expr": "x", "my": {"x": "x"}}""", "eval", "--jsonl");
+
+        assertThat(result.out().replace('"', '\'').lines())
+                .containsExactly(
+                        "{'type':'list','value':[{'type':'real','value':8.0},{'type':'classad','value':{'a':{'type':'string','value':'j'}}},{'type':'real','value':'NaN'}]}",
+                        "{'type':'syntax_error','value':null}",
+                        "{'type':'error','value':null}");
+        assertThat(dunlin("", "eval", "-x + 1", "--target", "x=3").out()).isEqualTo("-2\n");
+    }
+
+    @Test
     void namesCannotSteerTheTerminal() {
         Result result = dunlin("{kind: Pod, metadata: {name: \"a\\e[2Jb\"}, spec: {}}", "plan", "-");
 
@@ -109,6 +121,19 @@ class CommandsTest {
             plan missing.yaml                 | dunlin: missing.yaml: no such file or directory
             plan - --policy missing.yaml      | dunlin: missing.yaml: no such file or directory
             plan - -o xml                     | dunlin: Invalid value for option '--output'
+            run                               | dunlin: give either a submit file, or -- and a command
+            run echo hello                    | put -- before a command
+            run --count 0 -- true             | dunlin: --count: 0 is not from 1 to 250000
+            run --cpus 0 -- true              | dunlin: --cpus: must be above 0
+            run --memory 4GB -- true          | did you mean 4Gi?
+            run --memory 512m -- true         | 512m is less than 1Mi
+            submit job.sub --cpus 2           | dunlin: --cpus is for a command
+            submit missing.sub                | dunlin: missing.sub: no such file or directory
+            jobs --constraint Owner=1         | dunlin: --constraint: expected == for a comparison
+            remove 1.x                        | is not an id
+            move 12                           | name the queue
+            serve --attr Site                 | is not NAME=EXPRESSION
+            eval 1+                           | expected a value but found the end at character 3
             plam                              | Did you mean: dunlin plan
             """)
     void badUsageOrInputExitsWithTwoAndTheCause(String arguments, String message) {
@@ -123,7 +148,8 @@ class CommandsTest {
     void theProgressBarIsErasedBeforeOutputAndAtTheEnd() {
         ByteArrayOutputStream screen = new ByteArrayOutputStream();
         PrintStream stream = new PrintStream(screen, true, UTF_8);
-        ProgressBar bar = new ProgressBar(new Terminal(InputStream.nullInputStream(), stream, stream, true, false, Map.of()));
+        ProgressBar bar =
+                new ProgressBar(new Terminal(InputStream.nullInputStream(), stream, stream, true, false, Map.of()));
 
         bar.show(5, 10, "2 running  1 failed");
         bar.printAbove(stream, "hello\n".getBytes(UTF_8));
@@ -140,7 +166,10 @@ class CommandsTest {
         Terminal terminal = new Terminal(
                 new ByteArrayInputStream(input.getBytes(UTF_8)),
                 new PrintStream(out, true, UTF_8),
-                new PrintStream(err, true, UTF_8), false, false, Map.of());
+                new PrintStream(err, true, UTF_8),
+                false,
+                false,
+                Map.of());
         return new Result(Dunlin.execute(terminal, arguments), out.toString(UTF_8), err.toString(UTF_8));
     }
 }

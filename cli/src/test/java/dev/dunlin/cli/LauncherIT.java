@@ -102,9 +102,8 @@ class LauncherIT {
     }
 
     private static Process start(Path directory, String... command) throws IOException {
-        return new ProcessBuilder(command)
-                .directory(directory.toFile())
-                .redirectErrorStream(true)
-                .start();
+        ProcessBuilder builder = new ProcessBuilder(command);
+        builder.environment().put("DUNLIN_HOME", checkout.resolveSibling("home").toString());
+        return builder.directory(directory.toFile()).redirectErrorStream(true).start();
     }
 }

@@ -1,7 +1,5 @@
 package dev.dunlin.cli;
 
-import java.util.Map;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -13,6 +11,7 @@ import java.io.InputStream;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -125,7 +124,10 @@ class SimulateCommandTest {
         Terminal terminal = new Terminal(
                 InputStream.nullInputStream(),
                 new PrintStream(out, true, UTF_8),
-                new PrintStream(err, true, UTF_8), true, false, Map.of());
+                new PrintStream(err, true, UTF_8),
+                true,
+                false,
+                Map.of());
         return Dunlin.execute(
                 terminal,
                 Stream.concat(Stream.of("simulate"), Stream.of(arguments)).toArray(String[]::new));

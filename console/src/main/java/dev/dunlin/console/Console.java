@@ -1,19 +1,9 @@
 package dev.dunlin.console;
 
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
-import javax.net.ssl.SSLContext;
-import io.javalin.config.RoutesConfig;
-import io.javalin.compression.CompressionStrategy;
-import org.eclipse.jetty.server.Server;
-import org.eclipse.jetty.server.ServerConnector;
-import org.eclipse.jetty.server.HttpConfiguration;
-import org.eclipse.jetty.server.HttpConnectionFactory;
-import org.eclipse.jetty.server.SecureRequestCustomizer;
-import org.eclipse.jetty.util.ssl.SslContextFactory;
-
 import dev.dunlin.runtime.input.InputException;
 import io.javalin.Javalin;
+import io.javalin.compression.CompressionStrategy;
+import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import io.javalin.http.HttpStatus;
 import io.javalin.util.JavalinException;
@@ -24,6 +14,15 @@ import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Consumer;
+import javax.net.ssl.SSLContext;
+import org.eclipse.jetty.server.HttpConfiguration;
+import org.eclipse.jetty.server.HttpConnectionFactory;
+import org.eclipse.jetty.server.SecureRequestCustomizer;
+import org.eclipse.jetty.server.Server;
+import org.eclipse.jetty.server.ServerConnector;
+import org.eclipse.jetty.util.ssl.SslContextFactory;
+import org.jspecify.annotations.Nullable;
 
 /** A host's HTTP server. Its probes and metrics name no job or user, so they need no token. */
 public final class Console implements AutoCloseable {
@@ -39,7 +38,8 @@ public final class Console implements AutoCloseable {
      * @param port zero for any that is free
      * @param tls null for plain HTTP
      */
-    public record Endpoint(String address, int port, @Nullable SSLContext tls) {}
+    public record Endpoint(
+            String address, int port, @Nullable SSLContext tls) {}
 
     public Console(Monitored host, String address, int port) {
         this(host, new Endpoint(address, port, null), routes -> {});

@@ -1,23 +1,23 @@
 package dev.dunlin.pool;
 
-import dev.dunlin.runtime.backend.Backend;
+import dev.dunlin.engine.policy.Policy;
+import dev.dunlin.pool.api.PoolAccess;
+import dev.dunlin.pool.api.PoolService;
+import dev.dunlin.pool.machine.Machine;
+import dev.dunlin.pool.processes.EmbeddedBackend;
 import dev.dunlin.pool.scheduling.Caller;
+import dev.dunlin.pool.scheduling.Pool;
+import dev.dunlin.pool.scheduling.Users;
+import dev.dunlin.pool.store.Database;
+import dev.dunlin.pool.store.Home;
+import dev.dunlin.pool.store.JobStore;
+import dev.dunlin.runtime.backend.Backend;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Consumer;
-import dev.dunlin.pool.store.Database;
-import dev.dunlin.pool.processes.EmbeddedBackend;
-import dev.dunlin.pool.store.Home;
-import java.io.IOException;
-import dev.dunlin.pool.store.JobStore;
-import dev.dunlin.pool.machine.Machine;
-import java.util.Map;
-import java.nio.file.Path;
-import dev.dunlin.engine.policy.Policy;
-import dev.dunlin.pool.scheduling.Pool;
-import dev.dunlin.pool.api.PoolAccess;
-import dev.dunlin.pool.api.PoolService;
-import dev.dunlin.pool.scheduling.Users;
 
 /** A pool inside one command. It records its jobs in the home like a server, and runs no others. */
 public final class EmbeddedPool implements AutoCloseable {
@@ -32,7 +32,8 @@ public final class EmbeddedPool implements AutoCloseable {
         Policy policy = new HomePolicy(home, null).inForce();
         Users users = new Users(null);
         home.prepare();
-        CompletableFuture<Database> opening = CompletableFuture.supplyAsync(() -> Database.open(home), work -> new Thread(work).start());
+        CompletableFuture<Database> opening =
+                CompletableFuture.supplyAsync(() -> Database.open(home), work -> new Thread(work).start());
         Machine machine = Machine.discover(Machine.Settings.discovered(), environment);
         try {
             backend = new EmbeddedBackend(home.makeAccountDirectory(users.administrator()), temporaryOf(environment));

@@ -1,15 +1,15 @@
 package dev.dunlin.pool;
 
-import java.util.function.Consumer;
-import java.nio.file.Files;
+import dev.dunlin.engine.policy.Policy;
+import dev.dunlin.pool.scheduling.Pool;
 import dev.dunlin.pool.store.Home;
 import dev.dunlin.runtime.input.InputException;
 import dev.dunlin.runtime.policy.LivePolicy;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import dev.dunlin.engine.policy.Policy;
-import dev.dunlin.pool.scheduling.Pool;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** A pool's policy: the file that was named, or else the one in its home from when that exists. */
 final class HomePolicy {

@@ -1,41 +1,42 @@
 package dev.dunlin.pool;
 
-import dev.dunlin.runtime.backend.Backend;
-import java.util.concurrent.CompletableFuture;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.dunlin.console.Console;
-import java.util.function.Consumer;
-import dev.dunlin.pool.store.Database;
-import java.util.concurrent.ExecutionException;
-import dev.dunlin.runtime.input.Field;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
-import dev.dunlin.pool.store.Home;
+import dev.dunlin.pool.api.PoolRoutes;
+import dev.dunlin.pool.api.ServerAddress;
+import dev.dunlin.pool.api.Tls;
 import dev.dunlin.pool.jobs.Host;
+import dev.dunlin.pool.jobs.PoolException;
+import dev.dunlin.pool.jobs.PoolJson;
+import dev.dunlin.pool.machine.Machine;
+import dev.dunlin.pool.processes.ProcessIdentity;
+import dev.dunlin.pool.processes.SupervisedBackend;
+import dev.dunlin.pool.scheduling.Pool;
+import dev.dunlin.pool.scheduling.Users;
+import dev.dunlin.pool.store.Database;
+import dev.dunlin.pool.store.Home;
+import dev.dunlin.pool.store.JobStore;
+import dev.dunlin.pool.store.Tokens;
+import dev.dunlin.runtime.backend.Backend;
+import dev.dunlin.runtime.input.Field;
+import dev.dunlin.runtime.input.InputException;
 import java.io.IOException;
 import java.net.Inet6Address;
 import java.net.InetAddress;
-import dev.dunlin.runtime.input.InputException;
-import dev.dunlin.pool.store.JobStore;
-import dev.dunlin.pool.machine.Machine;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import java.net.UnknownHostException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import dev.dunlin.pool.scheduling.Pool;
-import dev.dunlin.pool.jobs.PoolException;
-import dev.dunlin.pool.jobs.PoolJson;
-import dev.dunlin.pool.api.PoolRoutes;
-import dev.dunlin.pool.processes.ProcessIdentity;
-import dev.dunlin.pool.api.ServerAddress;
 import java.nio.file.StandardOpenOption;
-import dev.dunlin.pool.processes.SupervisedBackend;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import dev.dunlin.pool.api.Tls;
-import dev.dunlin.pool.store.Tokens;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
-import java.net.UnknownHostException;
-import dev.dunlin.pool.scheduling.Users;
+import org.jspecify.annotations.Nullable;
 
 /** The pool as a server. Its jobs carry on when it ends, however it ends, and the next server takes them up. */
 public final class PoolServer {
@@ -47,7 +48,13 @@ public final class PoolServer {
      * @param policy null for the home's, if it has one
      * @param runAs under root, the account for users who have none
      */
-    public record Settings(String address, int port, boolean tls, Machine.Settings machine, @Nullable Path policy, @Nullable String runAs) {}
+    public record Settings(
+            String address,
+            int port,
+            boolean tls,
+            Machine.Settings machine,
+            @Nullable Path policy,
+            @Nullable String runAs) {}
 
     private final Home home;
     private final Settings settings;
@@ -71,15 +78,30 @@ public final class PoolServer {
         Path lockFile = home.prepare().privateFile(home.path("server.lock"));
         try (FileChannel lock = FileChannel.open(lockFile, StandardOpenOption.WRITE)) {
             if (!acquire(lock)) {
-                throw PoolException.failed("another server is already using " + home.directory() + ServerAddress.of(home).map(other -> " (pid " + other.process().pid() + ")").orElse(""));
+                throw PoolException.failed("another server is already using " + home.directory()
+                        + ServerAddress.of(home)
+                                .map(other -> " (pid " + other.process().pid() + ")")
+                                .orElse(""));
             }
             Tls tls = settings.tls() || !address.isLoopbackAddress() ? Tls.of(home) : null;
             try (Database database = Database.open(home);
-                    Backend backend = new SupervisedBackend(home::makeAccountDirectory, EmbeddedPool.temporaryOf(environment))) {
+                    Backend backend =
+                            new SupervisedBackend(home::makeAccountDirectory, EmbeddedPool.temporaryOf(environment))) {
                 JobStore.abandonDeadRuns(database);
-                Pool pool = new Pool(new Pool.Setup(JobStore.ofServer(database), backend, Machine.discover(settings.machine(), environment), users, log), policy.inForce());
+                Pool pool = new Pool(
+                        new Pool.Setup(
+                                JobStore.ofServer(database),
+                                backend,
+                                Machine.discover(settings.machine(), environment),
+                                users,
+                                log),
+                        policy.inForce());
                 CompletableFuture<?> loop = EmbeddedPool.start(pool);
-                try (Console console = new Console(pool, new Console.Endpoint(address.getHostAddress(), settings.port(), tls == null ? null : tls.context()), new PoolRoutes(home, pool, token(), () -> url, log))) {
+                try (Console console = new Console(
+                        pool,
+                        new Console.Endpoint(
+                                address.getHostAddress(), settings.port(), tls == null ? null : tls.context()),
+                        new PoolRoutes(home, pool, token(), () -> url, log))) {
                     WarmUp.of(pool);
                     publish(address, console.port(), tls);
                     onListening.accept(url);
@@ -122,7 +144,8 @@ public final class PoolServer {
     }
 
     private String token() throws IOException {
-        if (!Files.exists(home.path(TOKEN_FILE)) || Files.readString(home.path(TOKEN_FILE)).isBlank()) {
+        if (!Files.exists(home.path(TOKEN_FILE))
+                || Files.readString(home.path(TOKEN_FILE)).isBlank()) {
             home.replace(TOKEN_FILE, (Tokens.random() + "\n").getBytes(UTF_8));
         }
         return Files.readString(home.path(TOKEN_FILE)).strip();
@@ -130,9 +153,11 @@ public final class PoolServer {
 
     private void publish(InetAddress address, int port, @Nullable Tls tls) {
         String host = address instanceof Inet6Address ? "[" + address.getHostAddress() + "]" : address.getHostAddress();
-        UnaryOperator<String> urlOf = name -> tls == null ? "http://" + name + ":" + port : "https://" + name + ":" + port + "#" + tls.fingerprint();
+        UnaryOperator<String> urlOf = name ->
+                tls == null ? "http://" + name + ":" + port : "https://" + name + ":" + port + "#" + tls.fingerprint();
         url = urlOf.apply(address.isAnyLocalAddress() ? Host.NAME : host);
-        ServerAddress local = new ServerAddress(urlOf.apply(address.isAnyLocalAddress() ? "127.0.0.1" : host), ProcessIdentity.own());
+        ServerAddress local =
+                new ServerAddress(urlOf.apply(address.isAnyLocalAddress() ? "127.0.0.1" : host), ProcessIdentity.own());
         home.replace(ServerAddress.FILE, PoolJson.write(local).getBytes(UTF_8));
     }
 
@@ -140,7 +165,8 @@ public final class PoolServer {
         try {
             return InetAddress.getByName(address);
         } catch (UnknownHostException unknown) {
-            throw new InputException("--listen: " + Field.quote(address) + " is not an address; the port goes in --port");
+            throw new InputException(
+                    "--listen: " + Field.quote(address) + " is not an address; the port goes in --port");
         }
     }
 }

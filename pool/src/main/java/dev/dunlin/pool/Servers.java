@@ -1,24 +1,24 @@
 package dev.dunlin.pool;
 
+import dev.dunlin.pool.api.PoolAccess;
+import dev.dunlin.pool.api.PoolClient;
+import dev.dunlin.pool.api.PoolService;
+import dev.dunlin.pool.api.ServerAddress;
+import dev.dunlin.pool.jobs.PoolException;
 import dev.dunlin.pool.machine.Accounts;
+import dev.dunlin.pool.processes.JavaProcess;
+import dev.dunlin.pool.processes.ProcessIdentity;
 import dev.dunlin.pool.scheduling.Caller;
-import java.time.Duration;
+import dev.dunlin.pool.store.Home;
 import java.io.File;
+import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
-import dev.dunlin.pool.store.Home;
-import java.io.IOException;
-import dev.dunlin.pool.processes.JavaProcess;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.nio.file.Path;
-import dev.dunlin.pool.api.PoolAccess;
-import dev.dunlin.pool.api.PoolClient;
-import dev.dunlin.pool.jobs.PoolException;
-import dev.dunlin.pool.api.PoolService;
-import dev.dunlin.pool.processes.ProcessIdentity;
-import dev.dunlin.pool.api.ServerAddress;
 import java.util.concurrent.TimeUnit;
 
 /** Finds, starts and stops the server that a command is to use. */
@@ -45,7 +45,8 @@ public final class Servers {
         if (!named.isEmpty()) {
             return Optional.of(new PoolClient(named, token));
         }
-        return ServerAddress.of(home).map(server -> new PoolClient(server.url(), token.isEmpty() ? homeToken() : token));
+        return ServerAddress.of(home)
+                .map(server -> new PoolClient(server.url(), token.isEmpty() ? homeToken() : token));
     }
 
     public PoolClient require() {
@@ -54,7 +55,9 @@ public final class Servers {
 
     /** The server, or without one the records. */
     public PoolAccess serverOrRecords() {
-        return find().<PoolAccess>map(client -> client).orElseGet(() -> new PoolService(home.prepare(), null, new Caller(Accounts.own().name(), true)));
+        return find().<PoolAccess>map(client -> client)
+                .orElseGet(() -> new PoolService(
+                        home.prepare(), null, new Caller(Accounts.own().name(), true)));
     }
 
     public Path log() {
@@ -66,7 +69,11 @@ public final class Servers {
      * moment, it returns that one.
      */
     public ServerAddress start(Class<?> main, List<String> arguments) throws InterruptedException {
-        ProcessBuilder builder = JavaProcess.of(List.of("-Xms64m", "-XX:+ExitOnOutOfMemoryError"), main, arguments, home.prepare().privateFile(log()));
+        ProcessBuilder builder = JavaProcess.of(
+                List.of("-Xms64m", "-XX:+ExitOnOutOfMemoryError"),
+                main,
+                arguments,
+                home.prepare().privateFile(log()));
         builder.environment().putAll(environment);
         builder.environment().put("CLASSPATH", JavaProcess.classPath());
         builder.environment().put("DUNLIN_HOME", home.directory().toString());
@@ -98,7 +105,8 @@ public final class Servers {
             ProcessHandle.of(process.pid()).ifPresent(ProcessHandle::destroy);
             for (long deadline = System.nanoTime() + PATIENCE.toNanos(); process.isAlive(); Thread.sleep(POLL_MILLIS)) {
                 if (System.nanoTime() - deadline > 0) {
-                    throw PoolException.failed("the server (pid " + process.pid() + ") has not stopped within a minute");
+                    throw PoolException.failed(
+                            "the server (pid " + process.pid() + ") has not stopped within a minute");
                 }
             }
         }

@@ -1,13 +1,13 @@
 package dev.dunlin.pool;
 
-import java.io.IOException;
 import dev.dunlin.pool.jobs.JobSpec;
-import java.util.List;
-import java.util.Map;
-import dev.dunlin.runtime.backend.Order;
-import dev.dunlin.pool.scheduling.Pool;
 import dev.dunlin.pool.jobs.PoolJson;
 import dev.dunlin.pool.jobs.Submission;
+import dev.dunlin.pool.scheduling.Pool;
+import dev.dunlin.runtime.backend.Order;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
 
 /** Loads what a submission needs before the first one comes, which would otherwise wait for that. */
 final class WarmUp {
@@ -23,7 +23,8 @@ final class WarmUp {
                 JobSpec.Matching.NONE,
                 new JobSpec.Handling(0, "", null, false, null, null, null, null, 0),
                 JobSpec.Transfer.USUAL);
-        Submission submission = PoolJson.MAPPER.readValue(PoolJson.write(Submission.of(0, List.of(job), List.of(), 0, false)), Submission.class);
+        Submission submission = PoolJson.MAPPER.readValue(
+                PoolJson.write(Submission.of(0, List.of(job), List.of(), 0, false)), Submission.class);
         pool.rehearse(submission);
     }
 }

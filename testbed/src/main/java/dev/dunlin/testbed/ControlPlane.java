@@ -53,6 +53,21 @@ public final class ControlPlane implements AutoCloseable {
         Files.writeString(
                 directory.resolve("tokens.csv"),
                 adminToken + ",admin,admin,system:masters\n" + schedulerToken + ",system:kube-scheduler,scheduler\n");
+        // The same key signs clients' certificates.
+        try (Child authority = new Child(
+                List.of(
+                        "openssl",
+                        "req",
+                        "-x509",
+                        "-subj",
+                        "/CN=clients",
+                        "-key",
+                        directory.resolve("accounts.key").toString(),
+                        "-out",
+                        directory.resolve("clients.crt").toString()),
+                directory.resolve("openssl.log"))) {
+            authority.process().onExit().join();
+        }
         String peer = "http://" + LOOPBACK + ":" + freePort();
         others.add(spawn(
                 "etcd",
@@ -188,6 +203,7 @@ public final class ControlPlane implements AutoCloseable {
                 "--secure-port=" + port,
                 "--cert-dir=" + directory,
                 "--token-auth-file=" + directory.resolve("tokens.csv"),
+                "--client-ca-file=" + directory.resolve("clients.crt"),
                 "--authorization-mode=RBAC",
                 "--service-account-issuer=" + address(),
                 "--service-account-key-file=" + directory.resolve("accounts.key"),

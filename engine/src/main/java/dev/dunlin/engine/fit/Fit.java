@@ -54,9 +54,12 @@ public final class Fit {
         demand = rules.demand;
         List<NodeSelector> selectors = new ArrayList<>(selectors().values());
         fences.forEach(fence -> selectors.add(fence.nodes()));
-        NodeSet usable = blocked() != null ? NodeSet.EMPTY : index.select(new NodeScope(selectors, shape().tolerations()));
+        NodeSet usable =
+                blocked() != null ? NodeSet.EMPTY : index.select(new NodeScope(selectors, shape().tolerations()));
         for (Constraint constraint : shape().constraints()) {
-            usable = constraint instanceof Constraint.Satisfying rule ? usable.and(index.select(rule.formula())) : usable;
+            usable = constraint instanceof Constraint.Satisfying rule
+                    ? usable.and(index.select(rule.formula()))
+                    : usable;
         }
         eligible = usable;
         claims = demand.claims().isEmpty() ? null : new ClaimMatcher(demand, ledger, index);

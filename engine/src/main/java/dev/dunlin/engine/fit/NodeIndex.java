@@ -1,7 +1,6 @@
 package dev.dunlin.engine.fit;
 
 import dev.dunlin.engine.constraints.NodeFormula;
-
 import dev.dunlin.engine.constraints.NodeScope;
 import dev.dunlin.engine.constraints.NodeSelector;
 import dev.dunlin.engine.constraints.Requirement;
@@ -58,7 +57,8 @@ final class NodeIndex {
     }
 
     boolean isStale() {
-        return layoutVersion != nodes.layoutVersion() || selected.size() + scopes.size() + computed.size() > MOST_ANSWERS;
+        return layoutVersion != nodes.layoutVersion()
+                || selected.size() + scopes.size() + computed.size() > MOST_ANSWERS;
     }
 
     NodeSet all() {

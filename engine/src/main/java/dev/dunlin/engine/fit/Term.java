@@ -10,7 +10,6 @@ import dev.dunlin.engine.constraints.Constraint.Together;
 import dev.dunlin.engine.constraints.NodeScope;
 import dev.dunlin.engine.constraints.NodeSelector;
 import dev.dunlin.engine.constraints.Preference;
-import dev.dunlin.engine.constraints.Preference.ForNodes;
 import dev.dunlin.engine.constraints.Preference.ForSpread;
 import dev.dunlin.engine.constraints.Preference.ForTasks;
 import dev.dunlin.engine.constraints.Selector;

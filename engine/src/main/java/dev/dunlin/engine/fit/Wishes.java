@@ -1,14 +1,13 @@
 package dev.dunlin.engine.fit;
 
-import java.util.BitSet;
-import java.util.Comparator;
-import java.util.Map;
-
 import dev.dunlin.engine.cluster.Shape;
 import dev.dunlin.engine.constraints.Preference;
 import dev.dunlin.engine.constraints.Preference.ForNodes;
 import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 
 /** How much weight a shape gains on each node. */
 public final class Wishes {
@@ -113,7 +112,8 @@ public final class Wishes {
     private void addSteps(Map<Double, NodeSet> byValue, int weight, NodeSet eligible) {
         BitSet better = new BitSet();
         byValue.entrySet().stream()
-                .sorted(Map.Entry.comparingByKey(weight > 0 ? Comparator.<Double>reverseOrder() : Comparator.<Double>naturalOrder()))
+                .sorted(Map.Entry.comparingByKey(
+                        weight > 0 ? Comparator.<Double>reverseOrder() : Comparator.<Double>naturalOrder()))
                 .map(step -> step.getValue().and(eligible))
                 .filter(nodes -> !nodes.isEmpty())
                 .limit(MOST_STEPS)

@@ -3,7 +3,6 @@ package dev.dunlin.kubernetes.api;
 import static java.util.Objects.requireNonNull;
 
 import dev.dunlin.runtime.input.Field;
-import io.fabric8.kubernetes.client.internal.SSLUtils;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -14,13 +13,17 @@ import java.security.KeyStore;
 import java.security.cert.Certificate;
 import java.security.cert.CertificateFactory;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import javax.net.ssl.HostnameVerifier;
 import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLSession;
+import javax.net.ssl.SSLSessionContext;
 import javax.net.ssl.TrustManager;
 import javax.net.ssl.TrustManagerFactory;
 import javax.net.ssl.X509TrustManager;
@@ -54,11 +57,21 @@ public final class ApiServer implements AutoCloseable {
                     .error(Field.quote(cluster.text("server")) + " is not an http or https URL");
         }
         url = parsed;
-        credentials = new Credentials(config);
-        OkHttpClient plain = withTls(cluster)
+        ConnectionPool connections = new ConnectionPool(MOST_IDLE_CONNECTIONS, 1, TimeUnit.MINUTES);
+        SSLContext tls = newContext();
+        credentials = new Credentials(config, () -> {
+            // A resumed session would present the old certificate.
+            SSLSessionContext sessions = tls.getClientSessionContext();
+            Collections.list(sessions.getIds()).stream()
+                    .map(sessions::getSession)
+                    .filter(Objects::nonNull)
+                    .forEach(SSLSession::invalidate);
+            connections.evictAll();
+        });
+        OkHttpClient plain = withTls(tls, cluster)
                 // A connection for each request in flight lets one that has died be found by its own time-out.
                 .protocols(List.of(Protocol.HTTP_1_1))
-                .connectionPool(new ConnectionPool(MOST_IDLE_CONNECTIONS, 1, TimeUnit.MINUTES))
+                .connectionPool(connections)
                 .connectionSpecs(List.of(preferringChaCha(), ConnectionSpec.CLEARTEXT))
                 .followRedirects(false)
                 .fastFallback(false)
@@ -102,12 +115,19 @@ public final class ApiServer implements AutoCloseable {
                 .build();
     }
 
-    private OkHttpClient.Builder withTls(Kubeconfig.Entry cluster) {
+    private static SSLContext newContext() {
+        try {
+            return SSLContext.getInstance("TLS");
+        } catch (GeneralSecurityException impossible) {
+            throw new IllegalStateException(impossible);
+        }
+    }
+
+    private OkHttpClient.Builder withTls(SSLContext tls, Kubeconfig.Entry cluster) {
         try {
             TrustManager[] trust = isInsecure(cluster)
-                    ? SSLUtils.trustManagers(null, null, true, null, null)
+                    ? new TrustManager[] {new TrustAnyone()}
                     : trustIn(cluster.contents("certificate-authority"));
-            SSLContext tls = SSLContext.getInstance("TLS");
             tls.init(credentials.keys(), trust, null);
             return new OkHttpClient.Builder().sslSocketFactory(tls.getSocketFactory(), (X509TrustManager) trust[0]);
         } catch (IOException | GeneralSecurityException failure) {
@@ -124,6 +144,9 @@ public final class ApiServer implements AutoCloseable {
             for (Certificate certificate : CertificateFactory.getInstance("X.509")
                     .generateCertificates(new ByteArrayInputStream(certificates))) {
                 store.setCertificateEntry("authority " + store.size(), certificate);
+            }
+            if (store.size() == 0) {
+                throw new GeneralSecurityException("it holds no certificate");
             }
         }
         TrustManagerFactory factory = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());

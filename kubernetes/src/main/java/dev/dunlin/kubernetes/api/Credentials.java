@@ -1,10 +1,9 @@
 package dev.dunlin.kubernetes.api;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.dunlin.runtime.input.Field;
 import dev.dunlin.runtime.input.InputException;
-import io.fabric8.kubernetes.client.Config;
-import io.fabric8.kubernetes.client.internal.KubeConfigUtils;
-import io.fabric8.kubernetes.client.internal.SSLUtils;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,110 +14,107 @@ import java.util.concurrent.TimeUnit;
 import javax.net.ssl.KeyManager;
 import org.jspecify.annotations.Nullable;
 
-/** How to prove who we are. The client library, which is slow to load, is used only for private keys and plug-ins. */
+/** How to prove who we are. Tokens and certificates are read again as they are rotated. */
 final class Credentials {
-    /** Tokens in files are rotated long before they expire. */
+    /** Files are rotated long before they expire. */
     private static final long REREAD_NANOS = TimeUnit.MINUTES.toNanos(1);
 
     private static final long LEAST_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(2);
 
+    /** Each part is empty if there is none. */
+    private record Proof(String token, String certificate, String key) {}
+
     private final Kubeconfig kubeconfig;
     private final Kubeconfig.Entry user;
-    private final @Nullable Path tokenFile;
-    private @Nullable Config fromPlugin;
-    private String token;
+    private final Runnable onNewKey;
+    private Proof proof;
+    private volatile @Nullable ClientKey key;
     private long readAtNanos = System.nanoTime();
 
-    Credentials(Kubeconfig kubeconfig) {
+    /** @param onNewKey drops the connections that were made with the old one */
+    Credentials(Kubeconfig kubeconfig, Runnable onNewKey) {
         this.kubeconfig = kubeconfig;
+        this.onNewKey = onNewKey;
         user = kubeconfig.user();
-        for (String key : List.of("as", "username", "auth-provider")) {
-            if (user.settings().get(key).isPresent()) {
+        for (String setting : List.of("as", "username", "auth-provider")) {
+            if (user.settings().get(setting).isPresent()) {
                 throw user.settings()
-                        .get(key)
+                        .get(setting)
                         .error("is not supported; use a token, a client certificate or an exec plug-in");
             }
         }
-        tokenFile = user.path("tokenFile");
-        token = readToken();
+        proof = read();
+        key = keyOf(proof);
     }
 
-    /** Null without a client certificate. */
-    KeyManager @Nullable [] keys() {
-        byte[] certificate = user.contents("client-certificate");
-        byte[] key = user.contents("client-key");
-        try {
-            if (certificate == null || key == null) {
-                return fromPlugin == null || fromPlugin.getClientKeyData() == null
-                        ? null
-                        : SSLUtils.keyManagers(fromPlugin);
-            }
-            // The key store is only in memory, so its password guards nothing.
-            String algorithm = Config.getKeyAlgorithm(new ByteArrayInputStream(key));
-            return SSLUtils.keyManagers(
-                    new ByteArrayInputStream(certificate),
-                    new ByteArrayInputStream(key),
-                    algorithm,
-                    "dunlin",
-                    null,
-                    "changeit");
-        } catch (IOException | GeneralSecurityException | RuntimeException failure) {
-            throw user.settings().error("cannot use the client certificate and key: " + failure.getMessage());
-        }
+    KeyManager[] keys() {
+        return new KeyManager[] {new RotatingKey(() -> key)};
     }
 
     /** Empty if there is none. */
     synchronized String token() {
-        if (tokenFile != null && System.nanoTime() - readAtNanos > REREAD_NANOS) {
+        if (System.nanoTime() - readAtNanos > REREAD_NANOS
+                && !user.settings().get("exec").isPresent()) {
             renew();
         }
-        return token;
+        return proof.token();
     }
 
-    /** Reads the token's file again, or runs the plug-in again. */
+    /** Reads the files again, or runs the plug-in again. */
     synchronized void renew() {
         if (System.nanoTime() - readAtNanos > LEAST_PAUSE_NANOS) {
             try {
-                token = readToken();
+                Proof next = read();
+                if (!next.certificate().equals(proof.certificate())) {
+                    key = keyOf(next);
+                    onNewKey.run();
+                }
+                proof = next;
             } catch (InputException unreadable) {
-                // The old token may still serve, and the server's refusal is reported if it does not.
+                // The old ones may still serve, and the server's refusal is reported if they do not.
             }
             readAtNanos = System.nanoTime();
         }
     }
 
-    private String readToken() {
-        String read;
-        try {
-            read = tokenFile != null
-                    ? Files.readString(tokenFile).strip()
-                    : user.settings().get("exec").isPresent() ? runPlugin() : user.text("token");
-        } catch (IOException failure) {
-            throw InputException.unreadable(String.valueOf(tokenFile), failure);
+    private Proof read() {
+        Proof found = new Proof(ownToken(), textOf("client-certificate"), textOf("client-key"));
+        if (user.settings().get("exec").isPresent() && found.token().isEmpty()) {
+            Field status = ExecPlugin.run(kubeconfig);
+            boolean own = !found.certificate().isEmpty();
+            found = new Proof(
+                    status.get("token").text(),
+                    own
+                            ? found.certificate()
+                            : status.get("clientCertificateData").text(),
+                    own ? found.key() : status.get("clientKeyData").text());
         }
-        if (!read.matches("[!-~]*")) {
+        if (!found.token().matches("[!-~]*")) {
             throw user.settings().error("the token has spaces or characters that a token cannot have");
         }
-        return read;
+        return found;
     }
 
-    private String runPlugin() {
-        Config config = Config.empty();
+    private String ownToken() {
+        Path file = user.path("tokenFile");
         try {
-            KubeConfigUtils.merge(
-                    config,
-                    null,
-                    kubeconfig.files().stream()
-                            .map(file -> KubeConfigUtils.parseConfig(
-                                    file.toAbsolutePath().toFile()))
-                            .toArray(io.fabric8.kubernetes.api.model.Config[]::new));
-        } catch (RuntimeException failure) {
-            throw user.settings().get("exec").error("the plug-in failed: " + failure.getMessage());
+            return file == null ? user.text("token") : Files.readString(file).strip();
+        } catch (IOException failure) {
+            throw InputException.unreadable(String.valueOf(file), failure);
         }
-        if (config.getAutoOAuthToken() == null && config.getClientKeyData() == null) {
-            throw user.settings().get("exec").error("the plug-in gave no credentials");
+    }
+
+    private String textOf(String setting) {
+        return new String(Objects.requireNonNullElse(user.contents(setting), new byte[0]), UTF_8);
+    }
+
+    private @Nullable ClientKey keyOf(Proof given) {
+        try {
+            return given.certificate().isEmpty() && given.key().isEmpty()
+                    ? null
+                    : ClientKey.of(given.certificate(), given.key());
+        } catch (GeneralSecurityException failure) {
+            throw user.settings().error("cannot use the client certificate and key: " + failure.getMessage());
         }
-        fromPlugin = config;
-        return Objects.requireNonNullElse(config.getAutoOAuthToken(), "");
     }
 }

@@ -16,12 +16,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The cluster and user of the current context. The client library takes most of a second to parse these few fields, and
- * gives no line for a mistake.
- *
- * @param files where several define a name, the first counts
- */
-record Kubeconfig(List<Path> files, Entry cluster, Entry user) {
+ * The cluster and user of the current context. Where several files define a name, the first counts. */
+record Kubeconfig(Entry cluster, Entry user) {
     private static final String ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount/";
 
     /** A cluster's or user's settings, whose paths are relative to their file. */
@@ -63,20 +59,21 @@ record Kubeconfig(List<Path> files, Entry cluster, Entry user) {
                 .map(Path::of)
                 .filter(Files::isRegularFile)
                 .toList();
-        return files.isEmpty() ? ofPod() : read(files);
+        return files.isEmpty() ? ofPod(listed.isEmpty() ? usual : listed) : read(files);
     }
 
-    private static Kubeconfig ofPod() {
+    private static Kubeconfig ofPod(String tried) {
         String host = System.getenv("KUBERNETES_SERVICE_HOST");
         if (host == null) {
-            throw new InputException("there is no kubeconfig, and this is not a pod; give --kubeconfig FILE");
+            throw new InputException(
+                    "there is no kubeconfig at " + tried + ", and this is not a pod; give --kubeconfig FILE");
         }
         String server = "https://" + (host.contains(":") ? "[" + host + "]" : host) + ":"
                 + System.getenv("KUBERNETES_SERVICE_PORT");
         byte[] settings =
                 JsonText.of(Map.of("server", server, "certificate-authority", "ca.crt", "tokenFile", "token"));
         Entry entry = new Entry(ServerJson.object(settings, "the pod's service account"), Path.of(ACCOUNT, "token"));
-        return new Kubeconfig(List.of(), entry, entry);
+        return new Kubeconfig(entry, entry);
     }
 
     private static Kubeconfig read(List<Path> files) {
@@ -92,7 +89,6 @@ record Kubeconfig(List<Path> files, Entry cluster, Entry user) {
         Field context = named(documents, "context", current).settings();
         Field user = context.get("user");
         return new Kubeconfig(
-                files,
                 named(documents, "cluster", context.get("cluster")),
                 user.text().isEmpty() ? new Entry(ServerJson.empty(""), files.get(0)) : named(documents, "user", user));
     }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.security.cert.CertificateException;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -158,7 +159,12 @@ public final class Lane {
         } catch (Withheld late) {
             return Answer.none(Answer.WITHHELD, "not sent");
         } catch (IOException failure) {
-            return Answer.none(Answer.SILENCE, "no answer from " + server.address() + ": " + failure.getMessage());
+            boolean untrusted = failure.getCause() instanceof CertificateException;
+            return Answer.none(
+                    Answer.SILENCE,
+                    untrusted
+                            ? "the kubeconfig's certificate-authority does not vouch for " + server.address()
+                            : "no answer from " + server.address() + ": " + failure.getMessage());
         } finally {
             open.remove(call);
         }
@@ -175,6 +181,12 @@ public final class Lane {
             InputStream body = response.body().byteStream();
             boolean protobuf = Objects.requireNonNullElse(response.header("Content-Type"), "")
                     .startsWith(Protobuf.MEDIA_TYPE);
+            if (response.code() == Answer.UNAUTHORIZED) {
+                // Its connection may hold a certificate that has expired, and would be used again at once.
+                response.close();
+                server.client.connectionPool().evictAll();
+                return Answer.none(response.code(), "Unauthorized");
+            }
             if (!response.isSuccessful()) {
                 byte[] error = body.readNBytes(LONGEST_ERROR_BYTES);
                 return protobuf

@@ -15,6 +15,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +27,9 @@ final class Protobuf {
 
     private static final int MAGIC = 0x6b387300;
     private static final int LARGEST_EVENT_BYTES = 64 << 20;
+    /** Every field of these is a scheduling rule, so one from a newer server is passed on to be refused. */
+    private static final Set<String> RULES = Set.of("Affinity", "NodeAffinity", "PodAffinity", "PodTerm", "Spread");
+
     private static final int VARINT = 0;
     private static final int FIXED_64 = 1;
     private static final int DELIMITED = 2;
@@ -80,7 +84,12 @@ final class Protobuf {
             int tag = (int) varint(bytes);
             Member member = members.get(tag >>> 3);
             if (member == null) {
+                int start = bytes.position();
                 skip(bytes, tag);
+                // The server writes unset numbers and texts too, each as one zero.
+                if (RULES.contains(message) && (bytes.position() > start + 1 || bytes.get(start) != 0)) {
+                    entries.put("field " + (tag >>> 3), scalar("unknown"));
+                }
             } else if ((tag & 7) == VARINT) {
                 long number = varint(bytes);
                 entries.put(

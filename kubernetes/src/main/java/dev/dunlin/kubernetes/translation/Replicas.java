@@ -19,7 +19,7 @@ final class Replicas {
     private static final List<String> KINDS =
             List.of("ReplicaSet/", "StatefulSet/", "ReplicationController/", "Deployment/");
 
-    /** Lets even the lightest of the pod's own preferences outweigh a difference of many replicas. */
+    /** Lets even the lightest of the pod's own preferences outweigh a difference of 25 replicas between nodes. */
     private static final int OWN_WEIGHT = 50;
 
     private Replicas() {}
@@ -50,8 +50,11 @@ final class Replicas {
                 preferences.add(new ForTasks(wish.tasks(), wish.topologyKey(), OWN_WEIGHT * wish.weight()));
             }
         }
-        preferences.add(new ForTasks(siblings, NodeSelector.NAME, -2));
-        preferences.add(new ForTasks(siblings, ZONE, -1));
+        preferences.add(new ForTasks(siblings, NodeSelector.NAME, own.isEmpty() ? -2 : -1));
+        // A zone holds so many replicas that their sum would outweigh any preference.
+        if (own.isEmpty()) {
+            preferences.add(new ForTasks(siblings, ZONE, -1));
+        }
         return preferences;
     }
 

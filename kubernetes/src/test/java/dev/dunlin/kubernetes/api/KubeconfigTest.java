@@ -28,7 +28,9 @@ class KubeconfigTest {
             server: 'https://localhost:1', proxy-url: 'ftp://x'      | token: t          | must be an http or socks5 URL
             server: 'https://localhost:1'                           | token: a b        | :4: users[0].user: the token has spaces
             server: 'https://localhost:1'                           | as: root          | users[0].user.as: is not supported
-            server: 'https://localhost:1'                           | exec: {command: 'false', apiVersion: client.authentication.k8s.io/v1} | the plug-in gave no credentials
+            server: 'https://localhost:1'                           | exec: {command: 'false', apiVersion: client.authentication.k8s.io/v1} | the plug-in failed with exit status 1
+            server: 'https://localhost:1'                           | exec: {command: echo, args: [secret]} | the plug-in gave no credentials
+            server: 'https://localhost:1'                           | client-certificate-data: QQ==  | there is no PEM certificate
             server: 'https://localhost:1'                           | client-certificate-data: QQ==, client-key-data: QQ== | cannot use the client certificate
             """)
     void aFaultIsNamedWithItsLine(String cluster, String user, String message) throws IOException {
@@ -48,6 +50,8 @@ class KubeconfigTest {
         Path token = Files.writeString(directory.resolve("token"), "expired\n");
         Path plugin = Files.writeString(directory.resolve("plug-in"), """
                 #!/bin/sh
+                echo "$KUBERNETES_EXEC_INFO" | grep -q ExecCredential || exit 1
+                echo 'a prompt for the user' >&2
                 echo '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": "'$(cat '%s')'"}}'
                 """.formatted(token));
         assertThat(plugin.toFile().setExecutable(true)).isTrue();
@@ -78,6 +82,46 @@ class KubeconfigTest {
                             .isSuccess())
                     .isEqualTo(accepted);
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "genrsa -traditional",
+                "genrsa",
+                "ecparam -genkey -name prime256v1",
+                "genpkey -algorithm EC -pkeyopt ec_paramgen_curve:P-384",
+                "genpkey -algorithm ed25519"
+            })
+    void aClientKeyOfAnyUsualFormIsPresentedAndIsReadAgainOnceItIsRefused(String generate) throws Exception {
+        assumeTrue(ControlPlane.isExpected());
+        ControlPlane plane = ControlPlane.shared();
+        String signed = "req -new -key key -subj /O=system:masters/CN=me -x509 -CA '%s' -CAkey '%s'"
+                .formatted(
+                        plane.directory().resolve("clients.crt"),
+                        plane.directory().resolve("accounts.key"));
+        shell("openssl " + generate + " > key && openssl req -new -key key -subj /CN=nobody -x509 | cat - key > both");
+
+        try (ApiServer server = new ApiServer(
+                write(clusterOf(Kubeconfig.find(plane.adminConfig())), "client-certificate: both, client-key: both"))) {
+            Lane lane = server.lane(() -> true, Lane.USUAL_PATIENCE);
+            assertThat(lane.get(Kind.NODE.path()).status()).isEqualTo(Answer.UNAUTHORIZED);
+            shell("openssl " + signed + " | cat key - > both");
+
+            await().until(() -> lane.get(Kind.NODE.path()).isSuccess());
+        }
+        shell("openssl " + generate + " > other");
+        Path mismatched = write("server: 'https://localhost:1'", "client-certificate: both, client-key: other");
+        assertThatThrownBy(() -> new ApiServer(mismatched)).hasMessageContaining("the key is not the certificate's");
+    }
+
+    private void shell(String command) throws Exception {
+        assertThat(new ProcessBuilder("sh", "-c", command)
+                        .directory(directory.toFile())
+                        .start()
+                        .waitFor())
+                .as(command)
+                .isZero();
     }
 
     private static String clusterOf(Kubeconfig real) {

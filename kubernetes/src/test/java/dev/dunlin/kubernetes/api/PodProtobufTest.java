@@ -97,6 +97,15 @@ class PodProtobufTest {
                 .isInstanceOf(IOException.class);
     }
 
+    @Test
+    void aRuleFromANewerServerIsNotPassedOver() throws IOException {
+        // A pod whose spec (2) has an affinity (18) with a field 9.
+        byte[] pod = {'k', '8', 's', 0, 18, 8, 18, 6, (byte) 0x92, 1, 3, 74, 1, 'x'};
+
+        assertThat(Protobuf.document(pod, "Pod").get("spec").get("affinity").unknownKeys(List.of()))
+                .containsExactly("field 9");
+    }
+
     private static List<Pod> pods(Lane lane, String form) {
         List<Pod> pods = new ArrayList<>();
         Listing.of(lane, Kind.POD, form, item -> {

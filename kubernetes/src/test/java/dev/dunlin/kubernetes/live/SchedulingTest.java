@@ -12,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 class SchedulingTest extends OnControlPlane {
@@ -100,6 +101,26 @@ class SchedulingTest extends OnControlPlane {
         Map<String, String> nodes = nodes();
         assertThat(nodes.keySet().stream().map(pod -> pod.substring(0, 3) + nodes.get(pod)))
                 .containsExactlyInAnyOrder("agea", "ageb", "agec", "weba", "weba", "webb", "webb", "webc", "webc");
+    }
+
+    @Test
+    void manyReplicasStillGoToTheZoneThatTheyPrefer() {
+        for (int node = 0; node < 8; node++) {
+            kube.create(
+                    Kube.NODES,
+                    Fakes.with(
+                            Fakes.node("n" + node, 100_000, 65_536),
+                            "{metadata: {labels: {'topology.kubernetes.io/zone': 'z" + node / 6 + "'}}}"));
+        }
+        addPods(90, "web", 0, """
+                {metadata: {ownerReferences: [{apiVersion: 'apps/v1', kind: 'StatefulSet', name: 'web', uid: 'u', controller: true}]},
+                 spec: {affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1,
+                   preference: {matchExpressions: [{key: 'topology.kubernetes.io/zone', operator: 'In', values: ['z0']}]}}]}}}}""");
+        start();
+
+        awaitAllBound(90);
+
+        assertThat(Set.copyOf(nodes().values())).containsExactlyInAnyOrder("n0", "n1", "n2", "n3", "n4", "n5");
     }
 
     @Test

@@ -1,21 +1,21 @@
 package dev.dunlin.pool.api;
 
-import java.math.BigDecimal;
-import java.util.stream.Collectors;
-import java.time.Duration;
-import java.time.Instant;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.dunlin.pool.jobs.JobAd;
 import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.JobState;
-import com.fasterxml.jackson.annotation.JsonInclude;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.jobs.Status;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A job as it is shown to every user of the pool, and so without its environment. Times are RFC 3339.
@@ -54,7 +54,8 @@ public record JobView(
         Status.Run run = status.run();
         Status.Result result = status.result();
         Instant ended = status.ended();
-        String reason = Stream.of(status.next() == null ? status.reason() : "stopping: " + status.reason(), waitingReason)
+        String reason = Stream.of(
+                        status.next() == null ? status.reason() : "stopping: " + status.reason(), waitingReason)
                 .filter(part -> part != null && !part.isEmpty())
                 .collect(Collectors.joining("; "));
         return new JobView(

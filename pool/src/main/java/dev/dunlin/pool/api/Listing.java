@@ -1,26 +1,26 @@
 package dev.dunlin.pool.api;
 
-import java.util.ArrayList;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import dev.dunlin.classad.ClassAd;
 import dev.dunlin.classad.ClassAdException;
 import dev.dunlin.classad.Expression;
-import dev.dunlin.runtime.input.Field;
-import dev.dunlin.runtime.input.InputException;
+import dev.dunlin.classad.Value;
 import dev.dunlin.pool.jobs.JobAd;
 import dev.dunlin.pool.jobs.JobId;
-import dev.dunlin.pool.store.JobRecords;
 import dev.dunlin.pool.jobs.JobState;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import dev.dunlin.pool.jobs.PoolJob;
+import dev.dunlin.pool.store.JobRecords;
+import dev.dunlin.runtime.input.Field;
+import dev.dunlin.runtime.input.InputException;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import dev.dunlin.pool.jobs.PoolJob;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
 import java.util.TreeSet;
-import dev.dunlin.classad.Value;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** Reads one page of jobs from the records. */
 final class Listing implements JobRecords.Reader {
@@ -60,14 +60,19 @@ final class Listing implements JobRecords.Reader {
     /** In order, and without the jobs whose whole submission is named. */
     static List<JobId> distinct(List<JobId> ids) {
         Set<JobId> all = new TreeSet<>(ids);
-        return all.stream().filter(id -> id.index() == JobId.WHOLE || !all.contains(JobId.whole(id.submission()))).toList();
+        return all.stream()
+                .filter(id -> id.index() == JobId.WHOLE || !all.contains(JobId.whole(id.submission())))
+                .toList();
     }
 
     @Override
     public boolean take(PoolJob job, long version) {
-        boolean wanted = (!query.finished() || job.state().isFinal()) && (constraint == null || evaluate(constraint, JobAd.of(job)).isTrue());
+        boolean wanted = (!query.finished() || job.state().isFinal())
+                && (constraint == null || evaluate(constraint, JobAd.of(job)).isTrue());
         if ((wanted && jobs.size() == query.limit()) || (seen++ > 0 && System.nanoTime() - began > LONGEST_NANOS)) {
-            next = query.finished() && query.ids().isEmpty() ? Long.toString(version + 1) : job.id().toString();
+            next = query.finished() && query.ids().isEmpty()
+                    ? Long.toString(version + 1)
+                    : job.id().toString();
             return false;
         }
         if (wanted) {
@@ -77,11 +82,18 @@ final class Listing implements JobRecords.Reader {
     }
 
     List<JobId> waiting() {
-        return jobs.stream().filter(job -> job.state() == JobState.WAITING).map(PoolJob::id).toList();
+        return jobs.stream()
+                .filter(job -> job.state() == JobState.WAITING)
+                .map(PoolJob::id)
+                .toList();
     }
 
     PoolAccess.Page page(Map<JobId, String> reasons) {
-        return new PoolAccess.Page(jobs.stream().map(job -> JobView.of(job, reasons.get(job.id()), attributesOf(job))).toList(), next);
+        return new PoolAccess.Page(
+                jobs.stream()
+                        .map(job -> JobView.of(job, reasons.get(job.id()), attributesOf(job)))
+                        .toList(),
+                next);
     }
 
     private @Nullable Map<String, JsonNode> attributesOf(PoolJob job) {

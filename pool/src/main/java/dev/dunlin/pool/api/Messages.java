@@ -1,9 +1,9 @@
 package dev.dunlin.pool.api;
 
 import dev.dunlin.pool.jobs.JobId;
+import dev.dunlin.pool.store.Tokens;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import dev.dunlin.pool.store.Tokens;
 
 /** The bodies of requests and answers that are not some other record as it is. */
 final class Messages {
@@ -11,7 +11,10 @@ final class Messages {
     static final String OFFSET_HEADER = "Dunlin-Offset";
 
     /** @param all in place of ids, every job of the caller's */
-    record Selection(@Nullable List<JobId> ids, boolean all, @Nullable String queue) {}
+    record Selection(
+            @Nullable List<JobId> ids,
+            boolean all,
+            @Nullable String queue) {}
 
     record Reservation(long number) {}
 

@@ -1,20 +1,20 @@
 package dev.dunlin.pool.api;
 
+import dev.dunlin.pool.jobs.JobId;
+import dev.dunlin.pool.jobs.JobState;
+import dev.dunlin.pool.jobs.Submission;
 import dev.dunlin.pool.scheduling.Action;
-import java.nio.file.attribute.BasicFileAttributes;
+import dev.dunlin.pool.scheduling.Pool;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
-import java.io.IOException;
-import dev.dunlin.pool.jobs.JobId;
-import dev.dunlin.pool.jobs.JobState;
 import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
-import dev.dunlin.pool.scheduling.Pool;
-import dev.dunlin.pool.jobs.Submission;
 
 /**
  * What commands ask of a pool. Bad input is an {@code InputException}, and any other failure a {@code PoolException}.
@@ -28,7 +28,13 @@ public interface PoolAccess {
      * @param attributes expressions to evaluate for each job
      * @param cursor from the page before, or empty
      */
-    record Query(List<JobId> ids, boolean finished, @Nullable String constraint, List<String> attributes, int limit, String cursor) {
+    record Query(
+            List<JobId> ids,
+            boolean finished,
+            @Nullable String constraint,
+            List<String> attributes,
+            int limit,
+            String cursor) {
         public static final int LONGEST_PAGE = 5_000;
 
         public static Query of(List<JobId> ids, int limit) {
@@ -67,7 +73,8 @@ public interface PoolAccess {
 
         /** What has no size, such as a pipe, is not opened. */
         public static Output of(Path file, long offset, long keptBytes, LinkOption... links) throws IOException {
-            long size = Files.readAttributes(file, BasicFileAttributes.class, links).size();
+            long size =
+                    Files.readAttributes(file, BasicFileAttributes.class, links).size();
             long start = Math.max(offset, size - keptBytes);
             ByteBuffer bytes = ByteBuffer.allocate((int) Math.max(0, Math.min(LARGEST_BYTES, size - start)));
             if (bytes.hasRemaining()) {
@@ -80,10 +87,21 @@ public interface PoolAccess {
     }
 
     /** CPU is in thousandths of a core, memory and disk in bytes. */
-    record NodeView(String name, int running, Map<String, Long> capacity, Map<String, Long> used, Map<String, String> attributes) {}
+    record NodeView(
+            String name,
+            int running,
+            Map<String, Long> capacity,
+            Map<String, Long> used,
+            Map<String, String> attributes) {}
 
     /** Each includes the queues below it. */
-    record QueueView(String name, double weight, Map<String, Long> used, Map<String, Long> pending, Map<String, Long> guarantee, Map<String, Long> limit) {}
+    record QueueView(
+            String name,
+            double weight,
+            Map<String, Long> used,
+            Map<String, Long> pending,
+            Map<String, Long> guarantee,
+            Map<String, Long> limit) {}
 
     /** A number for a submission that needs to know its own. */
     long reserve();

@@ -1,33 +1,34 @@
 package dev.dunlin.pool.api;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.dunlin.pool.jobs.JobId;
+import dev.dunlin.pool.jobs.PoolException;
+import dev.dunlin.pool.jobs.PoolJson;
+import dev.dunlin.pool.jobs.Submission;
 import dev.dunlin.pool.scheduling.Action;
-import java.nio.ByteBuffer;
+import dev.dunlin.pool.scheduling.Pool;
+import dev.dunlin.pool.store.Tokens;
 import dev.dunlin.runtime.input.Field;
+import dev.dunlin.runtime.input.InputException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.net.HttpRetryException;
 import java.net.HttpURLConnection;
-import javax.net.ssl.HttpsURLConnection;
-import java.io.IOException;
-import dev.dunlin.runtime.input.InputException;
-import java.io.InputStream;
-import dev.dunlin.pool.jobs.JobId;
+import java.net.Proxy;
+import java.net.URI;
+import java.net.URLEncoder;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import java.io.OutputStream;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import dev.dunlin.pool.scheduling.Pool;
-import dev.dunlin.pool.jobs.PoolException;
-import dev.dunlin.pool.jobs.PoolJson;
-import java.net.Proxy;
+import javax.net.ssl.HttpsURLConnection;
 import javax.net.ssl.SSLSocketFactory;
-import dev.dunlin.pool.jobs.Submission;
-import dev.dunlin.pool.store.Tokens;
-import java.net.URI;
-import java.net.URLEncoder;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import org.jspecify.annotations.Nullable;
 
 /** A pool's server, over HTTP. */
 public final class PoolClient implements PoolAccess {
@@ -40,11 +41,15 @@ public final class PoolClient implements PoolAccess {
 
     /** @param url as {@code token issue} gives it */
     public PoolClient(String url, String token) {
-        Matcher parts = Pattern.compile("(https?://(\\[[0-9a-fA-F:.]+]|[\\w.-]+)(?::\\d{1,5})?)/?(?:#(\\p{XDigit}{64}))?").matcher(url.strip());
+        Matcher parts = Pattern.compile(
+                        "(https?://(\\[[0-9a-fA-F:.]+]|[\\w.-]+)(?::\\d{1,5})?)/?(?:#(\\p{XDigit}{64}))?")
+                .matcher(url.strip());
         if (!parts.matches()) {
-            throw new InputException("DUNLIN_SERVER: " + Field.quote(url) + " is not an address such as http://127.0.0.1:9618");
+            throw new InputException(
+                    "DUNLIN_SERVER: " + Field.quote(url) + " is not an address such as http://127.0.0.1:9618");
         }
-        if (!url.strip().startsWith("https") && !parts.group(2).matches("localhost|127(\\.\\d+){3}|\\[(::|(0:){7})1]")) {
+        if (!url.strip().startsWith("https")
+                && !parts.group(2).matches("localhost|127(\\.\\d+){3}|\\[(::|(0:){7})1]")) {
             throw new InputException("DUNLIN_SERVER: a token goes to another machine only over https");
         }
         if (!token.strip().matches("[!-~]+")) {
@@ -55,9 +60,21 @@ public final class PoolClient implements PoolAccess {
         pinned = parts.group(3) == null ? null : Tls.pinnedTo(parts.group(3));
     }
 
+    /** Loads the JSON code on another thread, which takes as long as reading a command line does. */
+    public static void loadAhead() {
+        Thread loader = new Thread(() -> {
+            PoolJson.MAPPER.readerFor(Page.class);
+            PoolJson.MAPPER.readerFor(Tally.class);
+            PoolJson.MAPPER.writerFor(Messages.Ids.class);
+        });
+        loader.setDaemon(true);
+        loader.start();
+    }
+
     @Override
     public long reserve() {
-        return call("POST", "reservations", Map.of(), Messages.Reservation.class).number();
+        return call("POST", "reservations", Map.of(), Messages.Reservation.class)
+                .number();
     }
 
     @Override
@@ -67,10 +84,12 @@ public final class PoolClient implements PoolAccess {
 
     @Override
     public Page jobs(Query query) {
-        StringBuilder path = new StringBuilder("jobs?limit=" + query.limit() + "&finished=" + query.finished() + "&cursor=" + encoded(query.cursor()));
+        StringBuilder path = new StringBuilder(
+                "jobs?limit=" + query.limit() + "&finished=" + query.finished() + "&cursor=" + encoded(query.cursor()));
         query.ids().forEach(id -> path.append("&id=").append(id));
         query.attributes().forEach(attribute -> path.append("&attribute=").append(encoded(attribute)));
-        Optional.ofNullable(query.constraint()).ifPresent(constraint -> path.append("&constraint=").append(encoded(constraint)));
+        Optional.ofNullable(query.constraint())
+                .ifPresent(constraint -> path.append("&constraint=").append(encoded(constraint)));
         return call("GET", path.toString(), null, Page.class);
     }
 
@@ -106,7 +125,12 @@ public final class PoolClient implements PoolAccess {
 
     @Override
     public List<JobId> act(Action action, @Nullable List<JobId> ids, String queue) {
-        return call("POST", "jobs/" + action.name().toLowerCase(Locale.ROOT), new Messages.Selection(ids, ids == null, queue), Messages.Ids.class).ids();
+        return call(
+                        "POST",
+                        "jobs/" + action.name().toLowerCase(Locale.ROOT),
+                        new Messages.Selection(ids, ids == null, queue),
+                        Messages.Ids.class)
+                .ids();
     }
 
     @Override
@@ -133,7 +157,8 @@ public final class PoolClient implements PoolAccess {
 
     private <T> T call(String method, String path, @Nullable Object body, Class<T> type) {
         try {
-            return PoolJson.MAPPER.readValue(exchange(method, path, body).bytes().array(), type);
+            return PoolJson.MAPPER.readValue(
+                    exchange(method, path, body).bytes().array(), type);
         } catch (IOException malformed) {
             throw PoolException.failed("what " + base + " answered is not a pool's answer");
         }
@@ -146,7 +171,8 @@ public final class PoolClient implements PoolAccess {
             if (body != null) {
                 byte[] bytes = PoolJson.MAPPER.writeValueAsBytes(body);
                 if (bytes.length > Submission.LARGEST_BYTES) {
-                    throw new InputException("the jobs take more than " + (Submission.LARGEST_BYTES >> 20) + " MiB to describe; submit them in parts");
+                    throw new InputException("the jobs take more than " + (Submission.LARGEST_BYTES >> 20)
+                            + " MiB to describe; submit them in parts");
                 }
                 connection.setDoOutput(true);
                 // This also keeps Java from sending a request again by itself, which could queue jobs twice.
@@ -160,19 +186,24 @@ public final class PoolClient implements PoolAccess {
                 throw refusal(connection);
             }
             try (InputStream in = connection.getInputStream()) {
-                return new Output(connection.getHeaderFieldLong(Messages.OFFSET_HEADER, 0), ByteBuffer.wrap(in.readAllBytes()));
+                return new Output(
+                        connection.getHeaderFieldLong(Messages.OFFSET_HEADER, 0), ByteBuffer.wrap(in.readAllBytes()));
             }
         } catch (HttpRetryException unauthorised) {
             throw badToken();
         } catch (IOException failure) {
             throw new PoolException(
                     PoolException.Kind.UNREACHABLE,
-                    "no answer from the server at " + base + ": " + failure.getMessage() + (sent && path.equals("submissions") ? "; 'dunlin jobs' shows whether it queued the jobs" : ""));
+                    "no answer from the server at " + base + ": " + failure.getMessage()
+                            + (sent && path.equals("submissions")
+                                    ? "; 'dunlin jobs' shows whether it queued the jobs"
+                                    : ""));
         }
     }
 
     private HttpURLConnection open(String method, String path) throws IOException {
-        HttpURLConnection connection = (HttpURLConnection) URI.create(base + Messages.ROOT + path).toURL().openConnection(Proxy.NO_PROXY);
+        HttpURLConnection connection = (HttpURLConnection)
+                URI.create(base + Messages.ROOT + path).toURL().openConnection(Proxy.NO_PROXY);
         if (pinned != null && connection instanceof HttpsURLConnection secure) {
             secure.setSSLSocketFactory(pinned);
             // The fingerprint has already named the server more exactly than a host name could.
@@ -208,7 +239,9 @@ public final class PoolClient implements PoolAccess {
     }
 
     private PoolException badToken() {
-        return new PoolException(PoolException.Kind.FORBIDDEN, "the server at " + base + " does not accept this token; it is wrong or has been revoked");
+        return new PoolException(
+                PoolException.Kind.FORBIDDEN,
+                "the server at " + base + " does not accept this token; it is wrong or has been revoked");
     }
 
     private static String encoded(String text) {

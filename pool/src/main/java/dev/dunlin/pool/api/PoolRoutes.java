@@ -1,37 +1,38 @@
 package dev.dunlin.pool.api;
 
-import dev.dunlin.pool.machine.Accounts;
-import dev.dunlin.pool.scheduling.Action;
-import java.io.ByteArrayInputStream;
-import dev.dunlin.pool.scheduling.Caller;
-import java.util.function.Consumer;
-import io.javalin.http.Context;
-import dev.dunlin.pool.store.Database;
-import dev.dunlin.runtime.input.Field;
-import java.util.function.Function;
-import dev.dunlin.pool.store.Home;
-import io.javalin.http.HttpStatus;
-import java.io.IOException;
-import dev.dunlin.runtime.input.InputException;
-import dev.dunlin.pool.jobs.JobId;
+import static dev.dunlin.pool.api.Messages.ROOT;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.core.JsonProcessingException;
-import java.util.List;
-import java.util.Locale;
-import java.security.MessageDigest;
-import java.util.Objects;
-import java.util.Optional;
-import dev.dunlin.pool.scheduling.Pool;
+import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.PoolException;
 import dev.dunlin.pool.jobs.PoolJson;
 import dev.dunlin.pool.jobs.Submission;
-import java.util.function.Supplier;
+import dev.dunlin.pool.machine.Accounts;
+import dev.dunlin.pool.scheduling.Action;
+import dev.dunlin.pool.scheduling.Caller;
+import dev.dunlin.pool.scheduling.Pool;
+import dev.dunlin.pool.store.Database;
+import dev.dunlin.pool.store.Home;
 import dev.dunlin.pool.store.Tokens;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-import static dev.dunlin.pool.api.Messages.ROOT;
+import dev.dunlin.runtime.input.Field;
+import dev.dunlin.runtime.input.InputException;
 import io.javalin.config.RoutesConfig;
+import io.javalin.http.Context;
 import io.javalin.http.HttpResponseException;
+import io.javalin.http.HttpStatus;
 import io.javalin.http.UnauthorizedResponse;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.security.MessageDigest;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
 
 /** The pool's HTTP API. It runs commands, so every request needs a token. */
 public final class PoolRoutes implements Consumer<RoutesConfig> {
@@ -57,33 +58,57 @@ public final class PoolRoutes implements Consumer<RoutesConfig> {
     @Override
     public void accept(RoutesConfig routes) {
         routes.before(ROOT + "*", context -> context.attribute(CALLER, authenticate(context)));
-        routes.post(ROOT + "reservations", context -> reply(context, new Messages.Reservation(service(context).reserve())));
+        routes.post(
+                ROOT + "reservations",
+                context ->
+                        reply(context, new Messages.Reservation(service(context).reserve())));
         routes.post(ROOT + "submissions", this::submit);
-        routes.get(ROOT + "submissions/{id}/changes", context -> reply(context, service(context).changes(idOf(context).submission(), number(context, "version", 0))));
+        routes.get(
+                ROOT + "submissions/{id}/changes",
+                context -> reply(
+                        context, service(context).changes(idOf(context).submission(), number(context, "version", 0))));
         routes.get(ROOT + "jobs", context -> reply(context, service(context).jobs(queryOf(context))));
         routes.get(ROOT + "jobs/{id}/stdout", context -> output(context, false));
         routes.get(ROOT + "jobs/{id}/stderr", context -> output(context, true));
         routes.delete(ROOT + "jobs/{id}/output", context -> service(context).discardOutput(idOf(context)));
-        routes.post(ROOT + "tallies", context -> reply(context, service(context).tally(idsOf(body(context, Messages.Selection.class)))));
-        routes.get(ROOT + "waits", context -> reply(context, new Messages.Ids(service(context).notAwaited())));
-        routes.post(ROOT + "waits", context -> service(context).markAwaited(idsOf(body(context, Messages.Selection.class))));
+        routes.post(
+                ROOT + "tallies",
+                context -> reply(context, service(context).tally(idsOf(body(context, Messages.Selection.class)))));
+        routes.get(
+                ROOT + "waits",
+                context -> reply(context, new Messages.Ids(service(context).notAwaited())));
+        routes.post(
+                ROOT + "waits",
+                context -> service(context).markAwaited(idsOf(body(context, Messages.Selection.class))));
         for (Action action : Action.values()) {
             routes.post(ROOT + "jobs/" + action.name().toLowerCase(Locale.ROOT), context -> {
                 Messages.Selection selection = body(context, Messages.Selection.class);
                 String queue = Objects.requireNonNullElse(selection.queue(), "");
-                reply(context, new Messages.Ids(service(context).act(action, selection.all() ? null : idsOf(selection), queue)));
+                reply(
+                        context,
+                        new Messages.Ids(
+                                service(context).act(action, selection.all() ? null : idsOf(selection), queue)));
             });
         }
-        routes.get(ROOT + "nodes", context -> reply(context, new Messages.Nodes(service(context).nodes())));
-        routes.get(ROOT + "queues", context -> reply(context, new Messages.Queues(service(context).queues())));
-        routes.get(ROOT + "tokens", context -> reply(context, new Messages.Holders(administer(context, Tokens::holders))));
-        routes.put(ROOT + "tokens/{user}", context -> reply(context, administer(context, tokens -> issue(tokens, context.pathParam("user")))));
+        routes.get(
+                ROOT + "nodes",
+                context -> reply(context, new Messages.Nodes(service(context).nodes())));
+        routes.get(
+                ROOT + "queues",
+                context -> reply(context, new Messages.Queues(service(context).queues())));
+        routes.get(
+                ROOT + "tokens", context -> reply(context, new Messages.Holders(administer(context, Tokens::holders))));
+        routes.put(
+                ROOT + "tokens/{user}",
+                context -> reply(context, administer(context, tokens -> issue(tokens, context.pathParam("user")))));
         routes.delete(ROOT + "tokens/{user}", context -> {
             if (!administer(context, tokens -> tokens.revoke(context.pathParam("user")))) {
                 throw new InputException(Field.quote(context.pathParam("user")) + " has no token");
             }
         });
-        routes.exception(HttpResponseException.class, (refusal, context) -> problem(context, HttpStatus.forStatus(refusal.getStatus()), refusal));
+        routes.exception(
+                HttpResponseException.class,
+                (refusal, context) -> problem(context, HttpStatus.forStatus(refusal.getStatus()), refusal));
         routes.exception(Exception.class, (failure, context) -> problem(context, statusOf(failure), failure));
     }
 
@@ -117,7 +142,8 @@ public final class PoolRoutes implements Consumer<RoutesConfig> {
         context.header(Messages.OFFSET_HEADER, Long.toString(output.offset()))
                 .header("X-Content-Type-Options", "nosniff")
                 .contentType("application/octet-stream")
-                .result(new ByteArrayInputStream(output.bytes().array(), 0, output.bytes().limit()));
+                .result(new ByteArrayInputStream(
+                        output.bytes().array(), 0, output.bytes().limit()));
     }
 
     private IssuedToken issue(Tokens tokens, String user) {
@@ -178,10 +204,12 @@ public final class PoolRoutes implements Consumer<RoutesConfig> {
     private static <T> T body(Context context, Class<T> type) throws IOException {
         long length = context.req().getContentLengthLong();
         if (length < 0 || length > Submission.LARGEST_BYTES) {
-            throw new InputException("a request needs a Content-Length, of at most " + (Submission.LARGEST_BYTES >> 20) + " MiB");
+            throw new InputException(
+                    "a request needs a Content-Length, of at most " + (Submission.LARGEST_BYTES >> 20) + " MiB");
         }
         try {
-            return Optional.ofNullable(PoolJson.MAPPER.readValue(context.req().getInputStream(), type)).orElseThrow(() -> new InputException("the request is null"));
+            return Optional.ofNullable(PoolJson.MAPPER.readValue(context.req().getInputStream(), type))
+                    .orElseThrow(() -> new InputException("the request is null"));
         } catch (JsonProcessingException malformed) {
             throw new InputException("the request is malformed: " + malformed.getOriginalMessage());
         }
@@ -206,7 +234,12 @@ public final class PoolRoutes implements Consumer<RoutesConfig> {
         if (status == HttpStatus.INTERNAL_SERVER_ERROR) {
             log.accept(context.method() + " " + context.path() + " failed: " + failure);
         }
-        reply(context.status(status), new Messages.Problem(status.getCode(), status.getMessage(), Objects.requireNonNullElse(failure.getMessage(), failure.toString())));
+        reply(
+                context.status(status),
+                new Messages.Problem(
+                        status.getCode(),
+                        status.getMessage(),
+                        Objects.requireNonNullElse(failure.getMessage(), failure.toString())));
         context.contentType("application/problem+json");
     }
 }

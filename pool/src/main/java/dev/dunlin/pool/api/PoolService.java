@@ -1,33 +1,33 @@
 package dev.dunlin.pool.api;
 
-import dev.dunlin.pool.scheduling.Action;
-import java.util.ArrayList;
-import java.nio.ByteBuffer;
-import dev.dunlin.pool.scheduling.Caller;
-import dev.dunlin.pool.store.Database;
-import java.time.Duration;
-import java.util.function.Function;
-import dev.dunlin.pool.store.Home;
-import java.io.IOException;
 import dev.dunlin.pool.jobs.JobId;
-import dev.dunlin.pool.store.JobRecords;
-import dev.dunlin.pool.store.JobStore;
-import dev.dunlin.pool.processes.KeptOutput;
-import java.nio.file.LinkOption;
-import java.util.LinkedHashMap;
-import java.util.List;
-import dev.dunlin.pool.machine.Machine;
-import java.util.Map;
-import java.nio.file.NoSuchFileException;
-import org.jspecify.annotations.Nullable;
-import dev.dunlin.runtime.backend.Order;
-import java.nio.file.Path;
-import dev.dunlin.pool.scheduling.Pool;
 import dev.dunlin.pool.jobs.PoolException;
 import dev.dunlin.pool.jobs.PoolJob;
-import java.util.stream.Stream;
 import dev.dunlin.pool.jobs.Submission;
+import dev.dunlin.pool.machine.Machine;
+import dev.dunlin.pool.processes.KeptOutput;
+import dev.dunlin.pool.scheduling.Action;
+import dev.dunlin.pool.scheduling.Caller;
+import dev.dunlin.pool.scheduling.Pool;
+import dev.dunlin.pool.store.Database;
+import dev.dunlin.pool.store.Home;
+import dev.dunlin.pool.store.JobRecords;
+import dev.dunlin.pool.store.JobStore;
+import dev.dunlin.runtime.backend.Order;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Answers one caller from the database and, for what only a loop can do, from the pool that runs in this process. */
 public final class PoolService implements PoolAccess {
@@ -58,7 +58,10 @@ public final class PoolService implements PoolAccess {
     public Page jobs(Query query) {
         Listing listing = read(records -> new Listing(query, records));
         List<JobId> waiting = listing.waiting();
-        return listing.page(pool == null || waiting.isEmpty() ? Map.of() : pool.reasons(waiting, REASON_PATIENCE.plusMillis(waiting.size())));
+        return listing.page(
+                pool == null || waiting.isEmpty()
+                        ? Map.of()
+                        : pool.reasons(waiting, REASON_PATIENCE.plusMillis(waiting.size())));
     }
 
     @Override
@@ -68,8 +71,12 @@ public final class PoolService implements PoolAccess {
         return read(records -> {
             caller.requireOwnerOf(records.require(JobId.whole(submission)));
             records.changed(submission, version, (job, itsVersion) -> {
-                boolean kept = job.spec().streams().unnamed() != Order.Unnamed.INHERITED && job.status().run() != null;
-                changes.add(new Change(JobView.of(job, null, null), kept ? fileOf(job, false).toFile().length() : 0, kept ? fileOf(job, true).toFile().length() : 0));
+                boolean kept = job.spec().streams().unnamed() != Order.Unnamed.INHERITED
+                        && job.status().run() != null;
+                changes.add(new Change(
+                        JobView.of(job, null, null),
+                        kept ? fileOf(job, false).toFile().length() : 0,
+                        kept ? fileOf(job, true).toFile().length() : 0));
                 latest[0] = itsVersion;
                 return changes.size() < Query.LONGEST_PAGE;
             });
@@ -83,10 +90,14 @@ public final class PoolService implements PoolAccess {
         return read(records -> {
             distinct.forEach(records::require);
             // In this order, what is said to have finished is counted as finished.
-            List<JobId> unfinished = distinct.stream().filter(id -> records.firstUnfinished(id).isPresent()).toList();
+            List<JobId> unfinished = distinct.stream()
+                    .filter(id -> records.firstUnfinished(id).isPresent())
+                    .toList();
             Map<String, Integer> states = new LinkedHashMap<>();
-            (ids.isEmpty() ? records.countUnfinished() : records.count(distinct)).forEach((state, count) -> states.put(state.word(), count));
-            return new Tally(states, unfinished, pool == null && !unfinished.stream().allMatch(records::belongsToARun));
+            (ids.isEmpty() ? records.countUnfinished() : records.count(distinct))
+                    .forEach((state, count) -> states.put(state.word(), count));
+            return new Tally(
+                    states, unfinished, pool == null && !unfinished.stream().allMatch(records::belongsToARun));
         });
     }
 
@@ -138,7 +149,8 @@ public final class PoolService implements PoolAccess {
         machine.ad().forEach((name, expression) -> attributes.put(name, expression.source()));
         Map<String, Long> used = new TreeMap<>();
         now.usage().forEach(usage -> used.put(usage.resource(), usage.used()));
-        return List.of(new NodeView(machine.node().name(), now.running(), machine.node().capacity().amounts(), used, attributes));
+        return List.of(new NodeView(
+                machine.node().name(), now.running(), machine.node().capacity().amounts(), used, attributes));
     }
 
     @Override
@@ -153,7 +165,8 @@ public final class PoolService implements PoolAccess {
     }
 
     private Path fileOf(PoolJob job, boolean error) {
-        return KeptOutput.file(home.accountDirectory(job.origin().account()), job.id().toString(), error);
+        return KeptOutput.file(
+                home.accountDirectory(job.origin().account()), job.id().toString(), error);
     }
 
     private <T> T read(Function<JobRecords, T> question) {

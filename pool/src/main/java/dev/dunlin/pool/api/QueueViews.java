@@ -1,15 +1,15 @@
 package dev.dunlin.pool.api;
 
-import dev.dunlin.engine.policy.Allotment;
 import dev.dunlin.engine.cluster.Balance;
+import dev.dunlin.engine.cluster.Resources;
+import dev.dunlin.engine.policy.Allotment;
+import dev.dunlin.engine.policy.Queue;
+import dev.dunlin.engine.policy.Terms;
+import dev.dunlin.pool.scheduling.Pool;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import dev.dunlin.pool.scheduling.Pool;
-import dev.dunlin.engine.cluster.Resources;
-import dev.dunlin.engine.policy.Terms;
 import java.util.TreeMap;
-import dev.dunlin.engine.policy.Queue;
 
 /** The queues of the policy and those made on demand, with what they hold. */
 final class QueueViews {
@@ -24,7 +24,8 @@ final class QueueViews {
         for (Balance balance : snapshot.balances()) {
             if (balance.holder() == Balance.Holder.QUEUE && !balance.queue().isEmpty()) {
                 balances.put(balance.queue(), balance);
-                Queue parent = listed.get(balance.queue().substring(0, Math.max(0, balance.queue().lastIndexOf('.'))));
+                Queue parent = listed.get(
+                        balance.queue().substring(0, Math.max(0, balance.queue().lastIndexOf('.'))));
                 Queue template = parent == null ? null : parent.template();
                 terms.putIfAbsent(balance.queue(), template == null ? Terms.NONE : template.terms());
             }
@@ -57,7 +58,9 @@ final class QueueViews {
 
     private Map<String, Long> amountsOf(Allotment allotment) {
         Map<String, Long> amounts = new TreeMap<>(allotment.units());
-        capacity.amounts().forEach((resource, whole) -> allotment.amount(resource, whole).ifPresent(amount -> amounts.put(resource, amount)));
+        capacity.amounts()
+                .forEach((resource, whole) ->
+                        allotment.amount(resource, whole).ifPresent(amount -> amounts.put(resource, amount)));
         return amounts;
     }
 }

@@ -1,17 +1,17 @@
 package dev.dunlin.pool.api;
 
-import java.nio.file.Files;
-import java.util.HashMap;
-import dev.dunlin.pool.store.Home;
-import java.io.IOException;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import java.util.Map;
-import java.nio.file.NoSuchFileException;
-import java.util.Optional;
 import dev.dunlin.pool.jobs.PoolException;
 import dev.dunlin.pool.processes.ProcessIdentity;
+import dev.dunlin.pool.store.Home;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
 
 /**
  * Where a running server is, as it writes that into its home.
@@ -31,8 +31,13 @@ public record ServerAddress(String url, ProcessIdentity process) {
                     fields.put(json.currentName(), json.getText());
                 }
             }
-            ProcessIdentity process = new ProcessIdentity(fields.getOrDefault("boot", ""), Integer.parseInt(fields.getOrDefault("pid", "0")), Long.parseLong(fields.getOrDefault("start_ticks", "0")));
-            return process.isAlive() ? Optional.of(new ServerAddress(fields.getOrDefault("url", ""), process)) : Optional.empty();
+            ProcessIdentity process = new ProcessIdentity(
+                    fields.getOrDefault("boot", ""),
+                    Integer.parseInt(fields.getOrDefault("pid", "0")),
+                    Long.parseLong(fields.getOrDefault("start_ticks", "0")));
+            return process.isAlive()
+                    ? Optional.of(new ServerAddress(fields.getOrDefault("url", ""), process))
+                    : Optional.empty();
         } catch (NoSuchFileException none) {
             return Optional.empty();
         } catch (IOException failure) {
@@ -41,6 +46,8 @@ public record ServerAddress(String url, ProcessIdentity process) {
     }
 
     public static PoolException noServer(Home home) {
-        return new PoolException(PoolException.Kind.UNREACHABLE, "no server is up for " + home.directory() + "; start one with 'dunlin serve'");
+        return new PoolException(
+                PoolException.Kind.UNREACHABLE,
+                "no server is up for " + home.directory() + "; start one with 'dunlin serve'");
     }
 }

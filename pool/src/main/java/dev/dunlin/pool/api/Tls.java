@@ -1,20 +1,21 @@
 package dev.dunlin.pool.api;
 
-import java.security.cert.CertificateException;
-import java.nio.file.Files;
-import java.security.GeneralSecurityException;
-import dev.dunlin.pool.store.Home;
-import java.io.IOException;
-import javax.net.ssl.KeyManagerFactory;
-import java.security.KeyStore;
-import java.nio.file.Path;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.dunlin.pool.jobs.PoolException;
+import dev.dunlin.pool.store.Home;
+import dev.dunlin.pool.store.Tokens;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
+import java.security.cert.CertificateException;
+import java.security.cert.X509Certificate;
+import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLSocketFactory;
-import dev.dunlin.pool.store.Tokens;
 import javax.net.ssl.TrustManager;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.security.cert.X509Certificate;
 import javax.net.ssl.X509TrustManager;
 
 /** The server's own certificate, which clients know by its fingerprint. */
@@ -34,7 +35,10 @@ public record Tls(SSLContext context, String fingerprint) {
             keys.init(store, PASSWORD.toCharArray());
             SSLContext context = SSLContext.getInstance("TLS");
             context.init(keys.getKeyManagers(), null, null);
-            return new Tls(context, Tokens.digestOf(store.getCertificate(store.aliases().nextElement()).getEncoded()));
+            return new Tls(
+                    context,
+                    Tokens.digestOf(
+                            store.getCertificate(store.aliases().nextElement()).getEncoded()));
         } catch (IOException | GeneralSecurityException failure) {
             throw PoolException.failed("cannot use " + home.path(FILE) + ": " + failure.getMessage());
         }
@@ -75,8 +79,23 @@ public record Tls(SSLContext context, String fingerprint) {
         Path file = directory.resolve(FILE);
         try {
             Process tool = new ProcessBuilder(
-                            Path.of(System.getProperty("java.home"), "bin", "keytool").toString(), "-genkeypair", "-keyalg", "EC", "-dname", "CN=dunlin", "-validity", "36500",
-                            "-alias", "server", "-storetype", "PKCS12", "-storepass", PASSWORD, "-keystore", file.toString())
+                            Path.of(System.getProperty("java.home"), "bin", "keytool")
+                                    .toString(),
+                            "-genkeypair",
+                            "-keyalg",
+                            "EC",
+                            "-dname",
+                            "CN=dunlin",
+                            "-validity",
+                            "36500",
+                            "-alias",
+                            "server",
+                            "-storetype",
+                            "PKCS12",
+                            "-storepass",
+                            PASSWORD,
+                            "-keystore",
+                            file.toString())
                     .redirectErrorStream(true)
                     .start();
             String said = new String(tool.getInputStream().readAllBytes(), UTF_8);

@@ -1,7 +1,7 @@
 package dev.dunlin.pool.jobs;
 
-import java.nio.file.Files;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** This machine's name and kind, in HTCondor's words. */

@@ -1,15 +1,15 @@
 package dev.dunlin.pool.jobs;
 
-import java.math.BigDecimal;
 import dev.dunlin.classad.ClassAd;
-import java.time.Duration;
 import dev.dunlin.classad.Expression;
-import java.time.Instant;
 import dev.dunlin.classad.Matchmaker;
-import org.jspecify.annotations.Nullable;
+import dev.dunlin.classad.Value;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Objects;
 import java.util.Optional;
-import dev.dunlin.classad.Value;
+import org.jspecify.annotations.Nullable;
 
 /** A job as a ClassAd, under HTCondor's attribute names. */
 public final class JobAd {
@@ -52,7 +52,8 @@ public final class JobAd {
     }
 
     public static Expression number(BigDecimal amount) {
-        return new Expression.Literal(amount.scale() <= 0 ? new Value.Int(amount.longValue()) : new Value.Real(amount.doubleValue()));
+        return new Expression.Literal(
+                amount.scale() <= 0 ? new Value.Int(amount.longValue()) : new Value.Real(amount.doubleValue()));
     }
 
     private static void putStatus(ClassAd ad, Status status) {
@@ -60,7 +61,10 @@ public final class JobAd {
                 .put("JobState", status.state().word())
                 .put("Queue", status.route().path())
                 .put("NumJobStarts", status.attempts());
-        putText(ad, "AcctGroup", status.route().named().isEmpty() ? null : status.route().named());
+        putText(
+                ad,
+                "AcctGroup",
+                status.route().named().isEmpty() ? null : status.route().named());
         putText(ad, "HoldReason", status.state() == JobState.HELD ? status.reason() : null);
         Status.Run run = status.run();
         Instant ended = status.ended();
@@ -70,7 +74,9 @@ public final class JobAd {
         if (run != null) {
             ad.put("JobStartDate", run.started().getEpochSecond());
             if (ended != null) {
-                ad.put("RemoteWallClockTime", (double) Duration.between(run.started(), ended).toMillis() / 1000);
+                ad.put(
+                        "RemoteWallClockTime",
+                        (double) Duration.between(run.started(), ended).toMillis() / 1000);
             }
         }
         Status.Result result = status.result();

@@ -1,9 +1,9 @@
 package dev.dunlin.pool.jobs;
 
-import dev.dunlin.runtime.input.Field;
-import dev.dunlin.runtime.input.InputException;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
+import dev.dunlin.runtime.input.Field;
+import dev.dunlin.runtime.input.InputException;
 
 /** A job, such as 12.0, or with {@link #WHOLE} as its index every job of a submission. */
 public record JobId(long submission, int index) implements Comparable<JobId> {
@@ -19,9 +19,11 @@ public record JobId(long submission, int index) implements Comparable<JobId> {
         try {
             return dot < 0
                     ? whole(number(text, Long.MAX_VALUE))
-                    : new JobId(number(text.substring(0, dot), Long.MAX_VALUE), (int) number(text.substring(dot + 1), Integer.MAX_VALUE));
+                    : new JobId(number(text.substring(0, dot), Long.MAX_VALUE), (int)
+                            number(text.substring(dot + 1), Integer.MAX_VALUE));
         } catch (NumberFormatException malformed) {
-            throw new InputException(Field.quote(text) + " is not an id; write 12.0 for a job or 12 for a whole submission");
+            throw new InputException(
+                    Field.quote(text) + " is not an id; write 12.0 for a job or 12 for a whole submission");
         }
     }
 
@@ -49,7 +51,9 @@ public record JobId(long submission, int index) implements Comparable<JobId> {
 
     @Override
     public int compareTo(JobId other) {
-        return submission == other.submission ? Integer.compare(index, other.index) : Long.compare(submission, other.submission);
+        return submission == other.submission
+                ? Integer.compare(index, other.index)
+                : Long.compare(submission, other.submission);
     }
 
     @JsonValue

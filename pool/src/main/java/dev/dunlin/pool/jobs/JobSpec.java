@@ -1,12 +1,12 @@
 package dev.dunlin.pool.jobs;
 
-import java.math.BigDecimal;
 import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.dunlin.runtime.backend.Order;
+import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-import dev.dunlin.runtime.backend.Order;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What one job is to do. The jobs of a submission share the parts in which they agree.
@@ -28,16 +28,26 @@ public record JobSpec(
 
     /** Absolute paths. */
     public record Streams(
-            @Nullable String stdin, @Nullable String stdout, @Nullable String stderr, @Nullable String log, Order.Unnamed unnamed) {
+            @Nullable String stdin,
+            @Nullable String stdout,
+            @Nullable String stderr,
+            @Nullable String log,
+            Order.Unnamed unnamed) {
         public static Streams none(Order.Unnamed unnamed) {
             return new Streams(null, null, null, null, unnamed);
         }
     }
 
     /** Memory and disk are null if it does not ask for them. */
-    public record Request(long millicores, @Nullable Long memoryMib, @Nullable Long diskKib, int gpus) {
+    public record Request(
+            long millicores,
+            @Nullable Long memoryMib,
+            @Nullable Long diskKib,
+            int gpus) {
         public BigDecimal cpus() {
-            return millicores % 1000 == 0 ? BigDecimal.valueOf(millicores / 1000) : BigDecimal.valueOf(millicores, 3).stripTrailingZeros();
+            return millicores % 1000 == 0
+                    ? BigDecimal.valueOf(millicores / 1000)
+                    : BigDecimal.valueOf(millicores, 3).stripTrailingZeros();
         }
 
         public long memoryBytes() {
@@ -47,7 +57,10 @@ public record JobSpec(
 
     /** ClassAd expressions, as text. */
     public record Matching(
-            Map<String, String> attrs, @Nullable String requirements, @Nullable String rank, @Nullable String requireGpus) {
+            Map<String, String> attrs,
+            @Nullable String requirements,
+            @Nullable String rank,
+            @Nullable String requireGpus) {
         public static final Matching NONE = new Matching(Map.of(), null, null, null);
     }
 
@@ -71,14 +84,19 @@ public record JobSpec(
             int stopSignal) {}
 
     /** @param until an expression that ends the retries */
-    public record Retries(int most, int successExitCode, @Nullable String until) {}
+    public record Retries(
+            int most, int successExitCode, @Nullable String until) {}
 
     /**
      * The files that would go with it to another machine, as written. At home it needs none of them moved.
      *
      * @param mode HTCondor's {@code should_transfer_files}: YES, NO or IF_NEEDED
      */
-    public record Transfer(String mode, @Nullable List<String> input, @Nullable List<String> output, @Nullable String remaps) {
+    public record Transfer(
+            String mode,
+            @Nullable List<String> input,
+            @Nullable List<String> output,
+            @Nullable String remaps) {
         public static final Transfer USUAL = new Transfer("IF_NEEDED", null, null, null);
     }
 

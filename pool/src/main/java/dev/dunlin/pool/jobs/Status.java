@@ -11,7 +11,13 @@ import org.jspecify.annotations.Nullable;
  * @param failures how many attempts have exited without success
  * @param run the latest attempt, if there has been one
  */
-public record Status(JobState state, Route route, String reason, int failures, @Nullable Run run, @Nullable Instant ended) {
+public record Status(
+        JobState state,
+        Route route,
+        String reason,
+        int failures,
+        @Nullable Run run,
+        @Nullable Instant ended) {
     /**
      * Its queue.
      *
@@ -26,14 +32,20 @@ public record Status(JobState state, Route route, String reason, int failures, @
      * @param gpus by their place in the machine's list
      * @param next the state for which it is being stopped, or null if it is not
      */
-    public record Run(int attempt, Instant started, List<Integer> gpus, @Nullable JobState next, @Nullable Result result) {
+    public record Run(
+            int attempt,
+            Instant started,
+            List<Integer> gpus,
+            @Nullable JobState next,
+            @Nullable Result result) {
         public Run stoppingFor(JobState state) {
             return new Run(attempt, started, gpus, state, result);
         }
     }
 
     /** @param peakBytes zero if it is not known */
-    public record Result(@Nullable Integer exitCode, @Nullable Integer signal, long peakBytes, long cpuMillis) {}
+    public record Result(
+            @Nullable Integer exitCode, @Nullable Integer signal, long peakBytes, long cpuMillis) {}
 
     public Status in(JobState newState, String newReason, Instant now) {
         return new Status(newState, route, newReason, failures, run, newState.isFinal() ? now : null);

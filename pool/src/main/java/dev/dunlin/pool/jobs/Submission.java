@@ -6,9 +6,9 @@ import dev.dunlin.runtime.input.Field;
 import dev.dunlin.runtime.input.InputException;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Jobs that are queued together, whole or not at all.
@@ -19,26 +19,48 @@ import java.util.stream.Stream;
  * @param gangSize how many must start together, or zero
  * @param attended its submitter waits for it, so it is refused if it could never start by itself
  */
-public record Submission(long number, JobSpec common, List<JobSpec.Changes> jobs, List<JobId> after, int gangSize, boolean attended) {
+public record Submission(
+        long number, JobSpec common, List<JobSpec.Changes> jobs, List<JobId> after, int gangSize, boolean attended) {
     public static final int MOST_JOBS = 250_000;
     public static final int LARGEST_BYTES = 64 << 20;
 
     public static Submission of(long number, List<JobSpec> jobs, List<JobId> after, int gangSize, boolean attended) {
         JobSpec first = jobs.get(0);
-        return new Submission(number, first, jobs.stream().map(job -> job.changesFrom(first)).toList(), after, gangSize, attended);
+        return new Submission(
+                number, first, jobs.stream().map(job -> job.changesFrom(first)).toList(), after, gangSize, attended);
     }
 
     /** Refuses what no process could be given, or the pool could not count. Anybody with a token can send anything. */
     public void check() {
         require(common != null && jobs != null && after != null, "common, jobs and after are needed");
         require(!jobs.isEmpty() && jobs.size() <= MOST_JOBS, "a submission has from 1 to " + MOST_JOBS + " jobs");
-        require(after.stream().allMatch(Objects::nonNull) && jobs.stream().allMatch(Objects::nonNull), "a list holds null");
-        require(gangSize >= 0 && gangSize <= jobs.size(), "a gang of " + gangSize + " needs that many jobs, not " + jobs.size());
         require(
-                Stream.of(common.program(), common.inherited(), common.env(), common.streams(), common.request(), common.matching(), common.handling(), common.transfer())
+                after.stream().allMatch(Objects::nonNull) && jobs.stream().allMatch(Objects::nonNull),
+                "a list holds null");
+        require(
+                gangSize >= 0 && gangSize <= jobs.size(),
+                "a gang of " + gangSize + " needs that many jobs, not " + jobs.size());
+        require(
+                Stream.of(
+                                common.program(),
+                                common.inherited(),
+                                common.env(),
+                                common.streams(),
+                                common.request(),
+                                common.matching(),
+                                common.handling(),
+                                common.transfer())
                         .allMatch(Objects::nonNull),
                 "common lacks a part");
-        check(new JobSpec.Changes(common.program(), common.inherited(), common.env(), common.streams(), common.request(), common.matching(), common.handling(), common.transfer()));
+        check(new JobSpec.Changes(
+                common.program(),
+                common.inherited(),
+                common.env(),
+                common.streams(),
+                common.request(),
+                common.matching(),
+                common.handling(),
+                common.transfer()));
         jobs.forEach(Submission::check);
     }
 
@@ -46,30 +68,48 @@ public record Submission(long number, JobSpec common, List<JobSpec.Changes> jobs
         JobSpec.Program program = job.program();
         if (program != null) {
             require(isText(program.executable()) && !program.executable().isEmpty(), "a job needs an executable");
-            require(program.argv() != null && program.argv().stream().allMatch(Submission::isText), "an argument is null or holds a NUL");
+            require(
+                    program.argv() != null && program.argv().stream().allMatch(Submission::isText),
+                    "an argument is null or holds a NUL");
             require(program.cwd() != null && isPath(program.cwd()), "a job's directory must be an absolute path");
         }
         checkVariables(job.inherited());
         checkVariables(job.env());
         JobSpec.Streams streams = job.streams();
         require(
-                streams == null || (streams.unnamed() != null && isPath(streams.stdin()) && isPath(streams.stdout()) && isPath(streams.stderr()) && isPath(streams.log())),
+                streams == null
+                        || (streams.unnamed() != null
+                                && isPath(streams.stdin())
+                                && isPath(streams.stdout())
+                                && isPath(streams.stderr())
+                                && isPath(streams.log())),
                 "a job's streams must be absolute paths");
         JobSpec.Request request = job.request();
         require(
-                request == null || (isWithin(request.millicores(), 1L << 40) && isWithin(request.memoryMib(), 1L << 30) && isWithin(request.diskKib(), 1L << 40) && request.gpus() >= 0),
+                request == null
+                        || (isWithin(request.millicores(), 1L << 40)
+                                && isWithin(request.memoryMib(), 1L << 30)
+                                && isWithin(request.diskKib(), 1L << 40)
+                                && request.gpus() >= 0),
                 "a request is negative or above 1 PiB");
         JobSpec.Matching matching = job.matching();
         if (matching != null) {
-            require(matching.attrs() != null && matching.attrs().values().stream().allMatch(Objects::nonNull), "an attribute is null");
+            require(
+                    matching.attrs() != null
+                            && matching.attrs().values().stream().allMatch(Objects::nonNull),
+                    "an attribute is null");
             matching.attrs().values().forEach(Submission::checkExpression);
-            Stream.of(matching.requirements(), matching.rank(), matching.requireGpus()).forEach(Submission::checkExpression);
+            Stream.of(matching.requirements(), matching.rank(), matching.requireGpus())
+                    .forEach(Submission::checkExpression);
         }
         JobSpec.Handling handling = job.handling();
         if (handling != null) {
-            require(isText(handling.queue()) && isWithin((long) handling.stopSignal(), 64), "a job's queue or signal is invalid");
             require(
-                    Stream.of(handling.durationSeconds(), handling.allowedSeconds(), handling.graceSeconds()).allMatch(span -> isWithin(span, Integer.MAX_VALUE)),
+                    isText(handling.queue()) && isWithin((long) handling.stopSignal(), 64),
+                    "a job's queue or signal is invalid");
+            require(
+                    Stream.of(handling.durationSeconds(), handling.allowedSeconds(), handling.graceSeconds())
+                            .allMatch(span -> isWithin(span, Integer.MAX_VALUE)),
                     "a duration is negative or above 68 years");
             JobSpec.Retries retries = handling.retries();
             checkExpression(retries == null ? null : retries.until());
@@ -79,7 +119,8 @@ public record Submission(long number, JobSpec common, List<JobSpec.Changes> jobs
     private static void checkVariables(@Nullable Map<String, String> variables) {
         if (variables != null) {
             variables.forEach((name, value) -> require(
-                    isText(name) && !name.isEmpty() && name.indexOf('=') < 0 && isText(value), "a variable's name or value is invalid"));
+                    isText(name) && !name.isEmpty() && name.indexOf('=') < 0 && isText(value),
+                    "a variable's name or value is invalid"));
         }
     }
 

@@ -1,15 +1,15 @@
 package dev.dunlin.pool.machine;
 
-import java.nio.file.Files;
+import com.sun.security.auth.module.UnixSystem;
+import dev.dunlin.pool.jobs.PoolException;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.nio.file.Path;
 import java.util.regex.Pattern;
-import dev.dunlin.pool.jobs.PoolException;
 import java.util.stream.Stream;
-import com.sun.security.auth.module.UnixSystem;
 
 /** The machine's users, from wherever it keeps them. */
 public final class Accounts {
@@ -41,7 +41,10 @@ public final class Accounts {
             return Optional.empty();
         }
         String[] fields = entry.get(0).split(":", -1);
-        List<String> groups = Programs.linesOf("id", "-Gn", name).stream().flatMap(line -> Stream.of(line.split(" "))).toList();
-        return Optional.of(new Account(name, Integer.parseUnsignedInt(fields[2]), Integer.parseUnsignedInt(fields[3]), fields[5], groups));
+        List<String> groups = Programs.linesOf("id", "-Gn", name).stream()
+                .flatMap(line -> Stream.of(line.split(" ")))
+                .toList();
+        return Optional.of(new Account(
+                name, Integer.parseUnsignedInt(fields[2]), Integer.parseUnsignedInt(fields[3]), fields[5], groups));
     }
 }

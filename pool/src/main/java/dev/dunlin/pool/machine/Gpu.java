@@ -1,13 +1,13 @@
 package dev.dunlin.pool.machine;
 
-import java.util.ArrayList;
 import dev.dunlin.classad.ClassAd;
 import dev.dunlin.classad.Expression;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.nio.file.Path;
 import java.util.stream.Stream;
 
 /**
@@ -39,7 +39,10 @@ public record Gpu(String id, ClassAd properties) {
             if (fields.length == 4 && (visible == null || isAmong(fields[0], fields[1], visible))) {
                 ClassAd properties = new ClassAd().put("Id", fields[1]).put("DeviceName", fields[3]);
                 putNumber(properties, "GlobalMemoryMb", fields[2]);
-                putNumber(properties, "Capability", row < capabilities.size() ? capabilities.get(row).strip() : "");
+                putNumber(
+                        properties,
+                        "Capability",
+                        row < capabilities.size() ? capabilities.get(row).strip() : "");
                 gpus.add(new Gpu(fields[0], properties));
             }
         }
@@ -47,7 +50,9 @@ public record Gpu(String id, ClassAd properties) {
     }
 
     private static boolean isAmong(String index, String uuid, String visible) {
-        return Stream.of(visible.split(",")).map(String::strip).anyMatch(name -> name.equals(index) || (name.startsWith("GPU-") && uuid.startsWith(name)));
+        return Stream.of(visible.split(","))
+                .map(String::strip)
+                .anyMatch(name -> name.equals(index) || (name.startsWith("GPU-") && uuid.startsWith(name)));
     }
 
     /** The tool says [N/A] for what a device does not report. */

@@ -1,25 +1,25 @@
 package dev.dunlin.pool.machine;
 
-import java.util.ArrayList;
+import com.sun.management.OperatingSystemMXBean;
 import dev.dunlin.classad.ClassAd;
 import dev.dunlin.classad.Expression;
-import java.io.File;
-import java.nio.file.Files;
-import dev.dunlin.pool.jobs.Host;
-import java.io.IOException;
-import dev.dunlin.pool.jobs.JobAd;
-import dev.dunlin.pool.jobs.JobSpec;
-import java.util.List;
-import java.lang.management.ManagementFactory;
-import java.util.Map;
 import dev.dunlin.classad.Matchmaker;
 import dev.dunlin.engine.cluster.Node;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import com.sun.management.OperatingSystemMXBean;
-import java.nio.file.Path;
 import dev.dunlin.engine.cluster.Resources;
+import dev.dunlin.pool.jobs.Host;
+import dev.dunlin.pool.jobs.JobAd;
+import dev.dunlin.pool.jobs.JobSpec;
+import java.io.File;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The pool's one node, and its ClassAd. */
 public record Machine(Node node, ClassAd ad, List<Gpu> gpus) {
@@ -32,7 +32,11 @@ public record Machine(Node node, ClassAd ad, List<Gpu> gpus) {
      * @param attributes added to the ad, where they replace the usual ones
      */
     public record Settings(
-            @Nullable String name, @Nullable Long millicores, @Nullable Long memoryBytes, @Nullable Integer gpus, ClassAd attributes) {
+            @Nullable String name,
+            @Nullable Long millicores,
+            @Nullable Long memoryBytes,
+            @Nullable Integer gpus,
+            ClassAd attributes) {
         public static Settings discovered() {
             return new Settings(null, null, null, null, new ClassAd());
         }
@@ -60,7 +64,10 @@ public record Machine(Node node, ClassAd ad, List<Gpu> gpus) {
                 .put("DetectedCpus", system.getAvailableProcessors())
                 .put("DetectedMemory", system.getTotalMemorySize() >> 20);
         for (String prefix : List.of("", "Total")) {
-            ad.put(prefix + "Cpus", cpus).put(prefix + "Memory", memory >> 20).put(prefix + "Disk", disk >> 10).put(prefix + "GPUs", gpus.size());
+            ad.put(prefix + "Cpus", cpus)
+                    .put(prefix + "Memory", memory >> 20)
+                    .put(prefix + "Disk", disk >> 10)
+                    .put(prefix + "GPUs", gpus.size());
         }
         describeSystem(ad);
         describeGpus(ad, gpus);
@@ -68,7 +75,12 @@ public record Machine(Node node, ClassAd ad, List<Gpu> gpus) {
         if (ad.get("Start") != null && ad.get(Matchmaker.REQUIREMENTS) == null) {
             ad.put(Matchmaker.REQUIREMENTS, new Expression.Name("Start"));
         }
-        return new Machine(Node.of(name, Resources.of(millicores, memory).with(GPU, gpus.size()).with(DISK, disk)), ad, gpus);
+        return new Machine(
+                Node.of(
+                        name,
+                        Resources.of(millicores, memory).with(GPU, gpus.size()).with(DISK, disk)),
+                ad,
+                gpus);
     }
 
     /** Devices beyond those that were found are known by their numbers alone. */
@@ -84,10 +96,16 @@ public record Machine(Node node, ClassAd ad, List<Gpu> gpus) {
     }
 
     private static void describeGpus(ClassAd ad, List<Gpu> gpus) {
-        ad.put("AvailableGPUs", new Expression.ListOf(gpus.stream().<Expression>map(gpu -> new Expression.AdOf(gpu.properties())).toList()));
+        ad.put(
+                "AvailableGPUs",
+                new Expression.ListOf(gpus.stream()
+                        .<Expression>map(gpu -> new Expression.AdOf(gpu.properties()))
+                        .toList()));
         if (!gpus.isEmpty()) {
             gpus.get(0).properties().forEach((name, value) -> {
-                if (!name.equals("Id") && gpus.stream().allMatch(gpu -> value.equals(gpu.properties().get(name)))) {
+                if (!name.equals("Id")
+                        && gpus.stream()
+                                .allMatch(gpu -> value.equals(gpu.properties().get(name)))) {
                     ad.put("GPUs_" + name, value).put("CUDA" + name, value);
                 }
             });
@@ -95,23 +113,37 @@ public record Machine(Node node, ClassAd ad, List<Gpu> gpus) {
     }
 
     private static void describeSystem(ClassAd ad) {
-        String name = field("/etc/os-release", "NAME=").replace("\"", "").replaceFirst("^Red Hat.*", "RedHat").split(" ", -1)[0];
-        String[] version = field("/etc/os-release", "VERSION_ID=").replace("\"", "").split("\\.", -1);
+        String name = field("/etc/os-release", "NAME=")
+                .replace("\"", "")
+                .replaceFirst("^Red Hat.*", "RedHat")
+                .split(" ", -1)[0];
+        String[] version =
+                field("/etc/os-release", "VERSION_ID=").replace("\"", "").split("\\.", -1);
         if (!name.isEmpty() && version[0].matches("\\d{1,9}")) {
             long major = Long.parseLong(version[0]);
             ad.put("OpSysName", name)
                     .put("OpSysShortName", name)
                     .put("OpSysAndVer", name + major)
                     .put("OpSysMajorVer", major)
-                    .put("OpSysVer", 100 * major + (version.length > 1 && version[1].matches("\\d\\d?") ? Long.parseLong(version[1]) : 0));
+                    .put(
+                            "OpSysVer",
+                            100 * major
+                                    + (version.length > 1 && version[1].matches("\\d\\d?")
+                                            ? Long.parseLong(version[1])
+                                            : 0));
         }
         List<String> flags = List.of(field("/proc/cpuinfo", "flags").split(" "));
-        Stream.of("ssse3", "sse4_1", "sse4_2", "avx", "avx2", "avx512f", "avx512dq").filter(flags::contains).forEach(flag -> ad.put("has_" + flag, true));
+        Stream.of("ssse3", "sse4_1", "sse4_2", "avx", "avx2", "avx512f", "avx512dq")
+                .filter(flags::contains)
+                .forEach(flag -> ad.put("has_" + flag, true));
     }
 
     private static String field(String file, String prefix) {
         try (Stream<String> lines = Files.lines(Path.of(file))) {
-            return lines.filter(line -> line.startsWith(prefix)).findFirst().orElse(prefix).substring(prefix.length());
+            return lines.filter(line -> line.startsWith(prefix))
+                    .findFirst()
+                    .orElse(prefix)
+                    .substring(prefix.length());
         } catch (IOException absent) {
             return "";
         }

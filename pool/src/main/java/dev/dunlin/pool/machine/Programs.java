@@ -1,9 +1,10 @@
 package dev.dunlin.pool.machine;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** Asks the machine's own tools. */
 final class Programs {
@@ -14,7 +15,9 @@ final class Programs {
     /** Empty if the program is missing, fails or hangs. */
     static List<String> linesOf(String... command) {
         try {
-            Process process = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.DISCARD).start();
+            Process process = new ProcessBuilder(command)
+                    .redirectError(ProcessBuilder.Redirect.DISCARD)
+                    .start();
             try {
                 // What they print fits in a pipe.
                 boolean done = process.waitFor(PATIENCE_SECONDS, TimeUnit.SECONDS) && process.exitValue() == 0;

@@ -1,12 +1,13 @@
 package dev.dunlin.pool.processes;
 
-import java.nio.file.Files;
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import static java.util.Objects.requireNonNull;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A place below which this process may make control groups that limit memory. */
 record Cgroups(Path directory, boolean unified) {
@@ -19,7 +20,9 @@ record Cgroups(Path directory, boolean unified) {
         }
 
         boolean hasRunOutOfMemory() {
-            return ProcessStat.read(directory.resolve(unified ? "memory.events" : "memory.oom_control").toString())
+            return ProcessStat.read(directory
+                            .resolve(unified ? "memory.events" : "memory.oom_control")
+                            .toString())
                     .lines()
                     .anyMatch(line -> line.startsWith("oom_kill ") && !line.endsWith(" 0"));
         }
@@ -46,7 +49,8 @@ record Cgroups(Path directory, boolean unified) {
             }
         }
         try {
-            Path above = requireNonNull(Path.of(mounts + membership.strip().replaceFirst("^0::", "")).getParent());
+            Path above = requireNonNull(Path.of(mounts + membership.strip().replaceFirst("^0::", ""))
+                    .getParent());
             Files.getAttribute(above, "user:delegate");
             Files.writeString(above.resolve("cgroup.subtree_control"), "+memory", StandardOpenOption.WRITE);
             return new Cgroups(above, true);
@@ -59,7 +63,12 @@ record Cgroups(Path directory, boolean unified) {
     @Nullable
     Cgroups lentTo(int uid) {
         try {
-            return unified ? null : new Cgroups(Files.setAttribute(Files.createDirectories(directory.resolve("dunlin-user-" + uid)), "unix:uid", uid), false);
+            return unified
+                    ? null
+                    : new Cgroups(
+                            Files.setAttribute(
+                                    Files.createDirectories(directory.resolve("dunlin-user-" + uid)), "unix:uid", uid),
+                            false);
         } catch (IOException refused) {
             return null;
         }
@@ -71,7 +80,9 @@ record Cgroups(Path directory, boolean unified) {
         Group group = new Group(directory.resolve("dunlin-task-" + pid), unified);
         try {
             Files.createDirectories(group.directory());
-            Files.writeString(group.directory().resolve(unified ? "memory.max" : "memory.limit_in_bytes"), Long.toString(memoryBytes));
+            Files.writeString(
+                    group.directory().resolve(unified ? "memory.max" : "memory.limit_in_bytes"),
+                    Long.toString(memoryBytes));
             Path swap = group.directory().resolve(unified ? "memory.swap.max" : "memory.swappiness");
             if (Files.exists(swap)) {
                 Files.writeString(swap, "0");

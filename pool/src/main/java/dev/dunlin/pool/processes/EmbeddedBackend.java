@@ -1,11 +1,11 @@
 package dev.dunlin.pool.processes;
 
 import dev.dunlin.runtime.backend.Backend;
+import dev.dunlin.runtime.backend.Order;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.io.IOException;
-import dev.dunlin.runtime.backend.Order;
-import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
 
 /** Runs tasks as children of this process and with its rights, so they do not outlive it. */
@@ -38,9 +38,9 @@ public final class EmbeddedBackend implements Backend {
         orders.shutdown();
         try {
             orders.awaitTermination(10, TimeUnit.SECONDS);
+            supervisor.close();
         } catch (InterruptedException hurried) {
             Thread.currentThread().interrupt();
         }
-        supervisor.close();
     }
 }

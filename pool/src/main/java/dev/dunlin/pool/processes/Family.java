@@ -35,7 +35,8 @@ final class Family {
      * @param mayBeMarked those whose environment is worth reading
      * @param ownerless those that belong to no other task
      */
-    List<ProcessStat> find(List<ProcessStat> all, Predicate<ProcessStat> mayBeMarked, Predicate<ProcessStat> ownerless) {
+    List<ProcessStat> find(
+            List<ProcessStat> all, Predicate<ProcessStat> mayBeMarked, Predicate<ProcessStat> ownerless) {
         Map<Integer, List<ProcessStat>> children = new HashMap<>();
         List<ProcessStat> found = new ArrayList<>();
         for (ProcessStat process : all) {
@@ -48,7 +49,8 @@ final class Family {
                     || (mayBeMarked.test(process) && process.hasVariable(marker))) {
                 found.add(process);
             } else {
-                children.computeIfAbsent(process.parent(), unused -> new ArrayList<>()).add(process);
+                children.computeIfAbsent(process.parent(), unused -> new ArrayList<>())
+                        .add(process);
             }
         }
         startTicks.clear();
@@ -67,7 +69,8 @@ final class Family {
     boolean measure(long limitBytes) {
         long resident = Posix.pageBytes() * sum(ProcessStat::residentPages);
         if (resident > peakBytes) {
-            peakBytes = Math.max(peakBytes, members.size() == 1 ? resident : sum(member -> member.proportionalBytes(true)));
+            peakBytes =
+                    Math.max(peakBytes, members.size() == 1 ? resident : sum(member -> member.proportionalBytes(true)));
         }
         return limitBytes > 0 && resident > limitBytes && sum(member -> member.proportionalBytes(false)) > limitBytes;
     }
@@ -77,7 +80,9 @@ final class Family {
         if (session > 0 && members.stream().anyMatch(member -> member.group() == session)) {
             Posix.signal(-session, signal);
         }
-        members.stream().filter(member -> member.group() != session).forEach(member -> Posix.signal(member.pid(), signal));
+        members.stream()
+                .filter(member -> member.group() != session)
+                .forEach(member -> Posix.signal(member.pid(), signal));
     }
 
     private long sum(ToLongFunction<ProcessStat> amount) {

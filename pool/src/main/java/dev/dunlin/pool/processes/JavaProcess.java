@@ -1,15 +1,16 @@
 package dev.dunlin.pool.processes;
 
-import java.util.ArrayList;
-import java.util.stream.Collectors;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.File;
 import java.io.IOException;
-import java.util.List;
+import java.io.RandomAccessFile;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
-import java.io.RandomAccessFile;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** Starts another process from this one's own code. */
 public final class JavaProcess {
@@ -17,8 +18,16 @@ public final class JavaProcess {
 
     /** Its output is added to a log, so it keeps none of this process's streams open. */
     public static ProcessBuilder of(List<String> options, Class<?> main, List<String> arguments, Path log) {
-        List<String> command = new ArrayList<>(List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString(), "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Xlog:disable", "--enable-native-access=ALL-UNNAMED"));
-        ManagementFactory.getRuntimeMXBean().getInputArguments().stream().filter(option -> option.startsWith("-XX:SharedArchiveFile=")).forEach(command::add);
+        List<String> command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:+UseSerialGC",
+                "-XX:TieredStopAtLevel=1",
+                "-XX:-UsePerfData",
+                "-Xlog:disable",
+                "--enable-native-access=ALL-UNNAMED"));
+        ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
+                .filter(option -> option.startsWith("-XX:SharedArchiveFile="))
+                .forEach(command::add);
         command.addAll(options);
         command.add(main.getName());
         command.addAll(arguments);
@@ -48,7 +57,11 @@ public final class JavaProcess {
             byte[] end = new byte[(int) Math.min(file.length(), 8_192)];
             file.seek(file.length() - end.length);
             file.readFully(end);
-            return new String(end, UTF_8).lines().filter(line -> !line.isBlank() && !line.startsWith("\t")).reduce("", (earlier, line) -> line).replaceFirst("^dunlin: ", "");
+            return new String(end, UTF_8)
+                    .lines()
+                    .filter(line -> !line.isBlank() && !line.startsWith("\t"))
+                    .reduce("", (earlier, line) -> line)
+                    .replaceFirst("^dunlin: ", "");
         } catch (IOException unreadable) {
             return "see " + log;
         }

@@ -1,9 +1,9 @@
 package dev.dunlin.pool.processes;
 
-import java.io.File;
-import java.nio.file.Files;
-import java.io.IOException;
 import dev.dunlin.runtime.backend.Order;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** The streams that a supervisor keeps for tasks that name no file for them. */

@@ -1,7 +1,8 @@
 package dev.dunlin.pool.processes;
 
-import java.io.File;
 import static java.util.Objects.requireNonNull;
+
+import java.io.File;
 
 /** The processes that tasks have left to this one, which as a subreaper inherits all that lose their parent. */
 final class Orphans {

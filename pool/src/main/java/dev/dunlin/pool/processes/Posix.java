@@ -1,19 +1,19 @@
 package dev.dunlin.pool.processes;
 
-import java.nio.file.Path;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.io.IOException;
-import java.util.List;
 import com.sun.jna.Native;
 import com.sun.jna.NativeLibrary;
-import org.jspecify.annotations.Nullable;
 import com.sun.jna.Pointer;
 import dev.dunlin.pool.jobs.PoolException;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The C library's calls that Java has none for. The numbers are those of 64-bit Linux on x86 and Arm. */
 final class Posix {
@@ -56,7 +56,8 @@ final class Posix {
     }
 
     /** @param largestBytes the peak of the largest process, but never below this process's own at the time of the spawn */
-    record Exit(@Nullable Integer code, @Nullable Integer signal, long userMillis, long systemMillis, long largestBytes) {}
+    record Exit(
+            @Nullable Integer code, @Nullable Integer signal, long userMillis, long systemMillis, long largestBytes) {}
 
     private static final class C {
         static {
@@ -125,7 +126,8 @@ final class Posix {
         try {
             C.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
         } catch (LinkageError missing) {
-            throw PoolException.failed("running jobs needs 64-bit Linux with glibc 2.34 or later: " + missing.getMessage());
+            throw PoolException.failed(
+                    "running jobs needs 64-bit Linux with glibc 2.34 or later: " + missing.getMessage());
         }
     }
 
@@ -180,7 +182,8 @@ final class Posix {
     }
 
     /** Starts a program in a session of its own, with default signals and no descriptors but these three. */
-    static int spawn(String path, List<String> argv, List<String> environment, String directory, int[] streams) throws Failure {
+    static int spawn(String path, List<String> argv, List<String> environment, String directory, int[] streams)
+            throws Failure {
         List<byte[]> texts = new ArrayList<>(argv.size() + environment.size());
         argv.forEach(word -> texts.add(text(word)));
         environment.forEach(variable -> texts.add(text(variable)));
@@ -211,7 +214,13 @@ final class Posix {
         C.posix_spawn_file_actions_addclosefrom_np(actions, streams.length);
         C.posix_spawn_file_actions_addchdir_np(actions, text(directory));
         int[] pid = {0};
-        int error = C.posix_spawn(pid, text(path), actions, attributes, actions + tables, actions + tables + Long.BYTES * (argv.size() + 1L));
+        int error = C.posix_spawn(
+                pid,
+                text(path),
+                actions,
+                attributes,
+                actions + tables,
+                actions + tables + Long.BYTES * (argv.size() + 1L));
         C.posix_spawn_file_actions_destroy(actions);
         Native.free(actions);
         if (error != 0) {

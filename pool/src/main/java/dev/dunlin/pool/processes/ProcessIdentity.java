@@ -2,7 +2,8 @@ package dev.dunlin.pool.processes;
 
 /** Names one process for all time, which a pid alone does not. */
 public record ProcessIdentity(String boot, int pid, long startTicks) {
-    private static final String THIS_BOOT = ProcessStat.read("/proc/sys/kernel/random/boot_id").strip();
+    private static final String THIS_BOOT =
+            ProcessStat.read("/proc/sys/kernel/random/boot_id").strip();
 
     public static ProcessIdentity own() {
         return of((int) ProcessHandle.current().pid());

@@ -1,14 +1,15 @@
 package dev.dunlin.pool.processes;
 
-import java.util.ArrayList;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One process as {@code /proc} shows it.
@@ -17,7 +18,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
  * @param userTicks with those of the children that it has collected; there are 100 to a second
  */
 record ProcessStat(
-        int pid, boolean ended, int parent, int group, int session, long userTicks, long systemTicks, long startTicks, long residentPages) {
+        int pid,
+        boolean ended,
+        int parent,
+        int group,
+        int session,
+        long userTicks,
+        long systemTicks,
+        long startTicks,
+        long residentPages) {
     static final int MILLIS_PER_TICK = 10;
 
     static @Nullable ProcessStat of(int pid) {
@@ -59,7 +68,9 @@ record ProcessStat(
     long proportionalBytes(boolean withFiles) {
         String rollup = read("/proc/" + pid + "/smaps_rollup");
         long all = kibibytes(rollup, "\nPss:");
-        return all == 0 ? residentPages * Posix.pageBytes() : (withFiles ? all : all - kibibytes(rollup, "\nPss_File:")) << 10;
+        return all == 0
+                ? residentPages * Posix.pageBytes()
+                : (withFiles ? all : all - kibibytes(rollup, "\nPss_File:")) << 10;
     }
 
     /** Empty if it cannot be read, as when its process has gone. */
@@ -73,6 +84,9 @@ record ProcessStat(
 
     private static long kibibytes(String text, String label) {
         int start = text.indexOf(label);
-        return start < 0 ? 0 : Long.parseLong(text.substring(start + label.length(), text.indexOf("kB", start)).strip());
+        return start < 0
+                ? 0
+                : Long.parseLong(text.substring(start + label.length(), text.indexOf("kB", start))
+                        .strip());
     }
 }

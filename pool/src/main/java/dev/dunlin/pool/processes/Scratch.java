@@ -1,12 +1,12 @@
 package dev.dunlin.pool.processes;
 
-import java.nio.file.DirectoryStream;
 import java.io.File;
-import java.nio.file.attribute.FileAttribute;
-import java.nio.file.Files;
 import java.io.IOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Set;

@@ -1,13 +1,13 @@
 package dev.dunlin.pool.processes;
 
-import java.util.ArrayList;
+import dev.dunlin.runtime.backend.Order;
 import java.io.File;
-import java.nio.file.Files;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import dev.dunlin.runtime.backend.Order;
-import java.nio.file.Path;
 
 /** Opens a task's streams and starts its first process, with errors that name the cause. */
 final class Spawner {
@@ -47,7 +47,8 @@ final class Spawner {
         return variables;
     }
 
-    private static int open(Order.Sink sink, boolean error, Order.Start start, Path home, List<Integer> opened) throws IOException {
+    private static int open(Order.Sink sink, boolean error, Order.Start start, Path home, List<Integer> opened)
+            throws IOException {
         String file = sink.file();
         if (file != null) {
             return open(file, Posix.APPEND | Posix.TRUNCATE, Posix.ORDINARY, opened);
@@ -55,7 +56,8 @@ final class Spawner {
         if (sink.unnamed() == Order.Unnamed.INHERITED) {
             return error ? 2 : 1;
         }
-        return open(KeptOutput.file(home, start.attempt().task(), error).toString(), Posix.APPEND, Posix.PRIVATE, opened);
+        return open(
+                KeptOutput.file(home, start.attempt().task(), error).toString(), Posix.APPEND, Posix.PRIVATE, opened);
     }
 
     private static int open(String file, int flags, int mode, List<Integer> opened) throws IOException {
@@ -80,7 +82,10 @@ final class Spawner {
                 throw new IOException("its directory " + directory + " is missing or closed to its user", failure);
             }
             if (failure.number == Posix.ENOENT && Files.exists(program)) {
-                throw new IOException(program + ": its interpreter is missing; check its first line, and that it has no Windows line ends", failure);
+                throw new IOException(
+                        program
+                                + ": its interpreter is missing; check its first line, and that it has no Windows line ends",
+                        failure);
             }
             throw failure;
         }

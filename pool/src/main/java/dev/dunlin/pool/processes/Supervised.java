@@ -1,15 +1,15 @@
 package dev.dunlin.pool.processes;
 
-import java.io.IOException;
-import java.nio.file.InvalidPathException;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import dev.dunlin.runtime.backend.Order;
 import dev.dunlin.runtime.backend.Outcome;
+import java.io.IOException;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** One attempt, from its start until none of its processes is left. One thread runs it; any may stop or inspect it. */
 final class Supervised {
@@ -64,12 +64,17 @@ final class Supervised {
         }
         leaderEnded = true;
         KeptOutput.tidy(supervisor.home, start, true);
-        Scratch.remove(scratch);
         return outcome;
     }
 
+    /** The next task need not wait for this. */
+    void cleanUp() {
+        Scratch.remove(scratch);
+    }
+
     Trail trail(@Nullable Outcome outcome) {
-        Order.Start brief = new Order.Start(start.attempt(), List.of(), Map.of(), "", null, start.output(), start.error(), start.limits());
+        Order.Start brief = new Order.Start(
+                start.attempt(), List.of(), Map.of(), "", null, start.output(), start.error(), start.limits());
         return new Trail(brief, scratch.toString(), startedMillis, leader, outcome);
     }
 
@@ -104,7 +109,8 @@ final class Supervised {
         boolean tooLarge = family.measure(limits.memoryBytes()) || (cgroup != null && cgroup.hasRunOutOfMemory());
         if (tooLarge) {
             stop(Outcome.Cause.MEMORY_LIMIT, Math.min(MEMORY_GRACE_MILLIS, limits.graceMillis()));
-        } else if (limits.runMillis() > 0 && TimeUnit.NANOSECONDS.toMillis(seenNanos - startedNanos) >= limits.runMillis()) {
+        } else if (limits.runMillis() > 0
+                && TimeUnit.NANOSECONDS.toMillis(seenNanos - startedNanos) >= limits.runMillis()) {
             stop(Outcome.Cause.TIME_LIMIT, limits.graceMillis());
         }
         killIfDue();
@@ -179,7 +185,10 @@ final class Supervised {
         if (!signalled) {
             signalled = true;
             find(ProcessStat.all());
-            family.signal(start.limits().stopSignal() == 0 ? Posix.SIGTERM : start.limits().stopSignal());
+            family.signal(
+                    start.limits().stopSignal() == 0
+                            ? Posix.SIGTERM
+                            : start.limits().stopSignal());
             // A suspended process would not see it.
             family.signal(Posix.SIGCONT);
         }
@@ -192,7 +201,8 @@ final class Supervised {
     }
 
     private synchronized Outcome outcome(Posix.@Nullable Exit exit, long endedMillis) {
-        Outcome.Cause cause = stoppedFor != null ? stoppedFor : exit == null ? Outcome.Cause.UNOBSERVED : Outcome.Cause.EXITED;
+        Outcome.Cause cause =
+                stoppedFor != null ? stoppedFor : exit == null ? Outcome.Cause.UNOBSERVED : Outcome.Cause.EXITED;
         if (cgroup != null) {
             cause = stoppedFor == null && cgroup.hasRunOutOfMemory() ? Outcome.Cause.MEMORY_LIMIT : cause;
             cgroup.remove();

@@ -1,26 +1,25 @@
 package dev.dunlin.pool.processes;
 
-import java.nio.file.LinkOption;
-import java.nio.file.attribute.PosixFilePermissions;
-import java.nio.file.StandardOpenOption;
-
-import dev.dunlin.pool.machine.Accounts;
-import java.util.ArrayList;
-import dev.dunlin.runtime.backend.Backend;
-import java.util.concurrent.ConcurrentHashMap;
-import java.nio.file.Files;
-import java.util.function.Function;
-import java.io.IOException;
-import java.util.List;
-import dev.dunlin.runtime.backend.Outcome;
-import java.nio.file.Path;
 import dev.dunlin.pool.jobs.PoolException;
-import java.util.Set;
-import java.nio.channels.SocketChannel;
+import dev.dunlin.pool.machine.Accounts;
+import dev.dunlin.runtime.backend.Backend;
+import dev.dunlin.runtime.backend.Outcome;
+import java.io.IOException;
 import java.net.SocketException;
-import java.util.concurrent.TimeUnit;
-import java.util.UUID;
 import java.net.UnixDomainSocketAddress;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 
 /** Runs each account's tasks under a supervisor process that has that account's rights and no others. */
 public final class SupervisedBackend implements Backend {
@@ -41,7 +40,8 @@ public final class SupervisedBackend implements Backend {
 
     @Override
     public void connect(String account, Listener listener) {
-        Supervisor.daemon("link-" + account, () -> stayConnected(account, listener)).start();
+        Supervisor.daemon("link-" + account, () -> stayConnected(account, listener))
+                .start();
     }
 
     /** The supervisors carry on for as long as they have tasks. */
@@ -122,13 +122,22 @@ public final class SupervisedBackend implements Backend {
     private Process start(String name, Path home) throws IOException {
         List<String> arguments = new ArrayList<>(List.of(temporary.toString()));
         if (!name.equals(Accounts.own().name())) {
-            Accounts.Account account = Accounts.find(name).orElseThrow(() -> new IOException("the machine has no such user"));
+            Accounts.Account account =
+                    Accounts.find(name).orElseThrow(() -> new IOException("the machine has no such user"));
             arguments.addAll(List.of(name, Integer.toString(account.uid()), Integer.toString(account.gid())));
         }
-        ProcessBuilder builder = JavaProcess.of(List.of("-Xms16m", "-Xmx256m", "-XX:+ExitOnOutOfMemoryError", "-XX:+DisableAttachMechanism"), SupervisorMain.class, arguments, home.resolve("log"));
+        ProcessBuilder builder = JavaProcess.of(
+                List.of("-Xms16m", "-Xmx256m", "-XX:+ExitOnOutOfMemoryError", "-XX:+DisableAttachMechanism"),
+                SupervisorMain.class,
+                arguments,
+                home.resolve("log"));
         builder.environment().keySet().retainAll(Set.of("CLASSPATH"));
         builder.environment().put("LC_ALL", "C.UTF-8");
-        Files.newByteChannel(home.resolve("log"), Set.of(StandardOpenOption.CREATE, StandardOpenOption.APPEND, LinkOption.NOFOLLOW_LINKS), PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------"))).close();
+        Files.newByteChannel(
+                        home.resolve("log"),
+                        Set.of(StandardOpenOption.CREATE, StandardOpenOption.APPEND, LinkOption.NOFOLLOW_LINKS),
+                        PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")))
+                .close();
         return builder.directory(home.toFile()).start();
     }
 }

@@ -1,30 +1,32 @@
 package dev.dunlin.pool.processes;
 
-import java.util.Locale;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dunlin.runtime.backend.Attempt;
 import dev.dunlin.runtime.backend.Backend;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.nio.file.Files;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.io.IOException;
-import java.util.List;
-import java.lang.management.ManagementFactory;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import dev.dunlin.runtime.backend.Order;
 import dev.dunlin.runtime.backend.Outcome;
-import java.nio.file.Path;
-import java.util.Set;
-import java.util.SplittableRandom;
-import java.nio.file.StandardOpenOption;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.security.SecureRandom;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Carries out one account's orders: it is the parent of its tasks, enforces their limits and learns how they end. */
 final class Supervisor {
@@ -41,11 +43,14 @@ final class Supervisor {
 
     private final @Nullable Trails trails;
     private final String scratchPrefix;
-    private final SplittableRandom scratchNames = new SplittableRandom();
+    private final Random scratchNames = new SecureRandom();
     private final Map<Attempt, Supervised> running = new ConcurrentHashMap<>();
     private final Map<Attempt, Outcome> ended = new HashMap<>();
     /** Those whose end is known to this process alone, because the disk is full. */
     private final Set<Attempt> unrecorded = new HashSet<>();
+
+    /** With those that are only being cleaned up after. */
+    private final AtomicInteger unfinished = new AtomicInteger();
 
     private final ExecutorService threads = Executors.newCachedThreadPool(work -> daemon("task", work));
     private final Thread watcher = daemon("watch", this::watch);
@@ -84,6 +89,21 @@ final class Supervisor {
         watcher.start();
     }
 
+    /** Runs a task that does nothing, so that the first real one waits for no code to be loaded. */
+    void rehearse() throws InterruptedException {
+        Order.Sink nowhere = new Order.Sink("/dev/null", Order.Unnamed.KEPT);
+        Attempt attempt = new Attempt("0.0", 0);
+        Supervised task = new Supervised(
+                this,
+                new Order.Start(
+                        attempt, List.of("true"), Map.of(), "/", null, nowhere, nowhere, new Order.Limits(0, 0, 0, 0)),
+                scratchOf(attempt));
+        running.put(attempt, task);
+        report(task.run(), true);
+        forget(attempt);
+        task.cleanUp();
+    }
+
     /** @param orders how the listener is to reach {@link #obey} */
     synchronized void attach(Backend.Listener newListener, Consumer<Order> orders) {
         listener = newListener;
@@ -99,7 +119,7 @@ final class Supervisor {
 
     /** Whether nothing would be lost if it ended now. */
     synchronized boolean isIdle() {
-        return running.isEmpty() && unrecorded.isEmpty();
+        return unfinished.get() == 0 && unrecorded.isEmpty();
     }
 
     /** For one thread at a time. */
@@ -119,11 +139,12 @@ final class Supervisor {
     }
 
     /** Kills whatever still runs. */
-    void close() {
+    void close() throws InterruptedException {
         running.values().forEach(task -> task.stop(Outcome.Cause.STOPPED, 0));
         inspectAll();
         watcher.interrupt();
         threads.shutdown();
+        threads.awaitTermination(1, TimeUnit.MINUTES);
     }
 
     void record(Trail trail) throws IOException {
@@ -148,7 +169,9 @@ final class Supervisor {
 
     void collectOrphans(List<ProcessStat> all) {
         for (ProcessStat process : all) {
-            if (process.ended() && orphans.mayBeOne(process) && running.values().stream().noneMatch(task -> task.mayBeLedBy(process))) {
+            if (process.ended()
+                    && orphans.mayBeOne(process)
+                    && running.values().stream().noneMatch(task -> task.mayBeLedBy(process))) {
                 Posix.collectIfEnded(process.pid());
             }
         }
@@ -156,19 +179,26 @@ final class Supervisor {
 
     private synchronized void start(Order.Start start) {
         if (!running.containsKey(start.attempt()) && !ended.containsKey(start.attempt())) {
-            Path scratch = Path.of(scratchPrefix + start.attempt().task() + "-" + Long.toHexString(scratchNames.nextLong()));
-            supervise(start.attempt(), new Supervised(this, start, scratch));
+            supervise(start.attempt(), new Supervised(this, start, scratchOf(start.attempt())));
         }
+    }
+
+    private Path scratchOf(Attempt attempt) {
+        return Path.of(scratchPrefix + attempt.task() + "-" + Long.toHexString(scratchNames.nextLong()));
     }
 
     private void supervise(Attempt attempt, Supervised task) {
         running.put(attempt, task);
+        unfinished.incrementAndGet();
         threads.execute(() -> {
             try {
                 Outcome outcome = task.run();
                 report(outcome, recordIfPossible(task.trail(outcome)));
+                task.cleanUp();
             } catch (InterruptedException closing) {
                 Thread.currentThread().interrupt();
+            } finally {
+                unfinished.decrementAndGet();
             }
         });
     }
@@ -203,7 +233,10 @@ final class Supervisor {
         try {
             Posix.append(append.file(), append.text().getBytes(UTF_8), Posix.ORDINARY);
             if (trails != null) {
-                Files.writeString(home.resolve(APPENDED), String.format(Locale.ROOT, "%18d", append.id()), StandardOpenOption.WRITE);
+                Files.writeString(
+                        home.resolve(APPENDED),
+                        String.format(Locale.ROOT, "%18d", append.id()),
+                        StandardOpenOption.WRITE);
             }
         } catch (IOException failure) {
             System.err.println("dunlin: cannot write an event log: " + failure.getMessage());
@@ -222,7 +255,8 @@ final class Supervisor {
         ThreadMXBean clock = ManagementFactory.getThreadMXBean();
         try {
             for (long spentMillis = 0; ; ) {
-                Thread.sleep(Math.min(20 * SHORTEST_WATCH_MILLIS, Math.max(SHORTEST_WATCH_MILLIS, WATCH_DUTY * spentMillis)));
+                Thread.sleep(Math.min(
+                        20 * SHORTEST_WATCH_MILLIS, Math.max(SHORTEST_WATCH_MILLIS, WATCH_DUTY * spentMillis)));
                 long before = clock.getCurrentThreadCpuTime();
                 inspectAll();
                 spentMillis = TimeUnit.NANOSECONDS.toMillis(clock.getCurrentThreadCpuTime() - before);

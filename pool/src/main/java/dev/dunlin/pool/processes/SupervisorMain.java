@@ -1,26 +1,25 @@
 package dev.dunlin.pool.processes;
 
-import java.nio.file.attribute.PosixFilePermissions;
-
 import dev.dunlin.runtime.backend.Attempt;
 import dev.dunlin.runtime.backend.Backend;
-import java.util.function.Consumer;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.lang.management.ManagementFactory;
 import dev.dunlin.runtime.backend.Order;
 import dev.dunlin.runtime.backend.Outcome;
-import java.nio.file.Path;
-import java.nio.channels.SelectionKey;
-import java.nio.channels.ServerSocketChannel;
-import java.util.Set;
-import java.nio.channels.SocketChannel;
-import java.nio.file.StandardOpenOption;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.net.StandardProtocolFamily;
-import java.util.concurrent.TimeUnit;
 import java.net.UnixDomainSocketAddress;
+import java.nio.channels.FileChannel;
+import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 
 /**
  * The process that runs one account's tasks for a server and outlives it. It is started in its own directory, which it
@@ -33,7 +32,7 @@ final class SupervisorMain {
     private SupervisorMain() {}
 
     /** @param arguments the directory for scratch space, and to change account its name, uid and gid */
-    public static void main(String[] arguments) throws IOException {
+    public static void main(String[] arguments) throws IOException, InterruptedException {
         Posix.adoptOrphans();
         Posix.detach();
         Posix.close(Posix.open("lock", Posix.APPEND, Posix.PRIVATE));
@@ -43,7 +42,6 @@ final class SupervisorMain {
             if (lock.tryLock() == null) {
                 return;
             }
-            Wire.prepare();
             openCode();
             Cgroups cgroups = Cgroups.find();
             if (arguments.length > 1) {
@@ -54,8 +52,12 @@ final class SupervisorMain {
             }
             Supervisor supervisor = new Supervisor(Path.of("."), Path.of(arguments[0]), cgroups, true);
             supervisor.begin();
+            Wire.prepare();
+            supervisor.rehearse();
             Files.deleteIfExists(Path.of(Wire.SOCKET));
-            door.bind(UnixDomainSocketAddress.of(Wire.SOCKET)).configureBlocking(false).register(selector, SelectionKey.OP_ACCEPT);
+            door.bind(UnixDomainSocketAddress.of(Wire.SOCKET))
+                    .configureBlocking(false)
+                    .register(selector, SelectionKey.OP_ACCEPT);
             Files.setPosixFilePermissions(Path.of(Wire.SOCKET), PosixFilePermissions.fromString("rw-------"));
             long leaveFrom = System.nanoTime() + FIRST_SERVER_PATIENCE_NANOS;
             while (!supervisor.isIdle() || System.nanoTime() - leaveFrom < 0) {

@@ -1,16 +1,17 @@
 package dev.dunlin.pool.processes;
 
-import java.util.ArrayList;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import dev.dunlin.pool.jobs.PoolJson;
 import dev.dunlin.runtime.backend.Attempt;
+import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
-import java.io.IOException;
-import com.fasterxml.jackson.core.JsonProcessingException;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
-import dev.dunlin.pool.jobs.PoolJson;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** A file for each attempt that has not been forgotten. It grows by lines, of which the last whole one counts. */
 final class Trails {
@@ -23,7 +24,10 @@ final class Trails {
 
     /** Not synced: after a power cut, a task whose trail is missing is rightly started again. */
     void write(Trail trail) throws IOException {
-        Posix.append(fileOf(trail.start().attempt()).toString(), ("\n" + PoolJson.write(trail)).getBytes(UTF_8), Posix.PRIVATE);
+        Posix.append(
+                fileOf(trail.start().attempt()).toString(),
+                ("\n" + PoolJson.write(trail)).getBytes(UTF_8),
+                Posix.PRIVATE);
     }
 
     void remove(Attempt attempt) throws IOException {

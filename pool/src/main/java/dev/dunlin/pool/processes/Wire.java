@@ -1,25 +1,26 @@
 package dev.dunlin.pool.processes;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.dunlin.pool.jobs.PoolJson;
 import dev.dunlin.runtime.backend.Attempt;
-import java.io.BufferedReader;
-import java.nio.ByteBuffer;
-import java.nio.channels.Channels;
-import java.nio.charset.CodingErrorAction;
-import java.util.stream.Collectors;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.io.IOException;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import dev.dunlin.runtime.backend.Order;
 import dev.dunlin.runtime.backend.Outcome;
-import dev.dunlin.pool.jobs.PoolJson;
-import java.nio.channels.ReadableByteChannel;
-import java.util.Set;
-import java.nio.channels.SocketChannel;
-import java.util.stream.Stream;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.io.BufferedReader;
+import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
+import java.nio.channels.ReadableByteChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.charset.CodingErrorAction;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** One end of the socket between a server and a supervisor. A line is a message's kind, a space and its JSON. */
 final class Wire implements AutoCloseable {
@@ -30,7 +31,13 @@ final class Wire implements AutoCloseable {
     record Appended(long id) {}
 
     private static final Map<String, Class<?>> KINDS = Stream.of(
-                    Order.Start.class, Order.Stop.class, Order.Forget.class, Order.Append.class, Connected.class, Outcome.class, Appended.class)
+                    Order.Start.class,
+                    Order.Stop.class,
+                    Order.Forget.class,
+                    Order.Append.class,
+                    Connected.class,
+                    Outcome.class,
+                    Appended.class)
             .collect(Collectors.toMap(Class::getSimpleName, kind -> kind));
 
     private final SocketChannel channel;
@@ -103,7 +110,8 @@ final class Wire implements AutoCloseable {
     }
 
     private void write(Object message) {
-        ByteBuffer line = ByteBuffer.wrap((message.getClass().getSimpleName() + " " + PoolJson.write(message) + "\n").getBytes(UTF_8));
+        ByteBuffer line = ByteBuffer.wrap(
+                (message.getClass().getSimpleName() + " " + PoolJson.write(message) + "\n").getBytes(UTF_8));
         try {
             while (line.hasRemaining()) {
                 channel.write(line);

@@ -1,8 +1,8 @@
 package dev.dunlin.pool.scheduling;
 
 import dev.dunlin.pool.jobs.JobState;
-import java.util.Objects;
 import dev.dunlin.pool.jobs.PoolJob;
+import java.util.Objects;
 
 /** What an owner can do to jobs. */
 public enum Action {

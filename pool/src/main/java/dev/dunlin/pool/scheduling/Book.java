@@ -1,28 +1,28 @@
 package dev.dunlin.pool.scheduling;
 
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicIntegerArray;
-import java.util.function.BiFunction;
-import java.util.Collection;
-import java.util.function.Consumer;
-import java.time.Duration;
-import java.time.Instant;
 import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.JobState;
+import dev.dunlin.pool.jobs.Origin;
+import dev.dunlin.pool.jobs.PoolJob;
+import dev.dunlin.pool.jobs.Status;
+import dev.dunlin.pool.jobs.Submission;
 import dev.dunlin.pool.store.JobStore;
+import dev.dunlin.runtime.backend.Outcome;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-import dev.dunlin.pool.jobs.Origin;
-import dev.dunlin.runtime.backend.Outcome;
-import dev.dunlin.pool.jobs.PoolJob;
-import dev.dunlin.pool.jobs.Status;
-import dev.dunlin.pool.jobs.Submission;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicIntegerArray;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** The unfinished jobs, and the changes that have yet to be stored. A change stands even while the disk refuses it. */
 final class Book {
@@ -71,11 +71,22 @@ final class Book {
     }
 
     /** Stores a submission before anything else knows of it. */
-    List<PoolJob> insert(Submission submission, String owner, String account, Instant now, BiFunction<Origin, Integer, PoolJob> jobAt) {
+    List<PoolJob> insert(
+            Submission submission,
+            String owner,
+            String account,
+            Instant now,
+            BiFunction<Origin, Integer, PoolJob> jobAt) {
         save(false);
         LogTexts entries = new LogTexts();
         List<PoolJob> jobs = store.transaction(true, () -> {
-            Origin origin = new Origin(store.insert(submission, owner, account, now), owner, account, now, submission.after(), submission.gangSize());
+            Origin origin = new Origin(
+                    store.insert(submission, owner, account, now),
+                    owner,
+                    account,
+                    now,
+                    submission.after(),
+                    submission.gangSize());
             List<PoolJob> made = new ArrayList<>();
             for (JobSpec.Changes changes : submission.jobs()) {
                 PoolJob job = jobAt.apply(origin, made.size());
@@ -125,7 +136,9 @@ final class Book {
             changed.clear();
             delivered.clear();
             logs = new LogTexts();
-            syncDue = synced ? null : Objects.requireNonNullElse(syncDue, Instant.now().plus(SYNC_INTERVAL));
+            syncDue = synced
+                    ? null
+                    : Objects.requireNonNullElse(syncDue, Instant.now().plus(SYNC_INTERVAL));
             onStored.accept(appends);
         }
         whenStored.forEach(Runnable::run);

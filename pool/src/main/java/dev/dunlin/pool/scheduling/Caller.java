@@ -7,7 +7,9 @@ import dev.dunlin.pool.jobs.PoolJob;
 public record Caller(String user, boolean administrator) {
     public void requireOwnerOf(PoolJob job) {
         if (!administrator && !job.origin().owner().equals(user)) {
-            throw new PoolException(PoolException.Kind.FORBIDDEN, "job " + job.id() + " belongs to " + job.origin().owner());
+            throw new PoolException(
+                    PoolException.Kind.FORBIDDEN,
+                    "job " + job.id() + " belongs to " + job.origin().owner());
         }
     }
 }

@@ -1,14 +1,14 @@
 package dev.dunlin.pool.scheduling;
 
-import java.util.HashMap;
 import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobState;
+import dev.dunlin.pool.jobs.Origin;
+import dev.dunlin.pool.jobs.PoolJob;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import dev.dunlin.pool.jobs.Origin;
-import dev.dunlin.pool.jobs.PoolJob;
 import java.util.Set;
 
 /** The submissions that wait for other jobs to succeed. */
@@ -29,17 +29,22 @@ final class Dependencies {
     void add(Origin origin) {
         origin.after().stream()
                 .filter(id -> !book.within(id).isEmpty())
-                .forEach(id -> dependents.computeIfAbsent(id.submission(), unused -> new LinkedHashSet<>()).add(origin));
+                .forEach(id -> dependents
+                        .computeIfAbsent(id.submission(), unused -> new LinkedHashSet<>())
+                        .add(origin));
     }
 
     /** The submissions that this job's end has settled: they may start if it has succeeded, and otherwise never can. */
     List<Origin> settledBy(PoolJob ended) {
         List<Origin> settled = dependents.getOrDefault(ended.id().submission(), Set.of()).stream()
                 .filter(origin -> origin.after().stream().anyMatch(id -> id.covers(ended.id())))
-                .filter(origin -> ended.state() != JobState.SUCCEEDED || blocker(origin).isEmpty())
+                .filter(origin ->
+                        ended.state() != JobState.SUCCEEDED || blocker(origin).isEmpty())
                 .toList();
         for (Origin origin : settled) {
-            origin.after().forEach(id -> dependents.computeIfPresent(id.submission(), (number, rest) -> rest.remove(origin) && rest.isEmpty() ? null : rest));
+            origin.after()
+                    .forEach(id -> dependents.computeIfPresent(
+                            id.submission(), (number, rest) -> rest.remove(origin) && rest.isEmpty() ? null : rest));
         }
         return settled;
     }

@@ -1,15 +1,15 @@
 package dev.dunlin.pool.scheduling;
 
-import java.util.BitSet;
 import dev.dunlin.classad.ClassAdException;
 import dev.dunlin.classad.Expression;
-import dev.dunlin.pool.machine.Gpu;
-import java.util.stream.IntStream;
 import dev.dunlin.pool.jobs.JobAd;
-import java.util.List;
-import dev.dunlin.pool.machine.Machine;
-import java.util.Optional;
 import dev.dunlin.pool.jobs.PoolJob;
+import dev.dunlin.pool.machine.Gpu;
+import dev.dunlin.pool.machine.Machine;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
 
 /** Which of the machine's GPUs are in use. The engine counts them; this names them. */
 final class Devices {
@@ -42,7 +42,10 @@ final class Devices {
     private static boolean suits(Gpu gpu, PoolJob job) {
         String condition = job.spec().matching().requireGpus();
         try {
-            return condition == null || Expression.parse(condition).evaluate(gpu.properties(), JobAd.of(job)).isTrue();
+            return condition == null
+                    || Expression.parse(condition)
+                            .evaluate(gpu.properties(), JobAd.of(job))
+                            .isTrue();
         } catch (ClassAdException pastALimit) {
             return false;
         }

@@ -1,42 +1,43 @@
 package dev.dunlin.pool.scheduling;
 
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import dev.dunlin.runtime.backend.Attempt;
-import java.util.stream.Collectors;
-import dev.dunlin.engine.constraints.Constraint;
+import static java.util.Objects.requireNonNull;
+
+import dev.dunlin.classad.Matchmaker;
 import dev.dunlin.engine.Decisions;
-import java.util.Deque;
-import java.time.Duration;
 import dev.dunlin.engine.Engine;
 import dev.dunlin.engine.Event;
 import dev.dunlin.engine.cluster.Eviction;
-import java.util.HashMap;
-import java.util.HashSet;
-import dev.dunlin.runtime.input.InputException;
-import java.time.Instant;
+import dev.dunlin.engine.cluster.Node;
+import dev.dunlin.engine.cluster.Placement;
+import dev.dunlin.engine.cluster.Stop;
+import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.constraints.Constraint;
+import dev.dunlin.engine.policy.Policy;
 import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobState;
+import dev.dunlin.pool.jobs.Origin;
+import dev.dunlin.pool.jobs.PoolJob;
+import dev.dunlin.pool.jobs.Status;
+import dev.dunlin.runtime.backend.Attempt;
+import dev.dunlin.runtime.backend.Order;
+import dev.dunlin.runtime.backend.Outcome;
+import dev.dunlin.runtime.input.InputException;
+import dev.dunlin.runtime.loop.Loop;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import dev.dunlin.runtime.loop.Loop;
 import java.util.Map;
-import dev.dunlin.classad.Matchmaker;
-import dev.dunlin.engine.cluster.Node;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import dev.dunlin.runtime.backend.Order;
-import dev.dunlin.pool.jobs.Origin;
-import dev.dunlin.runtime.backend.Outcome;
-import dev.dunlin.engine.cluster.Placement;
-import dev.dunlin.engine.policy.Policy;
-import dev.dunlin.pool.jobs.PoolJob;
 import java.util.Set;
-import dev.dunlin.pool.jobs.Status;
-import dev.dunlin.engine.cluster.Stop;
-import dev.dunlin.engine.cluster.Task;
-import static java.util.Objects.requireNonNull;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Keeps the engine, the book and the backend in step as jobs change. It belongs to the loop's thread. */
 final class Dispatcher implements Site.Owner {
@@ -62,7 +63,9 @@ final class Dispatcher implements Site.Owner {
         this.setup = setup;
         this.loop = loop;
         engine = new Engine(policy);
-        book = new Book(setup.store(), appends -> appends.forEach(append -> site(append.account()).append(append.order())));
+        book = new Book(
+                setup.store(),
+                appends -> appends.forEach(append -> site(append.account()).append(append.order())));
         tasks = new Tasks(setup.machine(), setup.users()::groupsOf);
         dependencies = new Dependencies(book);
         launches = new Launches(setup.machine(), setup.users()::homeOf);
@@ -90,11 +93,14 @@ final class Dispatcher implements Site.Owner {
         setup.store().pendingAppends().forEach(append -> site(append.account()).append(append.order()));
         Map<Long, Integer> minimums = new HashMap<>();
         for (PoolJob job : jobs) {
-            int minimum = job.origin().gangSize() == 0 ? 0 : minimums.computeIfAbsent(job.id().submission(), unused -> remainingMinimum(job.origin()));
+            int minimum = job.origin().gangSize() == 0
+                    ? 0
+                    : minimums.computeIfAbsent(job.id().submission(), unused -> remainingMinimum(job.origin()));
             Status.Run run = job.status().run();
             if (job.state() == JobState.RUNNING && run != null) {
                 devices.take(run.gpus());
-                engine.apply(new Event.TaskRunning(tasks.of(job, minimum), Placement.of(job.id().toString(), node.name()), run.started()));
+                engine.apply(new Event.TaskRunning(
+                        tasks.of(job, minimum), Placement.of(job.id().toString(), node.name()), run.started()));
                 if (run.next() != null) {
                     engine.apply(new Event.TaskLeaving(job.id().toString()));
                 }
@@ -118,18 +124,29 @@ final class Dispatcher implements Site.Owner {
     Instant round(Instant now) {
         if (!readingTime.isEmpty() && now.getEpochSecond() != advertised.getEpochSecond()) {
             advertised = now;
-            node = Matchmaker.advertising(setup.machine().node(), setup.machine().ad(), now);
+            node = Matchmaker.advertising(
+                    setup.machine().node(), setup.machine().ad(), now);
             engine.apply(new Event.NodeUpdated(node));
         }
         Decisions decisions = engine.roundWithoutReasons(now);
         for (Stop stop : decisions.stops()) {
             PoolJob job = jobOf(stop.task());
-            requeue(job, "its gang lost a member", stop.cause() == Stop.Cause.GRACE_OVER ? 0 : Launches.graceMillisOf(job));
+            requeue(
+                    job,
+                    "its gang lost a member",
+                    stop.cause() == Stop.Cause.GRACE_OVER ? 0 : Launches.graceMillisOf(job));
         }
         for (Eviction eviction : decisions.evictions()) {
-            requeue(jobOf(eviction.task()), "it was evicted for " + eviction.preemptor(), Duration.between(now, eviction.deadline()).toMillis());
+            requeue(
+                    jobOf(eviction.task()),
+                    "it was evicted for " + eviction.preemptor(),
+                    Duration.between(now, eviction.deadline()).toMillis());
         }
-        boolean allBegun = begin(decisions.placements().stream().map(placement -> jobOf(placement.task())).toList(), now);
+        boolean allBegun = begin(
+                decisions.placements().stream()
+                        .map(placement -> jobOf(placement.task()))
+                        .toList(),
+                now);
         book.save(false);
         List<JobId> starting = List.copyOf(toStart);
         toStart.clear();
@@ -148,7 +165,8 @@ final class Dispatcher implements Site.Owner {
             change(job, job.status().in(target, reason, now), null);
             return;
         }
-        PoolJob stopping = book.change(job, job.status().in(JobState.RUNNING, reason, now).with(run.stoppingFor(target)), null);
+        PoolJob stopping =
+                book.change(job, job.status().in(JobState.RUNNING, reason, now).with(run.stoppingFor(target)), null);
         Site site = site(job.origin().account());
         if (site.unsent.contains(job.attempt())) {
             ended(site, Outcome.of(job.attempt(), Outcome.Cause.STOPPED, ""));
@@ -191,7 +209,10 @@ final class Dispatcher implements Site.Owner {
     public void ended(Site site, Outcome outcome) {
         PoolJob job = book.get(JobId.parse(outcome.attempt().task()));
         // A supervisor has its user's rights, so it is believed only about that user's jobs.
-        if (job != null && job.state() == JobState.RUNNING && job.attempt().equals(outcome.attempt()) && job.origin().account().equals(site.account)) {
+        if (job != null
+                && job.state() == JobState.RUNNING
+                && job.attempt().equals(outcome.attempt())
+                && job.origin().account().equals(site.account)) {
             finish(job, Verdict.on(job, outcome), outcome);
         }
         book.whenStored(() -> site.send(new Order.Forget(outcome.attempt())));
@@ -213,7 +234,10 @@ final class Dispatcher implements Site.Owner {
     }
 
     private List<PoolJob> running(Site site) {
-        return book.all().stream().filter(job -> job.state() == JobState.RUNNING && job.origin().account().equals(site.account)).toList();
+        return book.all().stream()
+                .filter(job -> job.state() == JobState.RUNNING
+                        && job.origin().account().equals(site.account))
+                .toList();
     }
 
     private PoolJob jobOf(String task) {
@@ -229,7 +253,12 @@ final class Dispatcher implements Site.Owner {
     /** Returns whether all could have their devices. A gang gets all of its own or none. */
     private boolean begin(List<PoolJob> placed, Instant now) {
         Map<JobId, List<PoolJob>> groups = placed.stream()
-                .collect(Collectors.groupingBy(job -> job.origin().gangSize() > 0 ? JobId.whole(job.id().submission()) : job.id(), LinkedHashMap::new, Collectors.toList()));
+                .collect(Collectors.groupingBy(
+                        job -> job.origin().gangSize() > 0
+                                ? JobId.whole(job.id().submission())
+                                : job.id(),
+                        LinkedHashMap::new,
+                        Collectors.toList()));
         boolean all = true;
         for (List<PoolJob> group : groups.values()) {
             List<List<Integer>> chosen = new ArrayList<>();
@@ -248,7 +277,8 @@ final class Dispatcher implements Site.Owner {
             for (int member = 0; member < group.size(); member++) {
                 PoolJob job = group.get(member);
                 Status.Run run = new Status.Run(job.status().attempts() + 1, now, chosen.get(member), null, null);
-                PoolJob begun = book.change(job, job.status().in(JobState.RUNNING, "", now).with(run), null);
+                PoolJob begun = book.change(
+                        job, job.status().in(JobState.RUNNING, "", now).with(run), null);
                 readingTime.remove(job.id());
                 site(job.origin().account()).unsent.add(begun.attempt());
                 toStart.add(job.id());
@@ -260,8 +290,9 @@ final class Dispatcher implements Site.Owner {
     private void awaitDevices(PoolJob job) {
         Task task = tasks.of(job);
         engine.apply(new Event.TaskRequeued(task.id()));
-        engine.apply(new Event.TaskSubmitted(task.withShape(task.shape().requiring(
-                new Constraint.Blocked(Constraint.Blocked.Cause.START_FAILED, "the GPUs that meet its require_gpus are in use")))));
+        engine.apply(new Event.TaskSubmitted(task.withShape(task.shape()
+                .requiring(new Constraint.Blocked(
+                        Constraint.Blocked.Cause.START_FAILED, "the GPUs that meet its require_gpus are in use")))));
         lackingDevices.add(job.id());
     }
 
@@ -286,7 +317,10 @@ final class Dispatcher implements Site.Owner {
         }
         change(job, status, outcome);
         if (!gpus.isEmpty()) {
-            List.copyOf(lackingDevices).forEach(id -> offer(requireNonNull(book.get(id)), requireNonNull(book.get(id)).origin().gangSize()));
+            List.copyOf(lackingDevices)
+                    .forEach(id -> offer(
+                            requireNonNull(book.get(id)),
+                            requireNonNull(book.get(id)).origin().gangSize()));
         }
     }
 
@@ -326,11 +360,14 @@ final class Dispatcher implements Site.Owner {
     }
 
     private void awaitDependencies(Origin origin) {
-        Optional<JobId> failed = origin.after().stream().flatMap(id -> setup.store().records().firstUnsuccessful(id).stream()).findFirst();
+        Optional<JobId> failed = origin.after().stream()
+                .flatMap(id -> setup.store().records().firstUnsuccessful(id).stream())
+                .findFirst();
         if (failed.isEmpty()) {
             dependencies.add(origin);
         } else {
-            List.copyOf(book.within(JobId.whole(origin.number()))).forEach(job -> change(job, doomed(job, failed.get()), null));
+            List.copyOf(book.within(JobId.whole(origin.number())))
+                    .forEach(job -> change(job, doomed(job, failed.get()), null));
         }
     }
 
@@ -341,6 +378,10 @@ final class Dispatcher implements Site.Owner {
     /** Members that have finished count towards a gang's minimum, which a new engine cannot know. */
     private int remainingMinimum(Origin origin) {
         Map<JobState, Integer> counts = setup.store().records().count(List.of(JobId.whole(origin.number())));
-        return Math.max(1, origin.gangSize() - counts.getOrDefault(JobState.SUCCEEDED, 0) - counts.getOrDefault(JobState.FAILED, 0));
+        return Math.max(
+                1,
+                origin.gangSize()
+                        - counts.getOrDefault(JobState.SUCCEEDED, 0)
+                        - counts.getOrDefault(JobState.FAILED, 0));
     }
 }

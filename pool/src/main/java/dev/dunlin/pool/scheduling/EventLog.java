@@ -1,20 +1,21 @@
 package dev.dunlin.pool.scheduling;
 
-import java.time.format.DateTimeFormatter;
-import java.time.Duration;
 import dev.dunlin.pool.jobs.Host;
-import java.time.Instant;
 import dev.dunlin.pool.jobs.JobAd;
 import dev.dunlin.pool.jobs.JobState;
+import dev.dunlin.pool.jobs.PoolJob;
+import dev.dunlin.runtime.backend.Outcome;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
-import dev.dunlin.runtime.backend.Outcome;
-import dev.dunlin.pool.jobs.PoolJob;
-import java.time.ZoneId;
 
 /** The entries of a job's event log, in the form that HTCondor's tools read. */
 final class EventLog {
-    private static final DateTimeFormatter TIME = DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss", Locale.ROOT).withZone(ZoneId.systemDefault());
+    private static final DateTimeFormatter TIME =
+            DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss", Locale.ROOT).withZone(ZoneId.systemDefault());
     private static final String HOST = "<127.0.0.1:0?alias=" + Host.NAME + ">";
     private static final int HELD_BY_USER = 1;
     private static final int HELD_ON_SUBMISSION = 15;
@@ -32,13 +33,16 @@ final class EventLog {
             return "";
         }
         String measured = outcome == null ? "" : measured(job, outcome, now);
-        if (outcome != null && outcome.cause() == Outcome.Cause.EXITED && job.state().isFinal()) {
+        if (outcome != null
+                && outcome.cause() == Outcome.Cause.EXITED
+                && job.state().isFinal()) {
             return measured + terminated(job, outcome, now);
         }
         String left = outcome == null ? "" : measured + evicted(job, outcome, now);
         return switch (job.state()) {
             case RUNNING -> entry(1, job, now, "Job executing on host: " + HOST + "\n");
-            case WAITING -> before == JobState.HELD ? entry(13, job, now, "Job was released.\n\tvia dunlin release\n") : left;
+            case WAITING ->
+                before == JobState.HELD ? entry(13, job, now, "Job was released.\n\tvia dunlin release\n") : left;
             case HELD -> left + held(job, now, HELD_BY_USER);
             case SUCCEEDED, FAILED, REMOVED -> measured + entry(9, job, now, "Job was aborted.\n" + reasonOf(job));
         };
@@ -48,15 +52,25 @@ final class EventLog {
         long kibibytes = outcome.peakBytes() >> 10;
         return kibibytes == 0
                 ? ""
-                : entry(6, job, now, "Image size of job updated: " + kibibytes + "\n\t" + JobAd.mebibytes(outcome.peakBytes())
-                        + "  -  MemoryUsage of job (MB)\n\t" + kibibytes + "  -  ResidentSetSize of job (KB)\n");
+                : entry(
+                        6,
+                        job,
+                        now,
+                        "Image size of job updated: " + kibibytes + "\n\t" + JobAd.mebibytes(outcome.peakBytes())
+                                + "  -  MemoryUsage of job (MB)\n\t" + kibibytes
+                                + "  -  ResidentSetSize of job (KB)\n");
     }
 
     private static String terminated(PoolJob job, Outcome outcome, Instant now) {
         String how = outcome.exitCode() != null
                 ? "\t(1) Normal termination (return value " + outcome.exitCode() + ")\n"
                 : "\t(0) Abnormal termination (signal " + outcome.signal() + ")\n\t(0) No core file\n";
-        return entry(5, job, now, "Job terminated.\n" + how + usage(outcome, "Run") + usage(outcome, "Total") + bytes("Run") + bytes("Total"));
+        return entry(
+                5,
+                job,
+                now,
+                "Job terminated.\n" + how + usage(outcome, "Run") + usage(outcome, "Total") + bytes("Run")
+                        + bytes("Total"));
     }
 
     private static String evicted(PoolJob job, Outcome outcome, Instant now) {
@@ -73,8 +87,8 @@ final class EventLog {
     }
 
     private static String usage(Outcome outcome, String span) {
-        return "\t\tUsr " + time(outcome.userMillis()) + ", Sys " + time(outcome.systemMillis()) + "  -  " + span + " Remote Usage\n"
-                + "\t\tUsr 0 00:00:00, Sys 0 00:00:00  -  " + span + " Local Usage\n";
+        return "\t\tUsr " + time(outcome.userMillis()) + ", Sys " + time(outcome.systemMillis()) + "  -  " + span
+                + " Remote Usage\n" + "\t\tUsr 0 00:00:00, Sys 0 00:00:00  -  " + span + " Local Usage\n";
     }
 
     private static String bytes(String span) {
@@ -83,10 +97,23 @@ final class EventLog {
 
     private static String time(long millis) {
         Duration span = Duration.ofMillis(millis);
-        return String.format(Locale.ROOT, "%d %02d:%02d:%02d", span.toDays(), span.toHoursPart(), span.toMinutesPart(), span.toSecondsPart());
+        return String.format(
+                Locale.ROOT,
+                "%d %02d:%02d:%02d",
+                span.toDays(),
+                span.toHoursPart(),
+                span.toMinutesPart(),
+                span.toSecondsPart());
     }
 
     private static String entry(int code, PoolJob job, Instant time, String body) {
-        return String.format(Locale.ROOT, "%03d (%03d.%03d.000) %s %s...\n", code, job.id().submission(), job.id().index(), TIME.format(time), body);
+        return String.format(
+                Locale.ROOT,
+                "%03d (%03d.%03d.000) %s %s...\n",
+                code,
+                job.id().submission(),
+                job.id().index(),
+                TIME.format(time),
+                body);
     }
 }

@@ -1,37 +1,48 @@
 package dev.dunlin.pool.scheduling;
 
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+
 import dev.dunlin.classad.ClassAd;
 import dev.dunlin.classad.ClassAdException;
-import java.util.stream.Collectors;
 import dev.dunlin.classad.Expression;
-import java.util.function.Function;
-import dev.dunlin.pool.machine.Gpu;
-import java.util.HashMap;
-import dev.dunlin.runtime.input.InputException;
+import dev.dunlin.classad.Value;
 import dev.dunlin.pool.jobs.JobAd;
 import dev.dunlin.pool.jobs.JobSpec;
-import java.util.List;
-import dev.dunlin.pool.machine.Machine;
-import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.Objects;
-import dev.dunlin.runtime.backend.Order;
-import java.util.regex.Pattern;
 import dev.dunlin.pool.jobs.PoolJob;
-import java.util.stream.Stream;
+import dev.dunlin.pool.machine.Gpu;
+import dev.dunlin.pool.machine.Machine;
+import dev.dunlin.runtime.backend.Order;
+import dev.dunlin.runtime.input.InputException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
-import dev.dunlin.classad.Value;
-import static java.util.Objects.requireNonNull;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Says how a job's process is to be started. */
 final class Launches {
     static final long USUAL_GRACE_SECONDS = 5;
 
     private static final List<String> THREAD_COUNTS = List.of(
-            "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMEXPR_NUM_THREADS", "GOMAXPROCS", "JULIA_NUM_THREADS",
-            "PYTHON_CPU_COUNT", "RAYON_NUM_THREADS", "TF_NUM_THREADS", "ROOT_MAX_THREADS", "CUBACORES");
-    private static final Pattern MACHINE_MACRO = Pattern.compile("\\$\\$\\((?:\\[(.{1,1000}?)]|(\\w+)(?::([^)]*))?)\\)");
+            "OMP_NUM_THREADS",
+            "OPENBLAS_NUM_THREADS",
+            "MKL_NUM_THREADS",
+            "NUMEXPR_NUM_THREADS",
+            "GOMAXPROCS",
+            "JULIA_NUM_THREADS",
+            "PYTHON_CPU_COUNT",
+            "RAYON_NUM_THREADS",
+            "TF_NUM_THREADS",
+            "ROOT_MAX_THREADS",
+            "CUBACORES");
+    private static final Pattern MACHINE_MACRO =
+            Pattern.compile("\\$\\$\\((?:\\[(.{1,1000}?)]|(\\w+)(?::([^)]*))?)\\)");
 
     private final Machine machine;
     private final Function<String, String> homes;
@@ -45,7 +56,8 @@ final class Launches {
     /** @throws InputException if it needs something of the machine that the machine does not say */
     Order.Start of(PoolJob job) {
         JobSpec spec = job.spec();
-        UnaryOperator<String> filled = spec.program().machineMacros() ? text -> fillIn(text, job) : UnaryOperator.identity();
+        UnaryOperator<String> filled =
+                spec.program().machineMacros() ? text -> fillIn(text, job) : UnaryOperator.identity();
         List<String> command = new ArrayList<>(List.of(spec.program().executable()));
         spec.program().argv().forEach(word -> command.add(filled.apply(word)));
         JobSpec.Streams streams = spec.streams();
@@ -88,7 +100,10 @@ final class Launches {
         List<Gpu> gpus = machine.gpus();
         variables.put(
                 "CUDA_VISIBLE_DEVICES",
-                requireNonNull(job.status().run()).gpus().stream().filter(place -> place < gpus.size()).map(place -> gpus.get(place).id()).collect(Collectors.joining(",")));
+                requireNonNull(job.status().run()).gpus().stream()
+                        .filter(place -> place < gpus.size())
+                        .map(place -> gpus.get(place).id())
+                        .collect(Collectors.joining(",")));
         if (!gpus.isEmpty()) {
             // CUDA would otherwise number the devices by speed, and not as nvidia-smi does.
             variables.put("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
@@ -101,10 +116,14 @@ final class Launches {
         ClassAd ad = JobAd.of(job);
         ClassAd slot = new ClassAd();
         machine.ad().forEach(slot::put);
-        Stream.of("Cpus", "Memory", "Disk", "GPUs").filter(name -> ad.value("Request" + name).isTrue()).forEach(name -> slot.put(name, requireNonNull(ad.get("Request" + name))));
+        Stream.of("Cpus", "Memory", "Disk", "GPUs")
+                .filter(name -> ad.value("Request" + name).isTrue())
+                .forEach(name -> slot.put(name, requireNonNull(ad.get("Request" + name))));
         return MACHINE_MACRO.matcher(text).replaceAll(macro -> {
             try {
-                Value value = macro.group(1) != null ? Expression.parse(macro.group(1)).evaluate(ad, slot) : slot.value(macro.group(2));
+                Value value = macro.group(1) != null
+                        ? Expression.parse(macro.group(1)).evaluate(ad, slot)
+                        : slot.value(macro.group(2));
                 if (value instanceof Value.Special && macro.group(3) == null) {
                     throw new InputException("the machine has no value for " + macro.group());
                 }

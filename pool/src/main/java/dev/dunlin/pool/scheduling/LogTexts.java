@@ -1,15 +1,16 @@
 package dev.dunlin.pool.scheduling;
 
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+
+import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.store.JobStore;
+import dev.dunlin.runtime.backend.Order;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import dev.dunlin.runtime.backend.Order;
-import dev.dunlin.pool.jobs.PoolJob;
-import java.util.function.Supplier;
 import java.util.concurrent.ThreadLocalRandom;
-import static java.util.Objects.requireNonNull;
+import java.util.function.Supplier;
 
 /** Event log entries that are gathered for one transaction, so that each file gets few writes. */
 final class LogTexts {
@@ -25,7 +26,10 @@ final class LogTexts {
         String text = file == null ? "" : entry.get();
         if (file != null && !text.isEmpty()) {
             Log log = new Log(job.origin().account(), file);
-            if (open.computeIfAbsent(log, unused -> new StringBuilder()).append(text).length() > LONGEST_APPEND) {
+            if (open.computeIfAbsent(log, unused -> new StringBuilder())
+                            .append(text)
+                            .length()
+                    > LONGEST_APPEND) {
                 close(log, requireNonNull(open.remove(log)));
             }
         }

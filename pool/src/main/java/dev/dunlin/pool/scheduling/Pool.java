@@ -1,51 +1,52 @@
 package dev.dunlin.pool.scheduling;
 
-import dev.dunlin.runtime.backend.Backend;
-import dev.dunlin.engine.cluster.Balance;
-import java.util.function.BiFunction;
-import java.time.temporal.ChronoUnit;
-import java.util.Collection;
-import java.util.stream.Collectors;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
-import dev.dunlin.pool.store.Database;
-import java.time.Duration;
+import static java.util.Objects.requireNonNull;
+
+import dev.dunlin.console.Monitored;
 import dev.dunlin.engine.Event;
-import java.util.concurrent.ExecutionException;
-import java.util.function.Function;
-import io.micrometer.core.instrument.FunctionCounter;
-import io.micrometer.core.instrument.FunctionTimer;
-import io.micrometer.core.instrument.Gauge;
-import java.util.HashMap;
-import dev.dunlin.runtime.input.InputException;
-import java.time.Instant;
-import java.util.stream.IntStream;
+import dev.dunlin.engine.cluster.Balance;
+import dev.dunlin.engine.cluster.Usage;
+import dev.dunlin.engine.policy.Policy;
+import dev.dunlin.engine.reasons.Reason;
 import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.JobState;
-import dev.dunlin.pool.store.JobStore;
-import java.util.List;
-import java.util.concurrent.atomic.LongAdder;
-import dev.dunlin.runtime.loop.Loop;
-import dev.dunlin.pool.machine.Machine;
-import java.util.Map;
-import io.micrometer.core.instrument.MeterRegistry;
-import dev.dunlin.console.Monitored;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import dev.dunlin.pool.jobs.Origin;
-import dev.dunlin.engine.policy.Policy;
 import dev.dunlin.pool.jobs.PoolException;
 import dev.dunlin.pool.jobs.PoolJob;
-import dev.dunlin.engine.reasons.Reason;
 import dev.dunlin.pool.jobs.Status;
 import dev.dunlin.pool.jobs.Submission;
-import java.util.function.Supplier;
+import dev.dunlin.pool.machine.Machine;
+import dev.dunlin.pool.store.Database;
+import dev.dunlin.pool.store.JobStore;
+import dev.dunlin.runtime.backend.Backend;
+import dev.dunlin.runtime.input.InputException;
+import dev.dunlin.runtime.loop.Loop;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.FunctionTimer;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.TreeMap;
-import dev.dunlin.engine.cluster.Usage;
-import static java.util.Objects.requireNonNull;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** One engine on one loop, with the jobs of a server or of one {@code run}. Any thread may call it. */
 public final class Pool implements Monitored {
@@ -133,11 +134,14 @@ public final class Pool implements Monitored {
      */
     public List<JobId> act(Action action, @Nullable List<JobId> ids, String queue, Caller caller) {
         return ask(() -> {
-            List<PoolJob> jobs = select(ids, caller).stream().filter(action::appliesTo).toList();
+            List<PoolJob> jobs =
+                    select(ids, caller).stream().filter(action::appliesTo).toList();
             if (action == Action.MOVE) {
                 move(jobs, queue);
             } else {
-                JobState target = action == Action.HOLD ? JobState.HELD : action == Action.REMOVE ? JobState.REMOVED : JobState.WAITING;
+                JobState target = action == Action.HOLD
+                        ? JobState.HELD
+                        : action == Action.REMOVE ? JobState.REMOVED : JobState.WAITING;
                 String reason = action == Action.RELEASE ? "" : target.word() + " by " + caller.user();
                 // Latest first, so that a dependent job that is named too is removed before it can fail.
                 for (int index = jobs.size() - 1; index >= 0; index--) {
@@ -163,7 +167,9 @@ public final class Pool implements Monitored {
                 @Override
                 public void close() {}
             };
-            Pool twin = new Pool(new Setup(JobStore.ofServer(scratch), idle, setup.machine(), setup.users(), setup.log()), Policy.DEFAULT);
+            Pool twin = new Pool(
+                    new Setup(JobStore.ofServer(scratch), idle, setup.machine(), setup.users(), setup.log()),
+                    Policy.DEFAULT);
             submission.check();
             twin.accept(submission, setup.users().administrator(), setup.users().administrator(), Instant.now());
             twin.dispatcher.round(Instant.now());
@@ -178,7 +184,8 @@ public final class Pool implements Monitored {
                         Optional.ofNullable(dispatcher.book.get(id))
                                 .flatMap(job -> dispatcher.dependencies.blocker(job.origin()))
                                 .map(blocker -> "it comes after " + blocker)
-                                .or(() -> dispatcher.engine.reason(id.toString()).map(Reason::message))
+                                .or(() ->
+                                        dispatcher.engine.reason(id.toString()).map(Reason::message))
                                 .or(() -> Optional.ofNullable(trouble))
                                 .ifPresent(reason -> reasons.put(id, reason));
                     }
@@ -189,7 +196,11 @@ public final class Pool implements Monitored {
     }
 
     public Snapshot snapshot() {
-        return ask(() -> new Snapshot(policy, dispatcher.engine.usage(), dispatcher.engine.balances(), dispatcher.book.count(JobState.RUNNING)));
+        return ask(() -> new Snapshot(
+                policy,
+                dispatcher.engine.usage(),
+                dispatcher.engine.balances(),
+                dispatcher.book.count(JobState.RUNNING)));
     }
 
     /** Waits a while for an account's event logs to hold all that has happened. */
@@ -212,14 +223,23 @@ public final class Pool implements Monitored {
 
     @Override
     public void bindTo(MeterRegistry registry) {
-        FunctionTimer.builder("dunlin.round", this, pool -> pool.rounds.sum(), pool -> pool.roundNanos.doubleValue(), TimeUnit.NANOSECONDS)
+        FunctionTimer.builder(
+                        "dunlin.round",
+                        this,
+                        pool -> pool.rounds.sum(),
+                        pool -> pool.roundNanos.doubleValue(),
+                        TimeUnit.NANOSECONDS)
                 .description("Rounds of the engine, with the storing of their decisions")
                 .register(registry);
         for (JobState state : JobState.values()) {
             if (state.isFinal()) {
-                FunctionCounter.builder("dunlin.jobs.ended", dispatcher, all -> all.book.count(state)).tag("state", state.word()).register(registry);
+                FunctionCounter.builder("dunlin.jobs.ended", dispatcher, all -> all.book.count(state))
+                        .tag("state", state.word())
+                        .register(registry);
             } else {
-                Gauge.builder("dunlin.jobs", dispatcher, all -> all.book.count(state)).tag("state", state.word()).register(registry);
+                Gauge.builder("dunlin.jobs", dispatcher, all -> all.book.count(state))
+                        .tag("state", state.word())
+                        .register(registry);
             }
         }
     }
@@ -247,9 +267,11 @@ public final class Pool implements Monitored {
     }
 
     private Receipt accept(Submission submission, String owner, String account, Instant now) {
-        long room = JOBS_PER_MEBIBYTE * (Runtime.getRuntime().maxMemory() >> 20) - dispatcher.book.all().size();
+        long room = JOBS_PER_MEBIBYTE * (Runtime.getRuntime().maxMemory() >> 20)
+                - dispatcher.book.all().size();
         if (submission.jobs().size() > room) {
-            throw PoolException.failed("nothing was queued, because the pool's memory has room for only " + Math.max(0, room) + " more jobs");
+            throw PoolException.failed("nothing was queued, because the pool's memory has room for only "
+                    + Math.max(0, room) + " more jobs");
         }
         for (JobId id : submission.after()) {
             setup.store().records().require(id);
@@ -261,7 +283,13 @@ public final class Pool implements Monitored {
         BiFunction<Origin, Integer, PoolJob> jobAt = (origin, index) -> {
             JobSpec spec = submission.common().with(submission.jobs().get(index));
             boolean held = spec.handling().held();
-            Status status = new Status(held ? JobState.HELD : JobState.WAITING, new Status.Route(spec.handling().queue(), ""), held ? "submitted on hold" : "", 0, null, null);
+            Status status = new Status(
+                    held ? JobState.HELD : JobState.WAITING,
+                    new Status.Route(spec.handling().queue(), ""),
+                    held ? "submitted on hold" : "",
+                    0,
+                    null,
+                    null);
             PoolJob job = new PoolJob(new JobId(origin.number(), index), origin, spec, status);
             return job.with(status.with(trial.route(job)));
         };
@@ -284,13 +312,17 @@ public final class Pool implements Monitored {
     /** In order of id. */
     private Collection<PoolJob> select(@Nullable List<JobId> ids, Caller caller) {
         if (ids == null) {
-            return dispatcher.book.all().stream().filter(job -> job.origin().owner().equals(caller.user())).toList();
+            return dispatcher.book.all().stream()
+                    .filter(job -> job.origin().owner().equals(caller.user()))
+                    .toList();
         }
         Map<JobId, PoolJob> jobs = new TreeMap<>();
         for (JobId id : ids) {
             caller.requireOwnerOf(setup.store().records().require(id));
             dispatcher.book.within(id).forEach(job -> jobs.put(job.id(), job));
-            if (dispatcher.book.within(id).isEmpty() && setup.store().records().belongsToARun(id) && setup.store().records().firstUnfinished(id).isPresent()) {
+            if (dispatcher.book.within(id).isEmpty()
+                    && setup.store().records().belongsToARun(id)
+                    && setup.store().records().firstUnfinished(id).isPresent()) {
                 throw PoolException.failed(id + " belongs to a dunlin run, not to the server; interrupt that command");
             }
         }
@@ -299,12 +331,19 @@ public final class Pool implements Monitored {
 
     private void move(List<PoolJob> jobs, String queue) {
         Trial trial = new Trial(policy, dispatcher.node(), dispatcher.tasks);
-        Function<PoolJob, Status.Route> routeOf = job -> trial.route(job.with(job.status().with(new Status.Route(queue, ""))));
-        jobs.stream().filter(job -> job.origin().gangSize() > 0).collect(Collectors.groupingBy(job -> job.id().submission(), Collectors.counting())).forEach((number, named) -> {
-            if (named < dispatcher.book.within(JobId.whole(number)).stream().filter(Action.MOVE::appliesTo).count()) {
-                throw new InputException("a gang moves as a whole; name " + number);
-            }
-        });
+        Function<PoolJob, Status.Route> routeOf =
+                job -> trial.route(job.with(job.status().with(new Status.Route(queue, ""))));
+        jobs.stream()
+                .filter(job -> job.origin().gangSize() > 0)
+                .collect(Collectors.groupingBy(job -> job.id().submission(), Collectors.counting()))
+                .forEach((number, named) -> {
+                    if (named
+                            < dispatcher.book.within(JobId.whole(number)).stream()
+                                    .filter(Action.MOVE::appliesTo)
+                                    .count()) {
+                        throw new InputException("a gang moves as a whole; name " + number);
+                    }
+                });
         List<Status.Route> routes = jobs.stream().map(routeOf).toList();
         for (int index = 0; index < jobs.size(); index++) {
             dispatcher.move(jobs.get(index), routes.get(index));

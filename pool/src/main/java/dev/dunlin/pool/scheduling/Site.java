@@ -1,20 +1,20 @@
 package dev.dunlin.pool.scheduling;
 
-import java.util.ArrayDeque;
 import dev.dunlin.runtime.backend.Attempt;
 import dev.dunlin.runtime.backend.Backend;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
+import dev.dunlin.runtime.backend.Order;
+import dev.dunlin.runtime.backend.Outcome;
+import dev.dunlin.runtime.loop.Loop;
+import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
-import dev.dunlin.runtime.loop.Loop;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import dev.dunlin.runtime.backend.Order;
-import dev.dunlin.runtime.backend.Outcome;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** The pool's side of one account's connection to the backend. */
 final class Site implements Backend.Listener {
@@ -62,7 +62,9 @@ final class Site implements Backend.Listener {
 
     /** Completes when the event logs have all that has been stored so far. */
     CompletableFuture<Boolean> logsWritten() {
-        return appends.isEmpty() ? CompletableFuture.completedFuture(true) : awaited.computeIfAbsent(appends.getLast().id(), unused -> new CompletableFuture<>());
+        return appends.isEmpty()
+                ? CompletableFuture.completedFuture(true)
+                : awaited.computeIfAbsent(appends.getLast().id(), unused -> new CompletableFuture<>());
     }
 
     @Override

@@ -1,26 +1,26 @@
 package dev.dunlin.pool.scheduling;
 
 import dev.dunlin.classad.ClassAd;
-import java.time.Duration;
 import dev.dunlin.classad.Expression;
-import java.util.function.Function;
-import java.util.HashMap;
-import dev.dunlin.engine.cluster.Job;
-import dev.dunlin.pool.jobs.JobAd;
-import dev.dunlin.pool.jobs.JobSpec;
-import java.util.List;
-import dev.dunlin.pool.machine.Machine;
-import java.util.Map;
 import dev.dunlin.classad.Matchmaker;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import dev.dunlin.classad.Operator;
+import dev.dunlin.engine.cluster.Job;
 import dev.dunlin.engine.cluster.Owner;
-import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.engine.cluster.Resources;
-import java.util.Set;
 import dev.dunlin.engine.cluster.Shape;
 import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.pool.jobs.JobAd;
+import dev.dunlin.pool.jobs.JobSpec;
+import dev.dunlin.pool.jobs.PoolJob;
+import dev.dunlin.pool.machine.Machine;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Turns the pool's jobs into the engine's tasks. */
 final class Tasks {
@@ -47,7 +47,15 @@ final class Tasks {
         lastJob = group.equals(lastJob) ? lastJob : group;
         JobSpec.Handling handling = job.spec().handling();
         Long duration = handling.durationSeconds() != null ? handling.durationSeconds() : handling.allowedSeconds();
-        return new Task(job.id().toString(), lastShape, lastJob, 0, Set.of(), seconds(duration), seconds(handling.graceSeconds()), List.of());
+        return new Task(
+                job.id().toString(),
+                lastShape,
+                lastJob,
+                0,
+                Set.of(),
+                seconds(duration),
+                seconds(handling.graceSeconds()),
+                List.of());
     }
 
     /** The engine's jobs have one queue and one priority each, so a submission with several becomes several. */
@@ -56,7 +64,8 @@ final class Tasks {
         int priority = job.spec().handling().priority();
         Owner owner = owners.computeIfAbsent(job.origin().owner(), user -> new Owner(user, groups.apply(user), ""));
         return gangMinimum > 0
-                ? new Job(Long.toString(job.id().submission()), owner, queue, new Job.Gang(gangMinimum, ""), 0, priority)
+                ? new Job(
+                        Long.toString(job.id().submission()), owner, queue, new Job.Gang(gangMinimum, ""), 0, priority)
                 : new Job(job.id().submission() + "/" + priority + "/" + queue, owner, queue, null, 0, priority);
     }
 
@@ -64,18 +73,27 @@ final class Tasks {
         JobSpec.Request request = job.spec().request();
         JobSpec.Matching matching = job.spec().matching();
         // As in HTCondor, a job that asks for no core gets one.
-        Resources resources = Resources.of(request.millicores() == 0 ? 1000 : request.millicores(), request.memoryBytes())
+        Resources resources = Resources.of(
+                        request.millicores() == 0 ? 1000 : request.millicores(), request.memoryBytes())
                 .with(Machine.GPU, request.gpus())
                 .with(Machine.DISK, Objects.requireNonNullElse(request.diskKib(), 0L) << 10);
         Shape shape = Shape.of(resources);
-        if (matching.requirements() == null && matching.rank() == null && matching.requireGpus() == null && !matchmaker.machinesChoose()) {
+        if (matching.requirements() == null
+                && matching.rank() == null
+                && matching.requireGpus() == null
+                && !matchmaker.machinesChoose()) {
             return shape;
         }
         ClassAd ad = JobAd.of(job);
         if (matching.requireGpus() != null) {
             Expression devices = Expression.parse("countMatches(MY.RequireGPUs, TARGET.AvailableGPUs) >= RequestGPUs");
             Expression own = ad.get(Matchmaker.REQUIREMENTS);
-            ad.put(Matchmaker.REQUIREMENTS, own == null ? devices : new Expression.Chain(List.of(new Expression.Grouped(own), devices), List.of(Operator.AND)));
+            ad.put(
+                    Matchmaker.REQUIREMENTS,
+                    own == null
+                            ? devices
+                            : new Expression.Chain(
+                                    List.of(new Expression.Grouped(own), devices), List.of(Operator.AND)));
         }
         return matchmaker.constrain(shape, ad);
     }

@@ -1,25 +1,25 @@
 package dev.dunlin.pool.scheduling;
 
 import dev.dunlin.classad.ClassAdException;
+import dev.dunlin.classad.Matchmaker;
 import dev.dunlin.engine.Engine;
 import dev.dunlin.engine.Event;
-import java.util.HashMap;
-import java.util.HashSet;
+import dev.dunlin.engine.cluster.Job;
+import dev.dunlin.engine.cluster.Node;
+import dev.dunlin.engine.cluster.Resources;
+import dev.dunlin.engine.cluster.Shape;
+import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.policy.Policy;
+import dev.dunlin.pool.jobs.PoolJob;
+import dev.dunlin.pool.jobs.Status;
 import dev.dunlin.runtime.input.InputException;
 import java.time.Instant;
-import dev.dunlin.engine.cluster.Job;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import dev.dunlin.classad.Matchmaker;
-import dev.dunlin.engine.cluster.Node;
-import dev.dunlin.engine.policy.Policy;
-import dev.dunlin.pool.jobs.PoolJob;
-import dev.dunlin.engine.cluster.Resources;
 import java.util.Set;
-import dev.dunlin.engine.cluster.Shape;
-import dev.dunlin.pool.jobs.Status;
-import dev.dunlin.engine.cluster.Task;
 
 /** Tries jobs on an idle copy of the machine, to learn their queues and whether they could ever start. */
 final class Trial {
@@ -44,16 +44,18 @@ final class Trial {
 
     /** @throws InputException if no queue takes the job */
     Status.Route route(PoolJob job) {
-        return routes.computeIfAbsent(job.origin().owner() + " " + job.status().route().named(), unused -> {
-            Job group = tasks.jobOf(job, 0);
-            engine.refusal(group).ifPresent(refusal -> {
-                throw new InputException(refusal.message());
-            });
-            engine.apply(new Event.TaskSubmitted(Task.of("", Shape.of(Resources.NONE)).inJob(group)));
-            String path = engine.queueOf(group.id()).orElseThrow();
-            engine.apply(new Event.TaskEnded(""));
-            return new Status.Route(group.queue(), path);
-        });
+        return routes.computeIfAbsent(
+                job.origin().owner() + " " + job.status().route().named(), unused -> {
+                    Job group = tasks.jobOf(job, 0);
+                    engine.refusal(group).ifPresent(refusal -> {
+                        throw new InputException(refusal.message());
+                    });
+                    engine.apply(new Event.TaskSubmitted(
+                            Task.of("", Shape.of(Resources.NONE)).inJob(group)));
+                    String path = engine.queueOf(group.id()).orElseThrow();
+                    engine.apply(new Event.TaskEnded(""));
+                    return new Status.Route(group.queue(), path);
+                });
     }
 
     /** Members of a gang stay, and are judged together by {@link #obstacles}. */
@@ -61,7 +63,8 @@ final class Trial {
         Task task = tasks.of(job);
         boolean first = kinds.add(new Kind(task.shape(), task.job().queue()));
         if (kinds.size() > MOST_KINDS) {
-            throw new InputException("a submission may have at most " + MOST_KINDS + " different requests and requirements");
+            throw new InputException(
+                    "a submission may have at most " + MOST_KINDS + " different requests and requirements");
         }
         if (first) {
             try {

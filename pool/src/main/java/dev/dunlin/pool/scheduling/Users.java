@@ -1,13 +1,13 @@
 package dev.dunlin.pool.scheduling;
 
 import dev.dunlin.pool.machine.Accounts;
-import java.util.concurrent.ConcurrentHashMap;
 import dev.dunlin.runtime.input.Field;
 import dev.dunlin.runtime.input.InputException;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** Whose rights each owner's jobs run with. Any thread may ask. */
 public final class Users {
@@ -42,17 +42,22 @@ public final class Users {
             return owner;
         }
         if (guest == null) {
-            throw new InputException("this machine has no user " + Field.quote(owner) + "; add one, or start the server with --run-as");
+            throw new InputException(
+                    "this machine has no user " + Field.quote(owner) + "; add one, or start the server with --run-as");
         }
         return guest;
     }
 
     List<String> groupsOf(String owner) {
-        return found.computeIfAbsent(owner, Accounts::find).map(Accounts.Account::groups).orElse(List.of());
+        return found.computeIfAbsent(owner, Accounts::find)
+                .map(Accounts.Account::groups)
+                .orElse(List.of());
     }
 
     String homeOf(String account) {
-        return found.computeIfAbsent(account, Accounts::find).map(Accounts.Account::home).orElse("/");
+        return found.computeIfAbsent(account, Accounts::find)
+                .map(Accounts.Account::home)
+                .orElse("/");
     }
 
     /** A user who was missing may have been added since. */

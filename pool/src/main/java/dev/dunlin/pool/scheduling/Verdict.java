@@ -1,20 +1,21 @@
 package dev.dunlin.pool.scheduling;
 
-import dev.dunlin.engine.cluster.Amounts;
+import static java.util.Objects.requireNonNull;
+
 import dev.dunlin.classad.ClassAdException;
 import dev.dunlin.classad.Expression;
-import java.util.function.Function;
-import java.time.Instant;
+import dev.dunlin.engine.cluster.Amounts;
+import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.pool.jobs.JobAd;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.JobState;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import dev.dunlin.runtime.backend.Outcome;
 import dev.dunlin.pool.jobs.PoolJob;
-import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.pool.jobs.Status;
-import static java.util.Objects.requireNonNull;
+import dev.dunlin.runtime.backend.Outcome;
+import java.time.Instant;
+import java.util.Objects;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** What the end of an attempt means for its job. */
 final class Verdict {
@@ -22,38 +23,64 @@ final class Verdict {
 
     static Status on(PoolJob job, Outcome outcome) {
         Status.Run run = requireNonNull(job.status().run());
-        Status.Result result = new Status.Result(outcome.exitCode(), outcome.signal(), outcome.peakBytes(), outcome.userMillis() + outcome.systemMillis());
-        Status status = job.status().with(new Status.Run(run.attempt(), Instant.ofEpochMilli(outcome.startedMillis()), run.gpus(), null, result));
+        Status.Result result = new Status.Result(
+                outcome.exitCode(),
+                outcome.signal(),
+                outcome.peakBytes(),
+                outcome.userMillis() + outcome.systemMillis());
+        Status status = job.status()
+                .with(new Status.Run(
+                        run.attempt(), Instant.ofEpochMilli(outcome.startedMillis()), run.gpus(), null, result));
         Instant end = Instant.ofEpochMilli(outcome.endedMillis());
         JobState next = run.next();
-        Function<String, Status> again = reason -> next == null ? status.in(JobState.WAITING, reason, end) : status.in(next, status.reason(), end);
+        Function<String, Status> again = reason ->
+                next == null ? status.in(JobState.WAITING, reason, end) : status.in(next, status.reason(), end);
         return switch (outcome.cause()) {
             case EXITED -> exited(job.with(status), outcome, again);
             case STOPPED -> again.apply("it was stopped");
             case LOST -> again.apply("it was lost with its supervisor, as in a reboot");
-            case UNOBSERVED -> next == JobState.REMOVED
-                    ? again.apply("")
-                    : status.in(JobState.HELD, "its supervisor was killed, so its exit status is unknown; release it to run it again", end);
+            case UNOBSERVED ->
+                next == JobState.REMOVED
+                        ? again.apply("")
+                        : status.in(
+                                JobState.HELD,
+                                "its supervisor was killed, so its exit status is unknown; release it to run it again",
+                                end);
             case NOT_STARTED -> status.in(JobState.FAILED, "could not start: " + outcome.detail(), end);
-            case MEMORY_LIMIT -> status.in(JobState.FAILED, "stopped for going over its memory limit of " + Amounts.format(Resources.MEMORY, job.spec().request().memoryBytes()), end);
-            case TIME_LIMIT -> status.in(JobState.FAILED, "stopped at its time limit of " + job.spec().handling().allowedSeconds() + "s (allowed_execute_duration)", end);
+            case MEMORY_LIMIT ->
+                status.in(
+                        JobState.FAILED,
+                        "stopped for going over its memory limit of "
+                                + Amounts.format(
+                                        Resources.MEMORY, job.spec().request().memoryBytes()),
+                        end);
+            case TIME_LIMIT ->
+                status.in(
+                        JobState.FAILED,
+                        "stopped at its time limit of " + job.spec().handling().allowedSeconds()
+                                + "s (allowed_execute_duration)",
+                        end);
         };
     }
 
     private static Status exited(PoolJob job, Outcome outcome, Function<String, Status> again) {
-        JobSpec.Retries retries = Objects.requireNonNullElse(job.spec().handling().retries(), new JobSpec.Retries(0, 0, null));
+        JobSpec.Retries retries =
+                Objects.requireNonNullElse(job.spec().handling().retries(), new JobSpec.Retries(0, 0, null));
         Instant end = Instant.ofEpochMilli(outcome.endedMillis());
         if (Objects.equals(outcome.exitCode(), retries.successExitCode())) {
             return job.status().in(JobState.SUCCEEDED, "", end);
         }
-        String how = outcome.exitCode() == null ? "ended by signal " + outcome.signal() : "exit status " + outcome.exitCode();
+        String how = outcome.exitCode() == null
+                ? "ended by signal " + outcome.signal()
+                : "exit status " + outcome.exitCode();
         boolean last = job.status().failures() >= retries.most() || holds(retries.until(), job);
         return (last ? job.status().in(JobState.FAILED, how, end) : again.apply("retrying after " + how)).failedOnce();
     }
 
     private static boolean holds(@Nullable String condition, PoolJob job) {
         try {
-            return condition != null && Expression.parse(condition).evaluate(JobAd.of(job)).isTrue();
+            return condition != null
+                    && Expression.parse(condition).evaluate(JobAd.of(job)).isTrue();
         } catch (ClassAdException pastALimit) {
             return true;
         }

@@ -1,31 +1,33 @@
 package dev.dunlin.pool.store;
 
-import java.util.ArrayList;
-import java.sql.Connection;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.dunlin.pool.jobs.PoolException;
 import java.io.File;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
-import java.util.HashMap;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import java.io.UncheckedIOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import dev.dunlin.pool.jobs.PoolException;
+import java.nio.file.StandardOpenOption;
+import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.sqlite.SQLiteConfig;
 import org.sqlite.SQLiteErrorCode;
 import org.sqlite.SQLiteJDBCLoader;
-import java.nio.file.StandardOpenOption;
-import java.sql.Statement;
-import java.util.stream.Stream;
-import java.util.function.Supplier;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.io.UncheckedIOException;
-import static java.util.Objects.requireNonNull;
 
 /** One thread's connection to the pool's SQLite database, which several processes may have open. */
 public final class Database implements AutoCloseable {
@@ -43,6 +45,7 @@ public final class Database implements AutoCloseable {
     private final Path file;
     private final Connection connection;
     private final Map<String, PreparedStatement> statements = new HashMap<>();
+    private @Nullable Boolean syncing;
 
     private Database(Path file, String address) throws SQLException {
         this.file = file;
@@ -57,7 +60,8 @@ public final class Database implements AutoCloseable {
         loadLibrary();
         Database database;
         try {
-            database = new Database(home.database(), home.privateFile(home.database()).toUri().toString());
+            database = new Database(
+                    home.database(), home.privateFile(home.database()).toUri().toString());
         } catch (SQLException failure) {
             throw explain(home.database(), failure);
         }
@@ -95,7 +99,8 @@ public final class Database implements AutoCloseable {
             Stream.of(requireNonNull(copies.listFiles())).forEach(File::delete);
             copies.delete();
         } catch (Exception failure) {
-            throw PoolException.failed("cannot load SQLite through " + System.getProperty("java.io.tmpdir") + ": " + failure.getMessage());
+            throw PoolException.failed(
+                    "cannot load SQLite through " + System.getProperty("java.io.tmpdir") + ": " + failure.getMessage());
         }
     }
 
@@ -105,8 +110,11 @@ public final class Database implements AutoCloseable {
      * @param synced whether it must survive a power cut as well as the end of this process
      */
     <T> T transaction(boolean synced, Supplier<T> work) {
-        // A pragma acts when it is prepared, so these cannot be kept.
-        script(synced ? "PRAGMA synchronous = FULL; BEGIN IMMEDIATE" : "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE");
+        if (!Objects.equals(syncing, synced)) {
+            script(synced ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
+            syncing = synced;
+        }
+        update("BEGIN IMMEDIATE");
         try {
             T result = work.get();
             update("COMMIT");
@@ -169,11 +177,13 @@ public final class Database implements AutoCloseable {
     private void migrate(Home home) {
         // Two processes that both turn the write-ahead log on do not wait for each other, so they take turns.
         synchronized (Database.class) {
-            try (FileChannel turn = FileChannel.open(home.privateFile(home.path("migration.lock")), StandardOpenOption.WRITE)) {
+            try (FileChannel turn =
+                    FileChannel.open(home.privateFile(home.path("migration.lock")), StandardOpenOption.WRITE)) {
                 turn.lock();
                 long found = number("PRAGMA user_version");
                 if (found > VERSION) {
-                    throw PoolException.failed(file + " has format " + found + ", from a later Dunlin; this one reads up to " + VERSION);
+                    throw PoolException.failed(
+                            file + " has format " + found + ", from a later Dunlin; this one reads up to " + VERSION);
                 }
                 script("PRAGMA journal_mode = WAL");
                 migrateFrom(found);
@@ -222,7 +232,9 @@ public final class Database implements AutoCloseable {
 
     private static PoolException explain(Path file, SQLException failure) {
         boolean full = failure.getErrorCode() == SQLiteErrorCode.SQLITE_FULL.code
-                || (failure.getErrorCode() == SQLiteErrorCode.SQLITE_IOERR.code && file.toFile().getUsableSpace() < 1 << 20);
-        return PoolException.failed(full ? "the disk that holds " + file + " is full" : "cannot use " + file + ": " + failure.getMessage());
+                || (failure.getErrorCode() == SQLiteErrorCode.SQLITE_IOERR.code
+                        && file.toFile().getUsableSpace() < 1 << 20);
+        return PoolException.failed(
+                full ? "the disk that holds " + file + " is full" : "cannot use " + file + ": " + failure.getMessage());
     }
 }

@@ -1,20 +1,21 @@
 package dev.dunlin.pool.store;
 
-import java.nio.file.AccessDeniedException;
-import dev.dunlin.pool.machine.Accounts;
-import java.nio.file.FileAlreadyExistsException;
-import java.nio.file.attribute.FileAttribute;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.Map;
-import java.nio.file.Path;
+import static java.util.Objects.requireNonNull;
+
 import dev.dunlin.pool.jobs.PoolException;
-import java.nio.file.attribute.PosixFilePermission;
-import java.nio.file.attribute.PosixFilePermissions;
-import java.util.Set;
+import dev.dunlin.pool.machine.Accounts;
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
-import static java.util.Objects.requireNonNull;
+import java.nio.file.attribute.FileAttribute;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Map;
+import java.util.Set;
 
 /** The directory with a pool's state. Everything in it is readable by its owner alone. */
 public record Home(Path directory) {
@@ -28,7 +29,9 @@ public record Home(Path directory) {
                 ? Path.of(named)
                 : state.startsWith("/")
                         ? Path.of(state, "dunlin")
-                        : Path.of(environment.getOrDefault("HOME", System.getProperty("user.home")), ".local/state/dunlin");
+                        : Path.of(
+                                environment.getOrDefault("HOME", System.getProperty("user.home")),
+                                ".local/state/dunlin");
         return new Home(directory.toAbsolutePath());
     }
 
@@ -37,13 +40,15 @@ public record Home(Path directory) {
         try {
             Files.createDirectories(directory);
             if (!Files.getAttribute(directory, "unix:uid").equals(Accounts.uid())) {
-                throw PoolException.failed(directory + " belongs to another user; set DUNLIN_HOME, or DUNLIN_SERVER to use their pool");
+                throw PoolException.failed(
+                        directory + " belongs to another user; set DUNLIN_HOME, or DUNLIN_SERVER to use their pool");
             }
             // A directory that has other uses keeps its permissions.
             if (requireNonNull(directory.toFile().list()).length == 0) {
                 Files.setPosixFilePermissions(directory, PRIVATE_DIRECTORY.value());
             } else if (Files.getPosixFilePermissions(directory).contains(PosixFilePermission.OTHERS_WRITE)) {
-                throw PoolException.failed("anybody can write to " + directory + "; set DUNLIN_HOME to a directory of your own");
+                throw PoolException.failed(
+                        "anybody can write to " + directory + "; set DUNLIN_HOME to a directory of your own");
             }
             return this;
         } catch (IOException failure) {
@@ -90,7 +95,11 @@ public record Home(Path directory) {
     /** A reader finds the old contents or the new, even after a power cut. */
     public void replace(String name, byte[] contents) {
         try {
-            Path draft = Files.write(privateFile(path(name + ".new")), contents, StandardOpenOption.TRUNCATE_EXISTING, StandardOpenOption.SYNC);
+            Path draft = Files.write(
+                    privateFile(path(name + ".new")),
+                    contents,
+                    StandardOpenOption.TRUNCATE_EXISTING,
+                    StandardOpenOption.SYNC);
             Files.move(draft, path(name), StandardCopyOption.ATOMIC_MOVE);
         } catch (IOException failure) {
             throw unusable(failure);

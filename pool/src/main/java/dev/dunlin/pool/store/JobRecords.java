@@ -1,26 +1,27 @@
 package dev.dunlin.pool.store;
 
-import java.util.ArrayList;
-import java.util.EnumMap;
-import java.util.HashMap;
-import dev.dunlin.runtime.input.InputException;
-import java.time.Instant;
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
 import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.JobState;
-import com.fasterxml.jackson.core.JsonProcessingException;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import dev.dunlin.pool.jobs.Origin;
 import dev.dunlin.pool.jobs.PoolException;
 import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.jobs.PoolJson;
+import dev.dunlin.pool.jobs.Status;
+import dev.dunlin.runtime.input.InputException;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import dev.dunlin.pool.jobs.Status;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
-import static java.util.Objects.requireNonNull;
 
 /** Reads jobs from the database, whichever process runs them. */
 public final class JobRecords {
@@ -54,13 +55,19 @@ public final class JobRecords {
 
     /** In order of id. */
     public void byId(JobId id, JobId from, Reader reader) {
-        int first = from.submission() == id.submission() ? Math.max(from.index(), id.first().index()) : id.first().index();
+        int first = from.submission() == id.submission()
+                ? Math.max(from.index(), id.first().index())
+                : id.first().index();
         read(RANGE + " ORDER BY proc", reader, id.submission(), first, id.last().index());
     }
 
     /** In order of id. */
     public void unfinished(JobId from, Reader reader) {
-        read("ended IS NULL AND (submission, proc) >= (?, ?) ORDER BY submission, proc", reader, from.submission(), from.index());
+        read(
+                "ended IS NULL AND (submission, proc) >= (?, ?) ORDER BY submission, proc",
+                reader,
+                from.submission(),
+                from.index());
     }
 
     /** The latest first. */
@@ -71,7 +78,12 @@ public final class JobRecords {
     /** In the order of their latest changes. */
     public void changed(long submission, long afterVersion, Reader reader) {
         // A first look goes by the submission and later ones by the changes since, so none reads the whole history.
-        read((afterVersion == 0 ? "submission = ? AND +version > ?" : "+submission = ? AND version > ?") + " ORDER BY " + (afterVersion == 0 ? "+" : "") + "version", reader, submission, afterVersion);
+        read(
+                (afterVersion == 0 ? "submission = ? AND +version > ?" : "+submission = ? AND version > ?")
+                        + " ORDER BY " + (afterVersion == 0 ? "+" : "") + "version",
+                reader,
+                submission,
+                afterVersion);
     }
 
     public Map<JobState, Integer> countUnfinished() {
@@ -80,7 +92,8 @@ public final class JobRecords {
 
     public Map<JobState, Integer> count(List<JobId> ids) {
         Map<JobState, Integer> counts = new EnumMap<>(JobState.class);
-        ids.forEach(id -> count(RANGE, counts, id.submission(), id.first().index(), id.last().index()));
+        ids.forEach(id -> count(
+                RANGE, counts, id.submission(), id.first().index(), id.last().index()));
         return counts;
     }
 
@@ -99,18 +112,26 @@ public final class JobRecords {
     /** The submissions that nobody has yet waited for to the end. */
     public List<JobId> notAwaited(String owner) {
         List<JobId> ids = new ArrayList<>();
-        database.query("SELECT number FROM submissions WHERE owner = ? AND NOT awaited ORDER BY number", row -> ids.add(JobId.whole(row.getLong(1))), owner);
+        database.query(
+                "SELECT number FROM submissions WHERE owner = ? AND NOT awaited ORDER BY number",
+                row -> ids.add(JobId.whole(row.getLong(1))),
+                owner);
         return ids;
     }
 
-    /** Leaves out the submissions that are another's or have not ended. */
+    /** Leaves out the submissions that are another's, have not ended or are named only in part. */
     public void markAwaited(List<JobId> ids, String owner) {
-        database.transaction(false, () -> ids.stream()
-                .mapToInt(id -> database.update(
-                        "UPDATE submissions SET awaited = 1 WHERE number = ? AND owner = ? AND NOT EXISTS (SELECT 1 FROM jobs WHERE submission = number AND ended IS NULL)",
-                        id.submission(),
-                        owner))
-                .sum());
+        database.transaction(
+                false,
+                () -> ids.stream()
+                        .mapToInt(id -> database.update(
+                                "UPDATE submissions SET awaited = 1 WHERE number = ? AND owner = ? AND NOT EXISTS (SELECT 1 FROM jobs WHERE submission = number"
+                                        + " AND (ended IS NULL OR proc NOT BETWEEN ? AND ?))",
+                                id.submission(),
+                                owner,
+                                id.first().index(),
+                                id.last().index()))
+                        .sum());
     }
 
     void read(String condition, Reader reader, Object... values) {
@@ -131,7 +152,11 @@ public final class JobRecords {
     }
 
     private Optional<JobId> first(JobId id, String condition) {
-        long next = database.number("SELECT proc + 1 FROM jobs WHERE " + RANGE + " AND " + condition + " ORDER BY proc LIMIT 1", id.submission(), id.first().index(), id.last().index());
+        long next = database.number(
+                "SELECT proc + 1 FROM jobs WHERE " + RANGE + " AND " + condition + " ORDER BY proc LIMIT 1",
+                id.submission(),
+                id.first().index(),
+                id.last().index());
         return next == 0 ? Optional.empty() : Optional.of(new JobId(id.submission(), (int) next - 1));
     }
 
@@ -168,7 +193,13 @@ public final class JobRecords {
                 Instant.ofEpochMilli(row.getLong(12)),
                 words(row.getString(13)).map(Integer::valueOf).toList(),
                 next == null ? null : JobState.of(next),
-                row.getObject(18) == null ? null : new Status.Result((Integer) row.getObject(15), (Integer) row.getObject(16), row.getLong(17), row.getLong(18)));
+                row.getObject(18) == null
+                        ? null
+                        : new Status.Result(
+                                (Integer) row.getObject(15),
+                                (Integer) row.getObject(16),
+                                row.getLong(17),
+                                row.getLong(18)));
     }
 
     private Common commonOf(long number) {
@@ -179,7 +210,13 @@ public final class JobRecords {
             database.query(
                     "SELECT owner, account, submitted, after, gang_size, common FROM submissions WHERE number = ?",
                     row -> {
-                        Origin origin = new Origin(number, row.getString(1), row.getString(2), Instant.ofEpochMilli(row.getLong(3)), words(row.getString(4)).map(JobId::parse).toList(), row.getInt(5));
+                        Origin origin = new Origin(
+                                number,
+                                row.getString(1),
+                                row.getString(2),
+                                Instant.ofEpochMilli(row.getLong(3)),
+                                words(row.getString(4)).map(JobId::parse).toList(),
+                                row.getInt(5));
                         commons.put(number, new Common(origin, parse(row.getString(6), JobSpec.class)));
                         return false;
                     },

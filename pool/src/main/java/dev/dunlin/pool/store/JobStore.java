@@ -1,25 +1,26 @@
 package dev.dunlin.pool.store;
 
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import dev.dunlin.runtime.input.InputException;
-import java.time.Instant;
 import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.JobState;
-import java.util.List;
-import dev.dunlin.runtime.backend.Order;
 import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.jobs.PoolJson;
-import dev.dunlin.pool.processes.ProcessIdentity;
 import dev.dunlin.pool.jobs.Status;
 import dev.dunlin.pool.jobs.Submission;
+import dev.dunlin.pool.processes.ProcessIdentity;
+import dev.dunlin.runtime.backend.Order;
+import dev.dunlin.runtime.input.InputException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 
 /** Writes the jobs of one pool's loop: the server's, or those of an embedded pool. */
 public final class JobStore {
     private static final String SERVER = "";
-    private static final String NEXT_VERSION = "(SELECT coalesce(max(version), 0) + 1 FROM jobs WHERE version IS NOT NULL)";
+    private static final String NEXT_VERSION =
+            "(SELECT coalesce(max(version), 0) + 1 FROM jobs WHERE version IS NOT NULL)";
 
     /** Text for one of an account's event logs. */
     public record Append(String account, Order.Append order) {}
@@ -43,9 +44,11 @@ public final class JobStore {
     /** What an embedded pool leaves unfinished when it is killed is run by nobody else. */
     public static void abandonDeadRuns(Database database) {
         List<String> runners = new ArrayList<>();
-        database.query("SELECT DISTINCT runner FROM submissions WHERE runner != ''", row -> runners.add(row.getString(1)));
+        database.query(
+                "SELECT DISTINCT runner FROM submissions WHERE runner != ''", row -> runners.add(row.getString(1)));
         runners.stream()
-                .filter(runner -> !JobRecords.parse(runner, ProcessIdentity.class).isAlive())
+                .filter(runner ->
+                        !JobRecords.parse(runner, ProcessIdentity.class).isAlive())
                 .forEach(runner -> new JobStore(database, runner).abandon());
     }
 
@@ -53,7 +56,9 @@ public final class JobStore {
     public void abandon() {
         database.transaction(true, () -> {
             Instant now = Instant.now();
-            unfinished().forEach(job -> update(job.with(job.status().in(JobState.REMOVED, "its dunlin run has ended", now))));
+            unfinished()
+                    .forEach(job ->
+                            update(job.with(job.status().in(JobState.REMOVED, "its dunlin run has ended", now))));
             database.update("DELETE FROM appends WHERE runner = ?", runner);
             return database.update("UPDATE submissions SET runner = '' WHERE runner = ? AND runner != ''", runner);
         });
@@ -61,7 +66,11 @@ public final class JobStore {
 
     public List<PoolJob> unfinished() {
         List<PoolJob> jobs = new ArrayList<>();
-        new JobRecords(database).read("ended IS NULL AND runner = ? ORDER BY submission, proc", (job, version) -> jobs.add(job), runner);
+        new JobRecords(database)
+                .read(
+                        "ended IS NULL AND runner = ? ORDER BY submission, proc",
+                        (job, version) -> jobs.add(job),
+                        runner);
         return jobs;
     }
 
@@ -69,7 +78,8 @@ public final class JobStore {
         List<Append> appends = new ArrayList<>();
         database.query(
                 "SELECT account, id, file, text FROM appends WHERE runner = ? ORDER BY position",
-                row -> appends.add(new Append(row.getString(1), new Order.Append(row.getLong(2), row.getString(3), row.getString(4)))),
+                row -> appends.add(new Append(
+                        row.getString(1), new Order.Append(row.getLong(2), row.getString(3), row.getString(4)))),
                 runner);
         return appends;
     }
@@ -161,7 +171,13 @@ public final class JobStore {
 
     public void insert(Append append) {
         Order.Append order = append.order();
-        database.update("INSERT INTO appends (id, runner, account, file, text) VALUES (?, ?, ?, ?, ?)", order.id(), runner, append.account(), order.file(), order.text());
+        database.update(
+                "INSERT INTO appends (id, runner, account, file, text) VALUES (?, ?, ?, ?, ?)",
+                order.id(),
+                runner,
+                append.account(),
+                order.file(),
+                order.text());
     }
 
     public void deleteAppend(long id) {

@@ -1,14 +1,15 @@
 package dev.dunlin.pool.store;
 
-import java.util.ArrayList;
-import java.util.HexFormat;
-import java.time.Instant;
-import java.util.List;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
-import java.util.Optional;
 import java.security.SecureRandom;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Optional;
 
 /** The users' tokens. Only their digests are kept. */
 public final class Tokens {
@@ -38,7 +39,13 @@ public final class Tokens {
     /** The user's earlier token stops working. */
     public String issue(String user) {
         String token = random();
-        database.transaction(true, () -> database.update("INSERT OR REPLACE INTO tokens VALUES (?, ?, ?)", user, digestOf(token.getBytes(UTF_8)), System.currentTimeMillis()));
+        database.transaction(
+                true,
+                () -> database.update(
+                        "INSERT OR REPLACE INTO tokens VALUES (?, ?, ?)",
+                        user,
+                        digestOf(token.getBytes(UTF_8)),
+                        System.currentTimeMillis()));
         return token;
     }
 
@@ -49,13 +56,19 @@ public final class Tokens {
 
     public Optional<String> userOf(String token) {
         List<String> users = new ArrayList<>();
-        database.query("SELECT user FROM tokens WHERE sha256 = ?", row -> users.add(row.getString(1)), digestOf(token.getBytes(UTF_8)));
+        database.query(
+                "SELECT user FROM tokens WHERE sha256 = ?",
+                row -> users.add(row.getString(1)),
+                digestOf(token.getBytes(UTF_8)));
         return users.stream().findFirst();
     }
 
     public List<Holder> holders() {
         List<Holder> holders = new ArrayList<>();
-        database.query("SELECT user, issued FROM tokens ORDER BY user", row -> holders.add(new Holder(row.getString(1), Instant.ofEpochMilli(row.getLong(2)).toString())));
+        database.query(
+                "SELECT user, issued FROM tokens ORDER BY user",
+                row -> holders.add(new Holder(
+                        row.getString(1), Instant.ofEpochMilli(row.getLong(2)).toString())));
         return holders;
     }
 }

@@ -1,10 +1,10 @@
 package dev.dunlin.pool.submit;
 
-import java.util.Collection;
 import dev.dunlin.runtime.input.InputException;
+import dev.dunlin.runtime.input.Spelling;
+import java.util.Collection;
 import java.util.Optional;
 import java.util.Set;
-import dev.dunlin.runtime.input.Spelling;
 
 /** HTCondor's submit commands that Dunlin does not carry out. */
 final class Commands {
@@ -52,9 +52,14 @@ final class Commands {
         }
         Optional<String> meant = Spelling.nearest(key, implemented);
         if (meant.isEmpty() && key.startsWith("request_")) {
-            throw definition.line().error(definition.name() + " is not implemented; a job can request cpus, memory, disk and gpus");
+            throw definition
+                    .line()
+                    .error(definition.name() + " is not implemented; a job can request cpus, memory, disk and gpus");
         }
-        return definition.line().warning(definition.name() + " is neither a command nor used as a macro" + meant.map(word -> "; did you mean " + word + "?").orElse(""));
+        return definition
+                .line()
+                .warning(definition.name() + " is neither a command nor used as a macro"
+                        + meant.map(word -> "; did you mean " + word + "?").orElse(""));
     }
 
     private static Set<String> words(String text) {

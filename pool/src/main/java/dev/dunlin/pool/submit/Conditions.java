@@ -1,12 +1,12 @@
 package dev.dunlin.pool.submit;
 
+import dev.dunlin.runtime.input.Field;
+import dev.dunlin.runtime.input.InputException;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
-import dev.dunlin.runtime.input.Field;
-import dev.dunlin.runtime.input.InputException;
-import java.util.regex.Matcher;
 import java.util.Objects;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -15,7 +15,8 @@ final class Conditions {
     /** The HTCondor whose language this is. */
     private static final int[] VERSION = {25, 7, 2};
 
-    private static final Pattern VERSION_TEST = Pattern.compile("version\\s*([=!<>]=|[<>])\\s*(\\d{1,6}(?:\\.\\d{1,6}){1,2})");
+    private static final Pattern VERSION_TEST =
+            Pattern.compile("version\\s*([=!<>]=|[<>])\\s*(\\d{1,6}(?:\\.\\d{1,6}){1,2})");
 
     private enum Branch {
         SEEKING,
@@ -38,7 +39,8 @@ final class Conditions {
 
     void take(String keyword, String condition, Line line) {
         if (keyword.equals("if")) {
-            blocks.push(new Block(line, !isActive() ? Branch.OVER : holds(condition) ? Branch.TAKEN : Branch.SEEKING, false));
+            blocks.push(new Block(
+                    line, !isActive() ? Branch.OVER : holds(condition) ? Branch.TAKEN : Branch.SEEKING, false));
             return;
         }
         Block block = blocks.poll();
@@ -49,7 +51,9 @@ final class Conditions {
             throw new InputException(keyword + " takes no condition" + (keyword.equals("else") ? "; write elif" : ""));
         }
         if (!keyword.equals("endif")) {
-            Branch next = block.branch() != Branch.SEEKING ? Branch.OVER : keyword.equals("else") || holds(condition) ? Branch.TAKEN : Branch.SEEKING;
+            Branch next = block.branch() != Branch.SEEKING
+                    ? Branch.OVER
+                    : keyword.equals("else") || holds(condition) ? Branch.TAKEN : Branch.SEEKING;
             blocks.push(new Block(block.opening(), next, keyword.equals("else")));
         }
     }
@@ -67,17 +71,26 @@ final class Conditions {
         if (condition.matches("defined(\\s.*)?")) {
             String name = condition.substring("defined".length()).strip();
             // What a macro has given is a value, and counts as defined unless it could be a name.
-            return negated != (name.matches("[a-z_][\\w.]*") ? !Objects.requireNonNullElse(macros.value(name), "").isEmpty() : !name.isEmpty());
+            return negated
+                    != (name.matches("[a-z_][\\w.]*")
+                            ? !Objects.requireNonNullElse(macros.value(name), "")
+                                    .isEmpty()
+                            : !name.isEmpty());
         }
         Matcher version = VERSION_TEST.matcher(condition);
         if (version.matches()) {
-            int[] other = Stream.of(version.group(2).split("\\.")).mapToInt(Integer::parseInt).toArray();
+            int[] other = Stream.of(version.group(2).split("\\."))
+                    .mapToInt(Integer::parseInt)
+                    .toArray();
             int order = Arrays.compare(Arrays.copyOf(VERSION, other.length), other);
-            return negated != MacroFunctions.evaluate(order + version.group(1) + "0").isTrue();
+            return negated
+                    != MacroFunctions.evaluate(order + version.group(1) + "0").isTrue();
         }
         if (condition.matches("|no|false|yes|true|[-+]?(\\d+\\.?\\d*|\\.\\d+)")) {
             return negated == condition.matches("|no|false|[-+]?[0.]+");
         }
-        throw new InputException(Field.quote(condition) + " is not a condition; use true, false, a number, defined NAME or version >= 9.0, and $INT(...) for an expression");
+        throw new InputException(
+                Field.quote(condition)
+                        + " is not a condition; use true, false, a number, defined NAME or version >= 9.0, and $INT(...) for an expression");
     }
 }

@@ -1,23 +1,24 @@
 package dev.dunlin.pool.submit;
 
-import java.util.function.BiConsumer;
-import java.util.Collections;
 import dev.dunlin.classad.Expression;
 import dev.dunlin.pool.jobs.Host;
 import dev.dunlin.pool.jobs.JobSpec;
+import java.nio.file.Path;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Optional;
-import java.nio.file.Path;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** Jobs as {@code condor_submit -dry-run} would describe them. */
 public final class DryRun {
-    private static final Set<String> SYSTEM_NAMES = Set.of("opsys", "opsysandver", "opsyslongname", "opsysshortname", "opsysname", "opsyslegacy");
+    private static final Set<String> SYSTEM_NAMES =
+            Set.of("opsys", "opsysandver", "opsyslongname", "opsysshortname", "opsysname", "opsyslegacy");
 
     private final Path base;
 
@@ -46,7 +47,8 @@ public final class DryRun {
         fields.put("priority", job.handling().priority());
         fields.put("attrs", job.matching().attrs());
 
-        BiConsumer<String, @Nullable Object> whenSet = (name, value) -> Optional.ofNullable(value).ifPresent(set -> fields.put(name, set));
+        BiConsumer<String, @Nullable Object> whenSet =
+                (name, value) -> Optional.ofNullable(value).ifPresent(set -> fields.put(name, set));
         JobSpec.Handling handling = job.handling();
         JobSpec.Retries retries = handling.retries();
         whenSet.accept("max_retries", retries == null ? null : retries.most());
@@ -69,7 +71,9 @@ public final class DryRun {
             return null;
         }
         Path file = Path.of(path).normalize();
-        return file.equals(base) ? "." : file.startsWith(base) ? base.relativize(file).toString() : file.toString();
+        return file.equals(base)
+                ? "."
+                : file.startsWith(base) ? base.relativize(file).toString() : file.toString();
     }
 
     /** With the clauses that HTCondor appends, whose work the engine does here. */
@@ -81,7 +85,8 @@ public final class DryRun {
         Set<String> names = Expression.parse(own).names();
         JobSpec.Request request = job.request();
         StringJoiner all = new StringJoiner(") && (", "(", ")").add(own);
-        BiConsumer<Boolean, String> append = (needed, clause) -> Optional.of(clause).filter(unused -> needed).ifPresent(all::add);
+        BiConsumer<Boolean, String> append =
+                (needed, clause) -> Optional.of(clause).filter(unused -> needed).ifPresent(all::add);
         append.accept(!names.contains("arch"), "TARGET.Arch == \"" + Host.ARCH + "\"");
         append.accept(Collections.disjoint(names, SYSTEM_NAMES), "TARGET.OpSys == \"" + Host.OP_SYS + "\"");
         append.accept(!Objects.equals(request.diskKib(), 0L), "TARGET.Disk >= RequestDisk");
@@ -89,12 +94,18 @@ public final class DryRun {
         append.accept(request.millicores() > 1000 && !names.contains("cpus"), "TARGET.Cpus >= RequestCpus");
         append.accept(
                 request.gpus() > 0 && !names.contains("gpus"),
-                job.matching().requireGpus() == null ? "TARGET.GPUs >= RequestGPUs" : "countMatches(MY.RequireGPUs,TARGET.AvailableGPUs) >= RequestGPUs");
+                job.matching().requireGpus() == null
+                        ? "TARGET.GPUs >= RequestGPUs"
+                        : "countMatches(MY.RequireGPUs,TARGET.AvailableGPUs) >= RequestGPUs");
         String mode = job.transfer().mode();
         String shared = "TARGET.FileSystemDomain == MY.FileSystemDomain";
         boolean byDomain = !mode.equals("YES") && !names.contains("filesystemdomain");
         boolean byTransfer = !mode.equals("NO") && !names.contains("hasfiletransfer");
-        append.accept(mode.equals("NO") ? byDomain : byTransfer, !byTransfer ? shared : byDomain ? "(" + shared + ") || (TARGET.HasFileTransfer)" : "TARGET.HasFileTransfer");
+        append.accept(
+                mode.equals("NO") ? byDomain : byTransfer,
+                !byTransfer
+                        ? shared
+                        : byDomain ? "(" + shared + ") || (TARGET.HasFileTransfer)" : "TARGET.HasFileTransfer");
         return all.toString();
     }
 }

@@ -18,11 +18,19 @@ final class FileNames {
         boolean inDirectory = levels > 0 || letters.contains("p");
         boolean bare = letters.contains("b");
 
-        int start = inDirectory ? name : letters.contains("n") ? name : letters.contains("x") ? Math.min(path.length(), extension + (bare ? 1 : 0)) : 0;
+        int start = inDirectory
+                ? name
+                : letters.contains("n")
+                        ? name
+                        : letters.contains("x") ? Math.min(path.length(), extension + (bare ? 1 : 0)) : 0;
         for (long level = 0; inDirectory && start > 0 && (levels == 0 || level < levels); level++) {
             start = path.lastIndexOf('/', start - 2) + 1;
         }
-        int end = letters.contains("x") ? path.length() : letters.contains("n") ? extension : inDirectory ? Math.max(start, name - (bare ? 1 : 0)) : path.length();
+        int end = letters.contains("x")
+                ? path.length()
+                : letters.contains("n")
+                        ? extension
+                        : inDirectory ? Math.max(start, name - (bare ? 1 : 0)) : path.length();
         String part = path.substring(start, end);
         String quote = !letters.contains("q") ? "" : letters.contains("a") ? "'" : "\"";
         return quote + (letters.contains("w") ? part.replace('/', '\\') : part) + quote;

@@ -1,10 +1,10 @@
 package dev.dunlin.pool.submit;
 
-import java.nio.file.Files;
 import dev.dunlin.runtime.input.InputException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
-import java.nio.file.Path;
 import java.util.stream.Stream;
 
 /** Finds files as the shell would: sorted, and without hidden ones unless the pattern names the dot. */
@@ -23,10 +23,16 @@ final class Globs {
         List<String> found = List.of(pattern.startsWith("/") ? "/" : "");
         for (String segment : pattern.split("/", -1)) {
             if (!segment.isEmpty()) {
-                found = found.stream().filter(parent -> parent.isEmpty() || parent.endsWith("/")).flatMap(parent -> below(parent, segment)).toList();
+                found = found.stream()
+                        .filter(parent -> parent.isEmpty() || parent.endsWith("/"))
+                        .flatMap(parent -> below(parent, segment))
+                        .toList();
             }
         }
-        return found.stream().filter(path -> path.endsWith("/") ? directories : files && !pattern.endsWith("/")).sorted().toList();
+        return found.stream()
+                .filter(path -> path.endsWith("/") ? directories : files && !pattern.endsWith("/"))
+                .sorted()
+                .toList();
     }
 
     /** With {@code *}, {@code ?} and, if they are closed, brackets. It never goes back further than the last star. */
@@ -35,7 +41,9 @@ final class Globs {
         int starAt = 0;
         int at = 0;
         for (int position = 0; position < name.length(); ) {
-            int end = at < pattern.length() && pattern.charAt(at) != '*' ? matchOne(pattern, at, name.charAt(position)) : -1;
+            int end = at < pattern.length() && pattern.charAt(at) != '*'
+                    ? matchOne(pattern, at, name.charAt(position))
+                    : -1;
             if (end >= 0) {
                 at = end;
                 position++;
@@ -71,7 +79,9 @@ final class Globs {
 
     private Stream<String> below(String parent, String segment) {
         boolean literal = segment.chars().noneMatch(character -> "*?[".indexOf(character) >= 0);
-        String[] names = literal ? new String[] {segment} : Objects.requireNonNullElse(directory.resolve(parent).toFile().list(), new String[0]);
+        String[] names = literal
+                ? new String[] {segment}
+                : Objects.requireNonNullElse(directory.resolve(parent).toFile().list(), new String[0]);
         entries += names.length;
         if (entries > MOST_ENTRIES) {
             throw new InputException("the patterns go through more than " + MOST_ENTRIES + " files");

@@ -1,24 +1,25 @@
 package dev.dunlin.pool.submit;
 
-import java.util.ArrayList;
 import dev.dunlin.classad.ClassAdException;
-import dev.dunlin.runtime.input.Field;
-import java.nio.file.Files;
 import dev.dunlin.pool.jobs.Host;
-import dev.dunlin.runtime.input.InputException;
-import java.nio.file.InvalidPathException;
 import dev.dunlin.pool.jobs.JobSpec;
-import java.util.List;
-import java.util.Map;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
 import dev.dunlin.pool.jobs.PoolJson;
-import java.util.stream.Stream;
 import dev.dunlin.pool.jobs.Submission;
-import java.util.function.Supplier;
+import dev.dunlin.runtime.input.Field;
+import dev.dunlin.runtime.input.InputException;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** One pass through a submit file. */
 final class Interpreter {
@@ -26,7 +27,8 @@ final class Interpreter {
 
     private static final Pattern ASSIGNMENT = Pattern.compile("(?s)(\\+?[\\w.]++)\\s*+(@?)=\\s*+(.*)");
     private static final Pattern KEYWORD = Pattern.compile("(?is)(if|elif|else|endif|queue)(?![\\w.])\\s*+(.*)");
-    private static final Pattern DIRECTIVE = Pattern.compile("(?is)(include|error|warning)\\s*+(ifexist)?\\s*+(command)?\\s*+:\\s*+(.*)");
+    private static final Pattern DIRECTIVE =
+            Pattern.compile("(?is)(include|error|warning)\\s*+(ifexist)?\\s*+(command)?\\s*+:\\s*+(.*)");
 
     private final Submitter submitter;
     private final Sources sources;
@@ -43,17 +45,29 @@ final class Interpreter {
         this.submitter = submitter;
         this.sources = sources;
         ZonedDateTime now = ZonedDateTime.now(ZoneId.systemDefault());
-        macros = new Macros(submitter, Map.of(
-                "cluster", cluster,
-                "clusterid", cluster,
-                "submit_file", name,
-                "submit_time", Long.toString(now.toEpochSecond()),
-                "year", Integer.toString(now.getYear()),
-                "month", Printf.ofInteger("%02d", now.getMonthValue()),
-                "day", Printf.ofInteger("%02d", now.getDayOfMonth()),
-                "arch", Host.ARCH,
-                "opsys", Host.OP_SYS,
-                "islinux", "1"));
+        Map<String, String> builtIn = new HashMap<>(Map.of(
+                "cluster",
+                cluster,
+                "clusterid",
+                cluster,
+                "submit_file",
+                name,
+                "submit_time",
+                Long.toString(now.toEpochSecond()),
+                "year",
+                Integer.toString(now.getYear()),
+                "month",
+                Printf.ofInteger("%02d", now.getMonthValue()),
+                "day",
+                Printf.ofInteger("%02d", now.getDayOfMonth()),
+                "arch",
+                Host.ARCH,
+                "opsys",
+                Host.OP_SYS,
+                "islinux",
+                "1"));
+        Stream.of("process", "procid", "step", "row").forEach(counter -> builtIn.put(counter, "0"));
+        macros = new Macros(submitter, builtIn);
         settings = new Settings(macros);
         reader = new JobReader(macros, settings, submitter, findings);
     }
@@ -66,20 +80,40 @@ final class Interpreter {
     }
 
     private SubmitFile.Result finish(Line end) {
-        if (lastQueue == null || jobs.isEmpty()) {
-            throw lastQueue == null ? end.error("there is no queue statement, so there are no jobs") : lastQueue.error("this queues no jobs: its count is 0, or it has no items");
+        if (lastQueue == null) {
+            throw end.error("there is no queue statement, so there are no jobs");
+        }
+        if (jobs.isEmpty()) {
+            return new SubmitFile.Result(
+                    jobs,
+                    0,
+                    false,
+                    List.of(),
+                    List.of(lastQueue.warning("this queues no jobs: its count is 0, or it has no items")));
         }
         if (gangSize != Integer.MAX_VALUE && gangSize > jobs.size()) {
             throw settings.error("gang_size", "there are only " + jobs.size() + " jobs");
         }
         for (Macros.Definition definition : macros.definitions()) {
-            boolean late = definition.line().source().equals(lastQueue.source()) && definition.line().number() > lastQueue.number();
+            boolean late = definition.line().source().equals(lastQueue.source())
+                    && definition.line().number() > lastQueue.number();
             if (late || !macros.isUsed(Macros.keyOf(definition.name()))) {
-                findings.warn(late ? definition.line().warning(definition.name() + " comes after the last queue statement, and has no effect") : Commands.explainUnused(definition, settings.implemented));
+                findings.warn(
+                        late
+                                ? definition
+                                        .line()
+                                        .warning(definition.name()
+                                                + " comes after the last queue statement, and has no effect")
+                                : Commands.explainUnused(definition, settings.implemented));
             }
         }
         boolean numbered = Stream.of("cluster", "clusterid").anyMatch(macros::isUsed);
-        return new SubmitFile.Result(jobs, Math.min(gangSize, jobs.size()), numbered, List.copyOf(findings.warnings), List.copyOf(findings.faults));
+        return new SubmitFile.Result(
+                jobs,
+                Math.min(gangSize, jobs.size()),
+                numbered,
+                List.copyOf(findings.warnings),
+                List.copyOf(findings.faults));
     }
 
     private void read(Statements text, int depth) {
@@ -89,7 +123,8 @@ final class Interpreter {
             Matcher assignment = ASSIGNMENT.matcher(line.text());
             Matcher keyword = KEYWORD.matcher(line.text());
             if (assignment.matches() && !assignment.group(1).equalsIgnoreCase("queue")) {
-                String value = assignment.group(2).isEmpty() ? assignment.group(3) : text.upTo("@" + assignment.group(3));
+                String value =
+                        assignment.group(2).isEmpty() ? assignment.group(3) : text.upTo("@" + assignment.group(3));
                 if (value == null) {
                     throw line.error("no line ends this value with @" + assignment.group(3));
                 }
@@ -99,7 +134,15 @@ final class Interpreter {
             } else if (keyword.matches() && keyword.group(1).equalsIgnoreCase("queue")) {
                 List<String> listed = QueueStatement.opensList(keyword.group(2)) ? listAfter(line, text) : List.of();
                 if (conditions.isActive()) {
-                    queue(line, at(line, () -> QueueStatement.parse(macros.expand(keyword.group(2)).strip(), listed, sources, submitter.directory())));
+                    queue(
+                            line,
+                            at(
+                                    line,
+                                    () -> QueueStatement.parse(
+                                            macros.expand(keyword.group(2)).strip(),
+                                            listed,
+                                            sources,
+                                            submitter.directory())));
                 }
             } else if (keyword.matches()) {
                 at(line, () -> {
@@ -130,10 +173,12 @@ final class Interpreter {
         } else if (directive.group(1).equalsIgnoreCase("warning")) {
             findings.warn(line.warning(subject));
         } else if (depth == MOST_INCLUDE_DEPTH) {
-            throw line.error("includes are nested more than " + MOST_INCLUDE_DEPTH + " deep; does a file include itself?");
+            throw line.error(
+                    "includes are nested more than " + MOST_INCLUDE_DEPTH + " deep; does a file include itself?");
         } else if (directive.group(3) != null || subject.endsWith("|")) {
             read(new Statements(subject, at(line, () -> sources.command(subject.replaceFirst("\\|$", "")))), depth + 1);
-        } else if (directive.group(2) == null || Files.exists(submitter.directory().resolve(subject))) {
+        } else if (directive.group(2) == null
+                || Files.exists(submitter.directory().resolve(subject))) {
             read(new Statements(subject, at(line, () -> sources.file(subject))), depth + 1);
         }
     }
@@ -153,14 +198,25 @@ final class Interpreter {
         lastQueue = line;
         reader.startQueue(line);
         int machines = reader.machineCount();
-        if (jobs.size() + (double) statement.count() * statement.rows().size() * Math.max(1, machines) > Submission.MOST_JOBS) {
+        if (jobs.size() + (double) statement.count() * statement.rows().size() * Math.max(1, machines)
+                > Submission.MOST_JOBS) {
             throw line.error("a submission may have at most " + Submission.MOST_JOBS + " jobs");
         }
         macros.unsettle();
         for (QueueStatement.Row row : statement.rows()) {
             List<String> values = statement.valuesOf(row);
             if (values.size() < statement.variables().size()) {
-                findings.warnOnce(() -> line.warning("the item " + Field.quote(row.text()) + " has " + values.size() + " of " + statement.variables().size() + " values, so the rest are empty; commas and spaces separate values"), "row");
+                findings.warnOnce(
+                        () -> line.warning("the item " + Field.quote(row.text()) + " has " + values.size() + " of "
+                                + statement.variables().size()
+                                + " values, so the rest are empty; commas and spaces separate values"),
+                        "row");
+            }
+            if (row.text().startsWith("#")) {
+                findings.warnOnce(
+                        () -> line.warning("the item " + Field.quote(row.text())
+                                + " makes a job, since a file of items has no comments"),
+                        "comment");
             }
             for (int place = 0; place < statement.variables().size(); place++) {
                 macros.live.put(statement.variables().get(place), place < values.size() ? values.get(place) : "");
@@ -191,9 +247,12 @@ final class Interpreter {
     private void add(JobSpec job, Line line) {
         JobSpec first = jobs.isEmpty() ? job : jobs.get(0);
         JobSpec.Changes changes = job.changesFrom(first);
-        characters += changes.equals(JobSpec.Changes.NONE) ? 0 : PoolJson.write(changes).length();
+        characters += changes.equals(JobSpec.Changes.NONE)
+                ? 0
+                : PoolJson.write(changes).length();
         if (characters > Submission.LARGEST_BYTES) {
-            throw line.error("the jobs take more than " + (Submission.LARGEST_BYTES >> 20) + " MiB to describe; submit them in parts");
+            throw line.error("the jobs take more than " + (Submission.LARGEST_BYTES >> 20)
+                    + " MiB to describe; submit them in parts");
         }
         jobs.add(first.with(changes));
     }

@@ -1,27 +1,28 @@
 package dev.dunlin.pool.submit;
 
+import dev.dunlin.pool.jobs.JobSpec;
+import dev.dunlin.runtime.backend.Order;
 import dev.dunlin.runtime.input.Durations;
 import dev.dunlin.runtime.input.Field;
+import dev.dunlin.runtime.input.InputException;
 import java.io.File;
 import java.nio.file.Files;
-import java.util.function.Function;
-import dev.dunlin.runtime.input.InputException;
-import dev.dunlin.pool.jobs.JobSpec;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-import dev.dunlin.runtime.backend.Order;
-import java.nio.file.Path;
-import java.util.stream.Stream;
 import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Makes a job of the commands as they stand. */
 final class JobReader {
     private static final String EXECUTABLE = "executable cmd";
     private static final String DIRECTORY = "initialdir initial_dir iwd job_iwd";
-    private static final Map<String, Integer> SIGNALS = Map.of("HUP", 1, "INT", 2, "QUIT", 3, "KILL", 9, "USR1", 10, "USR2", 12, "TERM", 15, "TSTP", 20);
+    private static final Map<String, Integer> SIGNALS =
+            Map.of("HUP", 1, "INT", 2, "QUIT", 3, "KILL", 9, "USR1", 10, "USR2", 12, "TERM", 15, "TSTP", 20);
     private static final int USUAL_RETRIES = 2;
 
     private final Settings settings;
@@ -47,9 +48,12 @@ final class JobReader {
     int machineCount() {
         String universe = Objects.requireNonNullElse(settings.get("universe", Macros::keyOf), "vanilla");
         if (!List.of("vanilla", "local", "scheduler", "parallel").contains(universe)) {
-            throw settings.error("universe", Field.quote(universe) + " is not implemented; use vanilla, local or parallel");
+            throw settings.error(
+                    "universe", Field.quote(universe) + " is not implemented; use vanilla, local or parallel");
         }
-        Long count = universe.equals("parallel") ? settings.get("machine_count node_count", Settings::integer) : Long.valueOf(0);
+        Long count = universe.equals("parallel")
+                ? settings.get("machine_count node_count", Settings::integer)
+                : Long.valueOf(0);
         if (count == null || (universe.equals("parallel") && count < 1)) {
             throw settings.error("universe", "a parallel job needs a machine_count of at least 1");
         }
@@ -68,7 +72,8 @@ final class JobReader {
 
     JobSpec read(int index) {
         Path directory = Objects.requireNonNullElse(settings.get(DIRECTORY, this::directory), submitter.directory());
-        Map<String, String> env = Objects.requireNonNullElse(settings.get("environment env", Quoting::environment), Map.of());
+        Map<String, String> env =
+                Objects.requireNonNullElse(settings.get("environment env", Quoting::environment), Map.of());
         Map<String, String> attributes = requests.attributes();
         JobSpec.Request request = requests.request(attributes, index);
         return new JobSpec(
@@ -89,17 +94,19 @@ final class JobReader {
 
     private JobSpec.Program program(Path directory, Map<String, String> env) {
         String shell = ownCommand("shell", text -> text);
-        boolean checked = !Boolean.FALSE.equals(settings.get("transfer_executable transferexecutable", Settings::truth));
+        boolean checked =
+                !Boolean.FALSE.equals(settings.get("transfer_executable transferexecutable", Settings::truth));
         String executable = settings.get(EXECUTABLE, text -> executable(text, checked));
         List<String> argv = Objects.requireNonNullElse(settings.get("arguments args", Quoting::arguments), List.of());
-        if (shell != null && executable == null) {
+        if (shell != null) {
             executable = "/bin/sh";
             argv = List.of("-c", shell);
         }
         if (executable == null) {
             throw settings.lineOf(EXECUTABLE).error("the job has no executable; set one before its queue statement");
         }
-        boolean machineMacros = Stream.concat(argv.stream(), env.values().stream()).anyMatch(text -> text.contains("$$("));
+        boolean machineMacros =
+                Stream.concat(argv.stream(), env.values().stream()).anyMatch(text -> text.contains("$$("));
         return new JobSpec.Program(executable, argv, directory.toString(), machineMacros);
     }
 
@@ -109,7 +116,11 @@ final class JobReader {
             return text.contains("/") || Files.exists(file) ? file.toString() : text;
         }
         if (!Files.isRegularFile(file)) {
-            throw new InputException(file + (Files.exists(file) ? " is not a file" : " does not exist; a path starts in the directory that you submit from, and PATH is not searched"));
+            throw new InputException(
+                    file
+                            + (Files.exists(file)
+                                    ? " is not a file"
+                                    : " does not exist; a path starts in the directory that you submit from, and PATH is not searched"));
         }
         if (!Files.isExecutable(file)) {
             findings.fault(() -> settings.warning(EXECUTABLE, file + " is not executable; run chmod +x on it"));
@@ -131,8 +142,14 @@ final class JobReader {
             return null;
         }
         File parent = Objects.requireNonNullElse(file.getParent(), file).toFile();
-        if (written ? file.toFile().isDirectory() || !(file.toFile().canWrite() || (parent.isDirectory() && parent.canWrite())) : !file.toFile().canRead()) {
-            findings.fault(() -> settings.warning(names, "cannot " + (written ? "write " : "read ") + file + (parent.isDirectory() ? "" : ", as there is no directory " + parent)));
+        if (written
+                ? file.toFile().isDirectory()
+                        || !(file.toFile().canWrite() || (parent.isDirectory() && parent.canWrite()))
+                : !file.toFile().canRead()) {
+            findings.fault(() -> settings.warning(
+                    names,
+                    "cannot " + (written ? "write " : "read ") + file
+                            + (parent.isDirectory() ? "" : ", as there is no directory " + parent)));
         }
         return file.toString();
     }
@@ -140,26 +157,38 @@ final class JobReader {
     /** True, false, or a list of names with wildcards, where ! leaves one out. */
     private Map<String, String> inherited(String text) {
         String lower = Macros.keyOf(text);
-        List<String> patterns = lower.matches("true|yes") ? List.of("*") : lower.matches("false|no") ? List.of("") : List.of(lower.split("[\\s,;]+"));
+        List<String> patterns = lower.matches("true|yes")
+                ? List.of("*")
+                : lower.matches("false|no") ? List.of("") : List.of(lower.split("[\\s,;]+"));
         Map<String, String> chosen = new TreeMap<>(submitter.environment());
         boolean listsSome = patterns.stream().anyMatch(pattern -> !pattern.startsWith("!"));
-        chosen.keySet().removeIf(name -> (listsSome && patterns.stream().noneMatch(pattern -> Globs.matches(pattern, Macros.keyOf(name))))
-                || patterns.stream().anyMatch(pattern -> pattern.startsWith("!") && Globs.matches(pattern.substring(1), Macros.keyOf(name))));
+        chosen.keySet()
+                .removeIf(name -> (listsSome
+                                && patterns.stream().noneMatch(pattern -> Globs.matches(pattern, Macros.keyOf(name))))
+                        || patterns.stream()
+                                .anyMatch(pattern -> pattern.startsWith("!")
+                                        && Globs.matches(pattern.substring(1), Macros.keyOf(name))));
         return chosen;
     }
 
     private JobSpec.Handling handling() {
         Long most = settings.get("max_retries jobmaxretries", Settings::integer);
         Long success = settings.get("success_exit_code", Settings::integer);
-        String until = settings.get("retry_until", text -> text.matches("\\d+") ? "ExitCode =?= " + Settings.integer(text) : Settings.expression(text));
+        String until = settings.get(
+                "retry_until",
+                text -> text.matches("\\d+") ? "ExitCode =?= " + Settings.integer(text) : Settings.expression(text));
         return new JobSpec.Handling(
-                Objects.requireNonNullElse(settings.get("my.jobprio priority prio", Settings::integer), 0L).intValue(),
+                Objects.requireNonNullElse(settings.get("my.jobprio priority prio", Settings::integer), 0L)
+                        .intValue(),
                 Objects.requireNonNullElse(settings.get("accounting_group", Quoting::unquoted), ""),
                 settings.get("my.jobbatchname batch_name jobbatchname", Quoting::unquoted),
                 Boolean.TRUE.equals(settings.get("hold", Settings::truth)),
                 most == null && success == null && until == null
                         ? null
-                        : new JobSpec.Retries(most == null ? USUAL_RETRIES : most.intValue(), success == null ? 0 : success.intValue(), until),
+                        : new JobSpec.Retries(
+                                most == null ? USUAL_RETRIES : most.intValue(),
+                                success == null ? 0 : success.intValue(),
+                                until),
                 ownCommand("duration", JobReader::seconds),
                 settings.get("allowed_execute_duration", JobReader::seconds),
                 settings.get("job_max_vacate_time", JobReader::seconds),
@@ -172,24 +201,38 @@ final class JobReader {
     }
 
     private JobSpec.Transfer transfer(Path directory) {
-        String mode = Objects.requireNonNullElse(settings.get("should_transfer_files", text -> text.toUpperCase(Locale.ROOT)), JobSpec.Transfer.USUAL.mode());
+        String mode = Objects.requireNonNullElse(
+                settings.get("should_transfer_files", text -> text.toUpperCase(Locale.ROOT)),
+                JobSpec.Transfer.USUAL.mode());
         List<String> input = settings.get("transfer_input_files", JobReader::files);
         List<String> output = settings.get("transfer_output_files", JobReader::files);
         String remaps = settings.get("transfer_output_remaps", Quoting::unquoted);
-        if (!List.of("YES", "NO", "IF_NEEDED").contains(mode) || (mode.equals("NO") && (input != null || output != null))) {
-            throw settings.error("should_transfer_files", mode.equals("NO") ? "it is NO, but there are files to transfer" : "must be YES, NO or IF_NEEDED");
+        if (!List.of("YES", "NO", "IF_NEEDED").contains(mode)
+                || (mode.equals("NO") && (input != null || output != null))) {
+            throw settings.error(
+                    "should_transfer_files",
+                    mode.equals("NO") ? "it is NO, but there are files to transfer" : "must be YES, NO or IF_NEEDED");
         }
         for (String name : Objects.requireNonNullElse(input, List.<String>of())) {
             if (name.contains("://")) {
-                findings.fault(() -> settings.warning("transfer_input_files", "fetching " + Field.quote(name) + " is not implemented"));
+                findings.fault(() -> settings.warning(
+                        "transfer_input_files", "fetching " + Field.quote(name) + " is not implemented"));
             } else if (!Files.exists(directory.resolve(name))) {
-                findings.fault(() -> settings.warning("transfer_input_files", directory.resolve(name) + " does not exist"));
+                findings.fault(
+                        () -> settings.warning("transfer_input_files", directory.resolve(name) + " does not exist"));
             } else if (name.contains("/")) {
-                findings.warnOnce(() -> settings.warning("transfer_input_files", "a job runs in its initialdir, where files stay under the paths given"), "input");
+                findings.warnOnce(
+                        () -> settings.warning(
+                                "transfer_input_files",
+                                "a job runs in its initialdir, where files stay under the paths given"),
+                        "input");
             }
         }
         if (remaps != null) {
-            findings.warnOnce(() -> settings.warning("transfer_output_remaps", "a job runs in its initialdir, where its files keep their names"), "remaps");
+            findings.warnOnce(
+                    () -> settings.warning(
+                            "transfer_output_remaps", "a job runs in its initialdir, where its files keep their names"),
+                    "remaps");
         }
         return new JobSpec.Transfer(mode, input, output, remaps);
     }
@@ -204,13 +247,18 @@ final class JobReader {
     }
 
     private static List<String> files(String text) {
-        return Stream.of(Quoting.unquoted(text).split(",")).map(String::strip).filter(name -> !name.isEmpty()).toList();
+        return Stream.of(Quoting.unquoted(text).split(","))
+                .map(String::strip)
+                .filter(name -> !name.isEmpty())
+                .toList();
     }
 
     /** A number of seconds, an expression, or with units such as 90m. */
     private static long seconds(String text) {
         try {
-            long seconds = text.matches("\\d.*[A-Za-z]") ? (Durations.parse(text).toMillis() + 999) / 1000 : Settings.integer(text);
+            long seconds = text.matches("\\d.*[A-Za-z]")
+                    ? (Durations.parse(text).toMillis() + 999) / 1000
+                    : Settings.integer(text);
             if (seconds < 0 || seconds > Integer.MAX_VALUE) {
                 throw new InputException(Field.quote(text) + " is negative or too long");
             }
@@ -221,7 +269,9 @@ final class JobReader {
     }
 
     private static int signal(String text) {
-        Integer number = text.matches("[1-9]|[1-5]\\d") ? Integer.valueOf(text) : SIGNALS.get(text.toUpperCase(Locale.ROOT).replaceFirst("^SIG", ""));
+        Integer number = text.matches("[1-9]|[1-5]\\d")
+                ? Integer.valueOf(text)
+                : SIGNALS.get(text.toUpperCase(Locale.ROOT).replaceFirst("^SIG", ""));
         if (number == null) {
             throw new InputException(Field.quote(text) + " is not a signal such as SIGINT or 2");
         }

@@ -1,17 +1,17 @@
 package dev.dunlin.pool.submit;
 
+import dev.dunlin.runtime.input.InputException;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
-import dev.dunlin.runtime.input.InputException;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-import java.util.regex.Pattern;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** A submit file's variables and commands, which are the same thing, and their expansion. Names ignore letter case. */
 final class Macros {
@@ -60,7 +60,8 @@ final class Macros {
         StringBuilder value = new StringBuilder();
         MENTION.matcher(line.text()).results().forEach(mention -> mentioned.add(keyOf(mention.group(1))));
         if (line.text().contains("$(")) {
-            Matcher self = Pattern.compile("(?i)(?<!\\$)\\$\\(" + Pattern.quote(name) + "(?::([^()]*+))?\\)").matcher(line.text());
+            Matcher self = Pattern.compile("(?i)(?<!\\$)\\$\\(" + Pattern.quote(name) + "(?::([^()]*+))?\\)")
+                    .matcher(line.text());
             while (self.find()) {
                 self.appendReplacement(value, "");
                 value.append(before != null ? before.line().text() : Objects.requireNonNullElse(self.group(1), ""));
@@ -145,7 +146,8 @@ final class Macros {
             int done = 0;
             while (opening.find(done)) {
                 int close = closerOf(text, opening.end());
-                String replacement = close < 0 ? null : replacementOf(opening.group(1), text.substring(opening.end(), close));
+                String replacement =
+                        close < 0 ? null : replacementOf(opening.group(1), text.substring(opening.end(), close));
                 out.append(text, done, opening.start()).append(replacement == null ? opening.group() : replacement);
                 done = replacement == null ? opening.end() : close + 1;
                 checkLength(out);
@@ -187,13 +189,15 @@ final class Macros {
     private void spend(long amount) {
         work += amount;
         if (work > MOST_WORK || work - workAtStart > MOST_WORK_AT_ONCE) {
-            throw new InputException("expanding macros takes too much work; the limits are " + MOST_WORK_AT_ONCE + " characters for one value and " + MOST_WORK + " in all");
+            throw new InputException("expanding macros takes too much work; the limits are " + MOST_WORK_AT_ONCE
+                    + " characters for one value and " + MOST_WORK + " in all");
         }
     }
 
     private static StringBuilder checkLength(StringBuilder value) {
         if (value.length() > LONGEST_VALUE) {
-            throw new InputException("a value may have at most " + LONGEST_VALUE + " characters once its macros are expanded");
+            throw new InputException(
+                    "a value may have at most " + LONGEST_VALUE + " characters once its macros are expanded");
         }
         return value;
     }

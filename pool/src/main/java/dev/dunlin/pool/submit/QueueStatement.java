@@ -1,18 +1,18 @@
 package dev.dunlin.pool.submit;
 
+import dev.dunlin.classad.Value;
+import dev.dunlin.runtime.input.Field;
+import dev.dunlin.runtime.input.InputException;
+import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
-import dev.dunlin.runtime.input.Field;
-import dev.dunlin.runtime.input.InputException;
-import java.util.function.IntBinaryOperator;
-import java.util.stream.IntStream;
 import java.util.List;
+import java.util.function.IntBinaryOperator;
 import java.util.regex.Matcher;
-import java.nio.file.Path;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import dev.dunlin.classad.Value;
 
 /**
  * {@code queue [COUNT] [VARIABLES] [in|from|matching [SLICE] ITEMS]}
@@ -26,7 +26,8 @@ record QueueStatement(int count, List<String> variables, List<Row> rows) {
 
     private static final Pattern KEYWORD = Pattern.compile("(?i)(?<=^|[\\s,])(in|from|matching)(?=$|[\\s(\\[])");
     private static final Pattern KIND = Pattern.compile("(?i)(files|dirs|any)(?=$|[\\s(\\[])\\s*");
-    private static final Pattern SLICE = Pattern.compile("\\[\\s*+(-?\\d{1,9})?\\s*+(?::\\s*+(-?\\d{1,9})?\\s*+(?::\\s*+(-?\\d{1,9})?\\s*+)?)?](?=$|[\\s(])\\s*");
+    private static final Pattern SLICE = Pattern.compile(
+            "\\[\\s*+(-?\\d{1,9})?\\s*+(?::\\s*+(-?\\d{1,9})?\\s*+(?::\\s*+(-?\\d{1,9})?\\s*+)?)?](?=$|[\\s(])\\s*");
     private static final Pattern SEPARATORS = Pattern.compile("[\\s,]+");
     private static final char UNIT_SEPARATOR = 0x1f;
 
@@ -57,22 +58,31 @@ record QueueStatement(int count, List<String> variables, List<Row> rows) {
         String items = withoutOptions(options);
         options = Macros.keyOf(options.substring(0, options.length() - items.length()));
         boolean inline = items.startsWith("(");
-        List<String> lines = new ArrayList<>(List.of(inline ? items.substring(1, items.length() - (items.endsWith(")") ? 1 : 0)) : items));
+        List<String> lines = new ArrayList<>(
+                List.of(inline ? items.substring(1, items.length() - (items.endsWith(")") ? 1 : 0)) : items));
         lines.addAll(listed);
 
         Stream<String> all = switch (Macros.keyOf(keyword.group(1))) {
             case "in" -> lines.stream().flatMap(QueueStatement::wordsOf);
-            case "from" -> (inline ? lines : linesFrom(items, sources)).stream().map(String::strip).filter(line -> !line.isEmpty() && !line.startsWith("#"));
+            case "from" ->
+                (inline ? lines : linesFrom(items, sources))
+                        .stream().map(String::strip).filter(line -> !line.isEmpty());
             default -> matching(lines, options, directory);
         };
-        return new QueueStatement(countOf(head.strip()), variables.isEmpty() ? List.of("item") : List.copyOf(variables), sliced(all.toList(), options));
+        return new QueueStatement(
+                countOf(head.strip()),
+                variables.isEmpty() ? List.of("item") : List.copyOf(variables),
+                sliced(all.toList(), options));
     }
 
     /** One for each variable that the row has a value for. The last variable takes all that is left. */
     List<String> valuesOf(Row row) {
         String text = row.text();
         if (text.indexOf(UNIT_SEPARATOR) >= 0) {
-            return Stream.of(text.split(String.valueOf(UNIT_SEPARATOR), -1)).map(String::strip).limit(variables.size()).toList();
+            return Stream.of(text.split(String.valueOf(UNIT_SEPARATOR), -1))
+                    .map(String::strip)
+                    .limit(variables.size())
+                    .toList();
         }
         return List.of(text.split("[ \\t]++,?[ \\t]*+|,[ \\t]*+", variables.size()));
     }
@@ -89,7 +99,8 @@ record QueueStatement(int count, List<String> variables, List<Row> rows) {
     private static int countOf(String text) {
         Value count = text.isEmpty() ? new Value.Int(1) : MacroFunctions.evaluate(text);
         if (!count.isNumeric() || count.toDouble() < 0) {
-            throw new InputException("queue: " + Field.quote(text) + " is not a number of jobs, nor followed by in, from or matching");
+            throw new InputException(
+                    "queue: " + Field.quote(text) + " is not a number of jobs, nor followed by in, from or matching");
         }
         return (int) Math.min(Integer.MAX_VALUE, count.toLong());
     }
@@ -98,7 +109,9 @@ record QueueStatement(int count, List<String> variables, List<Row> rows) {
         if (source.isEmpty()) {
             throw new InputException("queue: from needs a file, or a list in brackets");
         }
-        return source.endsWith("|") ? sources.command(source.substring(0, source.length() - 1).strip()) : sources.file(source);
+        return source.endsWith("|")
+                ? sources.command(source.substring(0, source.length() - 1).strip())
+                : sources.file(source);
     }
 
     private static Stream<String> matching(List<String> lines, String options, Path directory) {
@@ -126,6 +139,8 @@ record QueueStatement(int count, List<String> variables, List<Row> rows) {
         if (step < 1) {
             throw new InputException("queue: a slice's step must be positive");
         }
-        return IntStream.iterate(bound.applyAsInt(1, 0), index -> index < end, index -> index + step).mapToObj(index -> new Row(index, items.get(index))).toList();
+        return IntStream.iterate(bound.applyAsInt(1, 0), index -> index < end, index -> index + step)
+                .mapToObj(index -> new Row(index, items.get(index)))
+                .toList();
     }
 }

@@ -1,12 +1,12 @@
 package dev.dunlin.pool.submit;
 
-import java.util.ArrayList;
 import dev.dunlin.runtime.input.Field;
 import dev.dunlin.runtime.input.InputException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** HTCondor's two ways to write arguments and variables. The new one is wrapped in double quotes. */
 final class Quoting {
@@ -17,7 +17,8 @@ final class Quoting {
             return words(inner(text));
         }
         if (text.replace("\\\"", "").contains("\"")) {
-            throw new InputException("a double quote is not escaped; to group words write \"one 'two words'\", with the whole list in double quotes");
+            throw new InputException(
+                    "a double quote is not escaped; to group words write \"one 'two words'\", with the whole list in double quotes");
         }
         return text.isEmpty() ? List.of() : List.of(text.replace("\\\"", "\"").split("\\s+"));
     }
@@ -27,7 +28,10 @@ final class Quoting {
         String delimiter = text.startsWith("|") ? "\\|" : ";";
         List<String> entries = text.startsWith("\"")
                 ? words(inner(text))
-                : Stream.of(text.split(delimiter)).map(String::stripLeading).filter(entry -> !entry.isEmpty()).toList();
+                : Stream.of(text.split(delimiter))
+                        .map(String::stripLeading)
+                        .filter(entry -> !entry.isEmpty())
+                        .toList();
         Map<String, String> variables = new TreeMap<>();
         for (String entry : entries) {
             int equals = entry.indexOf('=');
@@ -40,7 +44,9 @@ final class Quoting {
     }
 
     static String unquoted(String text) {
-        return text.length() >= 2 && text.startsWith("\"") && text.endsWith("\"") ? text.substring(1, text.length() - 1) : text;
+        return text.length() >= 2 && text.startsWith("\"") && text.endsWith("\"")
+                ? text.substring(1, text.length() - 1)
+                : text;
     }
 
     /** Single quotes group, and two of them inside a group are one. */
@@ -77,7 +83,8 @@ final class Quoting {
     private static String inner(String text) {
         String inside = unquoted(text);
         if (inside.length() == text.length() || inside.replace("\"\"", "").contains("\"")) {
-            throw new InputException("what starts with a double quote must end with one, and any between must be doubled");
+            throw new InputException(
+                    "what starts with a double quote must end with one, and any between must be doubled");
         }
         return inside.replace("\"\"", "\"");
     }

@@ -1,32 +1,40 @@
 package dev.dunlin.pool.submit;
 
-import java.util.ArrayList;
-import java.math.BigDecimal;
 import dev.dunlin.classad.ClassAd;
 import dev.dunlin.classad.Expression;
-import dev.dunlin.runtime.input.Field;
-import java.util.function.Function;
-import dev.dunlin.runtime.input.InputException;
+import dev.dunlin.classad.Value;
 import dev.dunlin.pool.jobs.JobAd;
 import dev.dunlin.pool.jobs.JobSpec;
+import dev.dunlin.runtime.input.Field;
+import dev.dunlin.runtime.input.InputException;
+import java.math.BigDecimal;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.regex.Matcher;
 import java.util.Objects;
-import java.util.regex.Pattern;
 import java.util.Set;
-import java.util.stream.Stream;
+import java.util.function.Function;
 import java.util.function.Supplier;
-import dev.dunlin.classad.Value;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Reads what a job asks for, and the expressions that choose its machine. */
 final class Requests {
-    private static final Pattern SIZE = Pattern.compile("(\\d{1,18}(?:\\.\\d{0,18})?|\\.\\d{1,18})\\s*+(?:([KMGT])B?)?", Pattern.CASE_INSENSITIVE);
+    private static final Pattern SIZE =
+            Pattern.compile("(\\d{1,18}(?:\\.\\d{0,18})?|\\.\\d{1,18})\\s*+(?:([KMGT])B?)?", Pattern.CASE_INSENSITIVE);
     /** Custom attributes of these names are commands. */
     private static final Set<String> BUILT_IN = Set.of(
-            "my.requestcpus", "my.requestmemory", "my.requestdisk", "my.requestgpus", "my.requirements", "my.rank", "my.jobprio", "my.jobbatchname");
+            "my.requestcpus",
+            "my.requestmemory",
+            "my.requestdisk",
+            "my.requestgpus",
+            "my.requirements",
+            "my.rank",
+            "my.jobprio",
+            "my.jobbatchname");
 
     private static final int KIB = 10;
     private static final int MIB = 20;
@@ -50,7 +58,9 @@ final class Requests {
     Map<String, String> attributes() {
         Map<String, String> attributes = new LinkedHashMap<>();
         for (String name : attributeNames) {
-            attributes.put(name.substring("my.".length()), Objects.requireNonNullElse(settings.get(name, Settings::expression), "undefined"));
+            attributes.put(
+                    name.substring("my.".length()),
+                    Objects.requireNonNullElse(settings.get(name, Settings::expression), "undefined"));
         }
         return attributes;
     }
@@ -58,14 +68,22 @@ final class Requests {
     /** An expression sees the job as it is before it has run, with the requests that have been read so far. */
     JobSpec.Request request(Map<String, String> attributes, int index) {
         long[] amounts = {1000, -1, -1, 0};
-        Supplier<JobSpec.Request> soFar = () -> new JobSpec.Request(amounts[0], amounts[1] < 0 ? null : amounts[1], amounts[2] < 0 ? null : amounts[2], (int) amounts[3]);
+        Supplier<JobSpec.Request> soFar = () -> new JobSpec.Request(
+                amounts[0], amounts[1] < 0 ? null : amounts[1], amounts[2] < 0 ? null : amounts[2], (int) amounts[3]);
         Supplier<ClassAd> ad = () -> {
-            ClassAd job = new ClassAd().put("DiskUsage", 1).put("ImageSize", 1).put("NumJobStarts", 0).put("JobStatus", 1).put("ClusterId", 1).put("ProcId", index);
+            ClassAd job = new ClassAd()
+                    .put("DiskUsage", 1)
+                    .put("ImageSize", 1)
+                    .put("NumJobStarts", 0)
+                    .put("JobStatus", 1)
+                    .put("ClusterId", 1)
+                    .put("ProcId", index);
             attributes.forEach((name, source) -> job.put(name, Expression.parse(source)));
             return JobAd.putRequest(job, soFar.get());
         };
         amounts[0] = amount("my.requestcpus request_cpus requestcpus", text -> number(text, 1000, ad), 1000);
-        amounts[3] = Math.min(Integer.MAX_VALUE, amount("my.requestgpus request_gpus requestgpus", text -> number(text, 1, ad), 0));
+        amounts[3] = Math.min(
+                Integer.MAX_VALUE, amount("my.requestgpus request_gpus requestgpus", text -> number(text, 1, ad), 0));
         amounts[1] = amount("my.requestmemory request_memory requestmemory", text -> size(text, MIB, ad), -1);
         amounts[2] = amount("my.requestdisk request_disk requestdisk", text -> size(text, KIB, ad), -1);
         return soFar.get();
@@ -76,9 +94,13 @@ final class Requests {
         if (hasGpus) {
             String own = settings.get("require_gpus requiregpus", Settings::expression);
             Stream.of(
-                            settings.get("gpus_minimum_capability", text -> "Capability >= " + Settings.expression(text)),
-                            settings.get("gpus_maximum_capability", text -> "Capability <= " + Settings.expression(text)),
-                            settings.get("gpus_minimum_memory", text -> "GlobalMemoryMb >= " + size(text, MIB, ClassAd::new)))
+                            settings.get(
+                                    "gpus_minimum_capability", text -> "Capability >= " + Settings.expression(text)),
+                            settings.get(
+                                    "gpus_maximum_capability", text -> "Capability <= " + Settings.expression(text)),
+                            settings.get(
+                                    "gpus_minimum_memory",
+                                    text -> "GlobalMemoryMb >= " + size(text, MIB, ClassAd::new)))
                     .filter(Objects::nonNull)
                     .forEach(devices::add);
             if (own != null) {
@@ -93,7 +115,8 @@ final class Requests {
     }
 
     private long amount(String names, Function<String, Long> parser, long otherwise) {
-        Long amount = settings.getAfresh(names, text -> text.equalsIgnoreCase("undefined") ? otherwise : parser.apply(text));
+        Long amount =
+                settings.getAfresh(names, text -> text.equalsIgnoreCase("undefined") ? otherwise : parser.apply(text));
         return amount == null ? otherwise : amount;
     }
 
@@ -101,23 +124,35 @@ final class Requests {
     private static long size(String text, int unitShift, Supplier<ClassAd> job) {
         Matcher size = SIZE.matcher(text);
         if (size.matches()) {
-            int shift = size.group(2) == null ? unitShift : 10 * (1 + "KMGT".indexOf(size.group(2).toUpperCase(Locale.ROOT)));
-            return within(Math.scalb(Double.parseDouble(size.group(1)), shift - unitShift), 1L << (50 - unitShift), text);
+            int shift = size.group(2) == null
+                    ? unitShift
+                    : 10 * (1 + "KMGT".indexOf(size.group(2).toUpperCase(Locale.ROOT)));
+            return within(
+                    Math.scalb(Double.parseDouble(size.group(1)), shift - unitShift), 1L << (50 - unitShift), text);
         }
         if (text.matches("[\\d.,]+\\s*[A-Za-z]+")) {
-            throw new InputException(Field.quote(text) + " is not a size; write it like 512M or 1.5 GB, where each unit is 1024 of the one below");
+            throw new InputException(Field.quote(text)
+                    + " is not a size; write it like 512M or 1.5 GB, where each unit is 1024 of the one below");
         }
         return within(valueOf(text, job), 1L << (50 - unitShift), text);
     }
 
     private static long number(String text, int parts, Supplier<ClassAd> job) {
-        return within(BigDecimal.valueOf(valueOf(text, job)).multiply(BigDecimal.valueOf(parts)).doubleValue(), 1L << 40, text);
+        return within(
+                BigDecimal.valueOf(valueOf(text, job))
+                        .multiply(BigDecimal.valueOf(parts))
+                        .doubleValue(),
+                1L << 40,
+                text);
     }
 
     private static double valueOf(String text, Supplier<ClassAd> job) {
-        Value value = text.matches("\\d{1,18}") ? new Value.Int(Long.parseLong(text)) : Expression.parse(text).evaluate(job.get());
+        Value value = text.matches("\\d{1,18}")
+                ? new Value.Int(Long.parseLong(text))
+                : Expression.parse(text).evaluate(job.get());
         if (!value.isNumeric() || !Double.isFinite(value.toDouble())) {
-            throw new InputException(Field.quote(text) + " is not a number, nor an expression that gives one before the job has a machine");
+            throw new InputException(Field.quote(text)
+                    + " is not a number, nor an expression that gives one before the job has a machine");
         }
         return value.toDouble();
     }

@@ -2,19 +2,19 @@ package dev.dunlin.pool.submit;
 
 import dev.dunlin.classad.ClassAdException;
 import dev.dunlin.classad.Expression;
+import dev.dunlin.classad.Value;
 import dev.dunlin.runtime.input.Field;
-import java.util.function.Function;
-import java.util.HashMap;
 import dev.dunlin.runtime.input.InputException;
 import java.nio.file.InvalidPathException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Stream;
 import java.util.TreeSet;
-import dev.dunlin.classad.Value;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The commands as they stand for the present job. An error names the line that set the command. */
 final class Settings {
@@ -58,7 +58,12 @@ final class Settings {
     }
 
     Line lineOf(String names) {
-        return spellingsOf(names).stream().map(macros::definition).filter(Objects::nonNull).map(Macros.Definition::line).findFirst().orElse(queue);
+        return spellingsOf(names).stream()
+                .map(macros::definition)
+                .filter(Objects::nonNull)
+                .map(Macros.Definition::line)
+                .findFirst()
+                .orElse(queue);
     }
 
     InputException error(String names, String cause) {
@@ -120,6 +125,9 @@ final class Settings {
     }
 
     private static String usualName(String names) {
-        return Stream.of(names.split(" ")).filter(name -> !name.contains(".")).findFirst().orElse(names);
+        return Stream.of(names.split(" "))
+                .filter(name -> !name.contains("."))
+                .findFirst()
+                .orElse(names);
     }
 }

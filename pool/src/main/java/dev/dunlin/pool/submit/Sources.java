@@ -1,15 +1,16 @@
 package dev.dunlin.pool.submit;
 
-import java.nio.ByteBuffer;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.dunlin.runtime.input.Field;
+import dev.dunlin.runtime.input.InputException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.util.HashMap;
-import java.io.IOException;
-import dev.dunlin.runtime.input.InputException;
-import java.io.InputStream;
 import java.util.List;
 import java.util.Map;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** Reads the texts that make up a submission: the file, what it includes and its lists of items. */
 final class Sources {
@@ -46,13 +47,16 @@ final class Sources {
     private List<String> counted(String name, List<String> lines) {
         linesRead = (texts++ == 0 ? 0 : linesRead) + lines.size();
         if (texts > MOST_TEXTS || linesRead > MOST_LINES) {
-            throw new InputException(name + ": a submit file, with all that it reads, may have at most " + MOST_LINES + " lines in " + MOST_TEXTS + " files");
+            throw new InputException(name + ": a submit file, with all that it reads, may have at most " + MOST_LINES
+                    + " lines in " + MOST_TEXTS + " files");
         }
         return lines;
     }
 
     private List<String> readFile(String name) {
-        try (InputStream in = name.equals("-") ? submitter.input() : Files.newInputStream(submitter.directory().resolve(name))) {
+        try (InputStream in = name.equals("-")
+                ? submitter.input()
+                : Files.newInputStream(submitter.directory().resolve(name))) {
             return linesOf(name, in);
         } catch (IOException failure) {
             throw InputException.unreadable(name, failure);
@@ -64,7 +68,9 @@ final class Sources {
         if (words.isEmpty()) {
             throw new InputException("the command is missing");
         }
-        ProcessBuilder builder = new ProcessBuilder(words).directory(submitter.directory().toFile()).redirectError(ProcessBuilder.Redirect.INHERIT);
+        ProcessBuilder builder = new ProcessBuilder(words)
+                .directory(submitter.directory().toFile())
+                .redirectError(ProcessBuilder.Redirect.INHERIT);
         builder.environment().clear();
         builder.environment().putAll(submitter.environment());
         try {
@@ -88,12 +94,16 @@ final class Sources {
         byte[] bytes = in.readNBytes(bytesLeft + 1);
         bytesLeft -= bytes.length;
         if (bytesLeft < 0) {
-            throw new InputException(name + ": a submit file, with all that it reads, may have at most " + (LARGEST_BYTES >> 20) + " MiB");
+            throw new InputException(name + ": a submit file, with all that it reads, may have at most "
+                    + (LARGEST_BYTES >> 20) + " MiB");
         }
         String text = UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
         if (text.indexOf('\0') >= 0) {
             throw new InputException(name + ": this is not UTF-8 text");
         }
-        return text.substring(text.startsWith("\uFEFF") ? 1 : 0).lines().limit(MOST_LINES + 1).toList();
+        return text.substring(text.startsWith("\uFEFF") ? 1 : 0)
+                .lines()
+                .limit(MOST_LINES + 1)
+                .toList();
     }
 }

@@ -10,7 +10,8 @@ public final class SubmitFile {
      * @param numbered whether the jobs depend on the submission's number
      * @param faults missing inputs and the like, which an earlier job may yet put right
      */
-    public record Result(List<JobSpec> jobs, int gangSize, boolean numbered, List<String> warnings, List<String> faults) {}
+    public record Result(
+            List<JobSpec> jobs, int gangSize, boolean numbered, List<String> warnings, List<String> faults) {}
 
     private final String name;
     private final List<String> assignments;

@@ -1,7 +1,7 @@
 package dev.dunlin.runtime.backend;
 
-import java.util.function.Consumer;
 import java.util.Set;
+import java.util.function.Consumer;
 
 /**
  * Runs tasks, and outlives the pool that orders them. Orders may be lost with a connection. So each new connection says

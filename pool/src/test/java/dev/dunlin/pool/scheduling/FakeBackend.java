@@ -1,0 +1,67 @@
+package dev.dunlin.pool.scheduling;
+
+import static org.awaitility.Awaitility.await;
+
+import dev.dunlin.runtime.backend.Attempt;
+import dev.dunlin.runtime.backend.Backend;
+import dev.dunlin.runtime.backend.Order;
+import dev.dunlin.runtime.backend.Outcome;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Collectors;
+
+/** Runs nothing: a test says when each task ends. It outlives the pools that connect to it, as a real one does. */
+final class FakeBackend implements Backend {
+    final Map<String, Order.Start> running = new ConcurrentHashMap<>();
+    final Set<String> stopping = ConcurrentHashMap.newKeySet();
+    final List<Attempt> started = new CopyOnWriteArrayList<>();
+    final StringBuffer log = new StringBuffer();
+    volatile boolean deaf;
+
+    private volatile Listener listener;
+    private long lastAppended;
+
+    @Override
+    public void connect(String account, Listener newListener) {
+        listener = newListener;
+        newListener.connected(
+                this::obey,
+                running.values().stream().map(Order.Start::attempt).collect(Collectors.toSet()),
+                lastAppended);
+    }
+
+    void end(String task, Outcome.Cause cause, int exitCode) {
+        await().until(() -> running.containsKey(task));
+        stopping.remove(task);
+        long now = System.currentTimeMillis();
+        listener.ended(new Outcome(running.remove(task).attempt(), cause, exitCode, null, now, now, 0, 0, 0, ""));
+    }
+
+    void exit(String task, int exitCode) {
+        end(task, Outcome.Cause.EXITED, exitCode);
+    }
+
+    void obeyStop(String task) {
+        await().until(() -> stopping.contains(task));
+        end(task, Outcome.Cause.STOPPED, 143);
+    }
+
+    @Override
+    public void close() {}
+
+    private void obey(Order order) {
+        if (order instanceof Order.Append append) {
+            log.append(append.text());
+            lastAppended = append.id();
+            listener.appended(append.id());
+        } else if (!deaf && order instanceof Order.Start start) {
+            started.add(start.attempt());
+            running.put(start.attempt().task(), start);
+        } else if (!deaf && order instanceof Order.Stop stop) {
+            stopping.add(stop.attempt().task());
+        }
+    }
+}

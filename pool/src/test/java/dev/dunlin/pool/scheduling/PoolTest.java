@@ -1,0 +1,285 @@
+package dev.dunlin.pool.scheduling;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.dunlin.classad.ClassAd;
+import dev.dunlin.pool.OnPool;
+import dev.dunlin.pool.api.PoolAccess;
+import dev.dunlin.pool.api.PoolService;
+import dev.dunlin.pool.jobs.JobId;
+import dev.dunlin.pool.jobs.JobState;
+import dev.dunlin.pool.machine.Machine;
+import dev.dunlin.pool.store.Database;
+import dev.dunlin.pool.store.Home;
+import dev.dunlin.pool.store.JobStore;
+import dev.dunlin.runtime.backend.Attempt;
+import dev.dunlin.runtime.backend.Outcome;
+import dev.dunlin.runtime.input.InputException;
+import dev.dunlin.runtime.policy.PolicyFile;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** The pool's decisions and records, with a real database and a fake backend. */
+@Timeout(120)
+class PoolTest extends OnPool {
+    private final FakeBackend backend = new FakeBackend();
+    private Home home;
+    private Database database;
+    private Pool pool;
+    private Thread loop;
+
+    @AfterEach
+    void stop() throws InterruptedException {
+        pool.stop();
+        loop.join();
+        database.close();
+    }
+
+    @Override
+    protected PoolAccess pool() {
+        return new PoolService(home, pool, new Caller(pool.users().administrator(), true));
+    }
+
+    @Test
+    void priorityOrdersAnOwnersJobsAndEvictsNone() throws IOException {
+        start(1, "");
+        submit("queue");
+        awaitState("1.0", JobState.RUNNING);
+        submit("priority = $(p)\nqueue p in (0, 5)");
+
+        assertThat(job("2.0").reason()).contains("too little cpu free");
+        backend.exit("1.0", 0);
+        backend.exit("2.1", 0);
+        backend.exit("2.0", 0);
+        assertThat(backend.stopping).isEmpty();
+    }
+
+    @Test
+    void aFailureIsRetriedUntilItsCountOrItsConditionAndTheLogEndsItOnce() throws IOException {
+        start(2, "");
+        submit("max_retries = 2\nretry_until = 9\nlog = log\nqueue 2");
+
+        Stream.of(1, 1, 1).forEach(status -> backend.exit("1.0", status));
+        backend.exit("1.1", 9);
+
+        assertThat(awaitState("1.0", JobState.FAILED).attempts()).isEqualTo(3);
+        assertThat(awaitState("1.1", JobState.FAILED).attempts()).isEqualTo(1);
+        assertThat(events("001.000")).containsExactly("000", "001", "004", "001", "004", "001", "005");
+    }
+
+    @Test
+    void aHeldJobIsStoppedAndStartsAfreshWhenReleased() throws IOException {
+        start(1, "");
+        submit("log = log\nhold = true\nqueue");
+        act(Action.RELEASE, "1");
+        awaitState("1.0", JobState.RUNNING);
+
+        act(Action.HOLD, "1.0");
+        backend.obeyStop("1.0");
+        awaitState("1.0", JobState.HELD);
+        act(Action.RELEASE, "1");
+        eventually(() -> assertThat(backend.started).hasSize(2));
+        act(Action.REMOVE, "1");
+        backend.obeyStop("1.0");
+
+        awaitState("1.0", JobState.REMOVED);
+        assertThat(events("001.000")).containsExactly("000", "012", "013", "001", "004", "012", "013", "001", "009");
+    }
+
+    @Test
+    void aJobComesAfterOthersAndFailsWithThemEvenAcrossARestart() throws Exception {
+        start(4, "");
+        JobId first = submit("queue 2");
+        JobId second = submit("queue", first);
+        JobId fourth = submit("queue", submit("queue", second));
+        backend.exit("1.0", 0);
+        awaitState("1.0", JobState.SUCCEEDED);
+        restart(4);
+
+        assertThat(job(second).reason()).isEqualTo("it comes after 1");
+        backend.exit("1.1", 0);
+        backend.exit("2.0", 1);
+
+        assertThat(awaitState(fourth, JobState.FAILED).reason()).isEqualTo("not run, because 3.0 did not succeed");
+        assertThat(awaitState(submit("queue", second), JobState.FAILED).attempts())
+                .isZero();
+        assertThatThrownBy(() -> submit("queue", JobId.whole(99))).hasMessage("there is no job 99");
+    }
+
+    @Test
+    void aRestartRepeatsTheOrdersThatWereLostAndNoOthers() throws Exception {
+        start(3, "");
+        submit("log = log\nqueue 2");
+        eventually(() -> assertThat(backend.running).hasSize(2));
+        backend.deaf = true;
+        act(Action.REMOVE, "1.1");
+        awaitState(submit("queue 2"), JobState.RUNNING);
+        stop();
+        backend.deaf = false;
+
+        start(3, "");
+
+        eventually(() -> assertThat(backend.running).containsOnlyKeys("1.0", "1.1", "2.0"));
+        backend.obeyStop("1.1");
+        awaitState("1.1", JobState.REMOVED);
+        eventually(() -> assertThat(backend.started)
+                .extracting(Attempt::task)
+                .containsExactlyInAnyOrder("1.0", "1.1", "2.0", "2.1"));
+        assertThat(events("001.000")).containsExactly("000", "001");
+    }
+
+    @Test
+    void aGangStartsWholeAndItsFinishedMembersStillCountAfterARestart() throws Exception {
+        start(2, "");
+        awaitState(submit("queue"), JobState.RUNNING);
+        submit("gang = true\nqueue 2");
+        assertThat(job("2.0").state()).isEqualTo(JobState.WAITING);
+
+        backend.exit("1.0", 0);
+        backend.exit("2.0", 0);
+        awaitState("2.0", JobState.SUCCEEDED);
+        restart(2);
+        backend.end("2.1", Outcome.Cause.LOST, 0);
+
+        backend.exit("2.1", 0);
+        assertThat(awaitState("2.1", JobState.SUCCEEDED).attempts()).isEqualTo(2);
+    }
+
+    @Test
+    void aGuaranteeEvictsAndTheVictimRunsAgain() throws IOException {
+        start(1, "queues: [{name: owners, guarantee: {cpu: 1}}]");
+        awaitState(submit("queue"), JobState.RUNNING);
+
+        submit("accounting_group = owners\nqueue");
+
+        backend.obeyStop("1.0");
+        assertThat(awaitState("1.0", JobState.WAITING).reason()).startsWith("it was evicted for 2.0");
+        backend.exit("2.0", 0);
+        backend.exit("1.0", 0);
+    }
+
+    @Test
+    void aMovedJobIsChargedToItsNewQueueAndABadQueueChangesNothing() throws IOException {
+        start(3, "createQueues: false\nqueues: [{name: default, limit: {cpu: 1}}, {name: wide}]");
+        submit("queue 3");
+        awaitState("1.0", JobState.RUNNING);
+
+        assertThatThrownBy(() -> pool().act(Action.MOVE, List.of(JobId.whole(1)), "absent"))
+                .isInstanceOf(InputException.class);
+        assertThatThrownBy(() -> submit("accounting_group = $(q)\nqueue q in (wide, absent)"))
+                .isInstanceOf(InputException.class);
+        pool().act(Action.MOVE, List.of(JobId.parse("1.0"), JobId.parse("1.2")), "wide");
+
+        eventually(() -> assertThat(pool().queues())
+                .extracting(queue -> queue.name() + " " + queue.used())
+                .containsExactly("default {cpu=1000}", "wide {cpu=2000}"));
+        assertThat(job("1.2").queue()).isEqualTo("wide");
+        assertThat(pool().tally(List.of()).states()).isEqualTo(Map.of("running", 3));
+    }
+
+    @Test
+    void aShortJobBackfillsAndALongOneDoesNot() throws IOException {
+        start(2, "order: fifo");
+        awaitState(submit("duration = 1h\nqueue"), JobState.RUNNING);
+        submit("request_cpus = 2\nqueue");
+        submit("duration = 2h\nqueue");
+
+        awaitState(submit("duration = 10m\nqueue"), JobState.RUNNING);
+
+        assertThat(job("3.0").state()).isEqualTo(JobState.WAITING);
+    }
+
+    @Test
+    void eachJobGetsItsOwnGpusOfTheKindThatItRequires() throws IOException {
+        Path tool = Files.writeString(directory.resolve("nvidia-smi"), """
+                #!/bin/sh
+                case $1 in *compute_cap) printf '7.5\\n8.0\\n';; *) printf '0, GPU-a, 15360, Tesla T4\\n1, GPU-b, 81920, NVIDIA A100, PCIe\\n';; esac
+                """);
+        assertThat(tool.toFile().setExecutable(true)).isTrue();
+        start(4, "");
+        submit("request_gpus = 1\nrequire_gpus = GlobalMemoryMb > 40000\ngpus_minimum_capability = 8\nqueue 2");
+        submit("request_gpus = 1\nqueue");
+
+        eventually(() -> assertThat(backend.running).containsOnlyKeys("1.0", "2.0"));
+        assertThat(Stream.of("1.0", "2.0").map(this::devicesOf)).containsExactly("1", "0");
+        backend.exit("2.0", 0);
+        eventually(() -> assertThat(job("1.1").reason()).contains("require_gpus"));
+        backend.exit("1.0", 0);
+        eventually(() -> assertThat(backend.running).containsOnlyKeys("1.1"));
+        assertThat(devicesOf("1.1")).isEqualTo("1");
+    }
+
+    @Test
+    void requirementsThatReadTheTimeAreTriedAgainAsItPasses() throws IOException {
+        start(1, "");
+
+        JobId never = submit("requirements = OpSys == \"WINDOWS\"\nqueue");
+        awaitState(submit("requirements = time() > QDate + 1\nqueue"), JobState.RUNNING);
+
+        assertThat(job(never).reason()).isEqualTo("1 node does not meet the requirements OpSys == \"WINDOWS\"");
+    }
+
+    @Test
+    void pagesCoverEveryJobOnceInEitherOrder() throws IOException {
+        start(1, "");
+        submit("hold = true\n+Third = ProcId % 3 == 0\nqueue 20");
+        assertThat(everyPage(false)).containsExactly(0, 3, 6, 9, 12, 15, 18);
+
+        act(Action.REMOVE, "1");
+
+        assertThat(everyPage(true)).containsExactlyInAnyOrder(0, 3, 6, 9, 12, 15, 18);
+    }
+
+    private List<Integer> everyPage(boolean finished) {
+        List<Integer> found = new ArrayList<>();
+        for (String cursor = ""; cursor != null; ) {
+            PoolAccess.Page page =
+                    pool().jobs(new PoolAccess.Query(List.of(), finished, "Third", List.of("ProcId"), 2, cursor));
+            page.jobs().forEach(job -> found.add(job.attributes().get("ProcId").asInt()));
+            cursor = page.next();
+        }
+        return found;
+    }
+
+    private String devicesOf(String task) {
+        return backend.running.get(task).environment().get("CUDA_VISIBLE_DEVICES");
+    }
+
+    private List<String> events(String job) {
+        pool.awaitLogs(pool.users().administrator());
+        return backend.log
+                .toString()
+                .lines()
+                .filter(line -> line.startsWith(" (" + job, 3))
+                .map(line -> line.substring(0, 3))
+                .toList();
+    }
+
+    private void restart(int cores) throws Exception {
+        stop();
+        start(cores, "");
+    }
+
+    private void start(int cores, String policy) throws IOException {
+        home = new Home(directory.resolve("home")).prepare();
+        database = Database.open(home);
+        Machine machine = Machine.discover(
+                new Machine.Settings("m", 1_000L * cores, null, null, new ClassAd()),
+                Map.of("PATH", directory.toString()));
+        pool = new Pool(
+                new Pool.Setup(JobStore.ofServer(database), backend, machine, new Users(null), System.err::println),
+                PolicyFile.read(Files.writeString(home.policy(), "version: 1\n" + policy)));
+        loop = new Thread(() -> assertThatCode(pool::run).doesNotThrowAnyException());
+        loop.start();
+    }
+}

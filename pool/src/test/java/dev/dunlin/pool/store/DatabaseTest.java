@@ -1,0 +1,44 @@
+package dev.dunlin.pool.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.nio.file.Path;
+import java.util.function.IntConsumer;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class DatabaseTest {
+    @TempDir
+    Path directory;
+
+    @Test
+    void aLaterFormatIsRefusedAndLeftAsItIs() {
+        Home home = new Home(directory.resolve("odd ?#% name")).prepare();
+        try (Database database = Database.open(home)) {
+            database.update("PRAGMA user_version = " + (Database.VERSION + 1));
+        }
+
+        assertThatThrownBy(() -> Database.open(home)).hasMessageContaining("from a later Dunlin");
+        assertThat(home.database()).isNotEmptyFile();
+    }
+
+    @Test
+    void aFullDiskIsNamedAndUndoesTheWholeTransactionAndNoLaterOne() {
+        try (Database database = Database.open(new Home(directory).prepare())) {
+            database.number("PRAGMA max_page_count = 50");
+            IntConsumer insert = length ->
+                    database.update("INSERT INTO tokens VALUES (?, ?, 0)", "user" + length, "x".repeat(length));
+
+            assertThatThrownBy(() -> database.transaction(
+                            true, () -> IntStream.of(1, 1_000_000).peek(insert).sum()))
+                    .hasMessageEndingWith("is full");
+            database.transaction(true, () -> IntStream.of(2).peek(insert).sum());
+
+            assertThat(new Tokens(database).holders())
+                    .extracting(Tokens.Holder::user)
+                    .containsExactly("user2");
+        }
+    }
+}
