@@ -53,7 +53,7 @@ final class Arguments {
     }
 
     String text(int index, String otherwise) {
-        return index < count() && get(index) != Value.UNDEFINED ? text(index) : otherwise;
+        return index < count() && get(index) != Value.Special.UNDEFINED ? text(index) : otherwise;
     }
 
     /** Any value as the function {@code string} would give it. */

@@ -21,7 +21,11 @@ public sealed interface Expression {
     /** Operands joined by operators of one precedence, from the left. Being flat, a long chain costs no depth. */
     record Chain(List<Expression> operands, List<Operator> operators) implements Expression {}
 
-    /** @param then null in the form {@code a ? : b} */
+    /**
+     * A choice by {@code ?} and {@code :}.
+     *
+     * @param then null in the form {@code a ? : b}
+     */
     record Conditional(Expression condition, @Nullable Expression then, Expression otherwise) implements Expression {}
 
     record Call(String function, List<Expression> arguments) implements Expression {}
@@ -32,7 +36,11 @@ public sealed interface Expression {
 
     record Grouped(Expression inner) implements Expression {}
 
-    /** @throws ClassAdException if it is not one whole expression, or is too large */
+    /**
+     * Reads an expression.
+     *
+     * @throws ClassAdException if it is not one whole expression, or is too large
+     */
     static Expression parse(String source) {
         return Parser.parse(source);
     }

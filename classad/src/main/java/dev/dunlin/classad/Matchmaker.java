@@ -49,7 +49,7 @@ public final class Matchmaker {
             try {
                 return answer(labels);
             } catch (ClassAdException pastALimit) {
-                return Value.ERROR;
+                return Value.Special.ERROR;
             }
         }
     }
@@ -131,7 +131,11 @@ public final class Matchmaker {
         return questionsOf(shape).anyMatch(question -> question.labelKeys().contains(TIME));
     }
 
-    /** @throws ClassAdException if one of the shape's expressions is past a limit on this node */
+    /**
+     * Tries a shape on a node.
+     *
+     * @throws ClassAdException if one of the shape's expressions is past a limit on this node
+     */
     public static void check(Shape shape, Node node) {
         questionsOf(shape)
                 .forEach(question -> question.answer(question.labelKeys().stream()

@@ -142,7 +142,7 @@ final class Parser {
             return new Literal(new Value.Bool(advance().is("true")));
         }
         if (token.is("undefined") || token.is("error")) {
-            return new Literal(advance().is("error") ? Value.ERROR : Value.UNDEFINED);
+            return new Literal(advance().is("error") ? Value.Special.ERROR : Value.Special.UNDEFINED);
         }
         if (take("(")) {
             Expression inner = expression();

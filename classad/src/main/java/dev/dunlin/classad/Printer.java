@@ -107,7 +107,7 @@ final class Printer {
         } else if (value instanceof Scope scope) {
             ad(scope.ad());
         } else {
-            out.append(value == Value.ERROR ? "error" : "undefined");
+            out.append(value == Value.Special.ERROR ? "error" : "undefined");
         }
     }
 

@@ -1,7 +1,7 @@
 package dev.dunlin.classad;
 
-import static dev.dunlin.classad.Value.ERROR;
-import static dev.dunlin.classad.Value.UNDEFINED;
+import static dev.dunlin.classad.Value.Special.ERROR;
+import static dev.dunlin.classad.Value.Special.UNDEFINED;
 
 import dev.dunlin.classad.Value.Bool;
 import dev.dunlin.classad.Value.Text;

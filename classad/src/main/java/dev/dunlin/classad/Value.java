@@ -6,9 +6,6 @@ import java.util.Map;
 /** What an expression comes to. */
 public sealed interface Value
         permits Value.Special, Value.Bool, Value.Int, Value.Real, Value.Text, Value.Items, Value.Ad, OpenList, Scope {
-    Value UNDEFINED = Special.UNDEFINED;
-    Value ERROR = Special.ERROR;
-
     /** The two values that are no answer. */
     enum Special implements Value {
         UNDEFINED,

@@ -137,7 +137,7 @@ class ExpressionTest {
         Supplier<String> part = () -> expression(random, depth - 1);
         Supplier<String> parts =
                 () -> Stream.generate(part).limit(random.nextInt(4)).collect(Collectors.joining(", "));
-        Operator operator = Operator.values()[random.nextInt(Operator.values().length)];
+        Operator operator = List.of(Operator.values()).get(random.nextInt(Operator.values().length));
         return switch (depth == 0 ? 0 : random.nextInt(9)) {
             case 0 -> ATOMS.get(random.nextInt(ATOMS.size()));
             case 1, 2 ->

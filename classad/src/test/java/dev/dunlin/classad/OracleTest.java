@@ -57,8 +57,8 @@ class OracleTest {
             case "classad" ->
                 new Value.Ad(value.propertyStream()
                         .collect(Collectors.toMap(Map.Entry::getKey, item -> valueOf(item.getValue()))));
-            case "undefined" -> Value.UNDEFINED;
-            case "error" -> Value.ERROR;
+            case "undefined" -> Value.Special.UNDEFINED;
+            case "error" -> Value.Special.ERROR;
             default -> null;
         };
     }

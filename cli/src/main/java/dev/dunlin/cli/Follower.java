@@ -8,7 +8,6 @@ import dev.dunlin.pool.scheduling.Action;
 import dev.dunlin.pool.scheduling.Pool;
 import java.io.PrintStream;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -73,7 +72,8 @@ final class Follower {
         version = news.version();
         boolean behind = news.changes().size() == PoolAccess.Query.LONGEST_PAGE;
         for (JobId id : running) {
-            behind |= relay(pool, id, 0, false) | relay(pool, id, 1, false);
+            behind |= relay(pool, id, 0, false);
+            behind |= relay(pool, id, 1, false);
         }
         return behind;
     }
@@ -113,7 +113,9 @@ final class Follower {
         }
         length = bytes.limit() - length >= LONGEST_LINE ? bytes.limit() : length;
         if (length > 0) {
-            bar.printAbove(streams.get(stream), Arrays.copyOf(bytes.array(), length));
+            byte[] lines = new byte[length];
+            bytes.get(0, lines);
+            bar.printAbove(streams.get(stream), lines);
             position[stream] += length;
         }
         return bytes.limit() == PoolAccess.Output.LARGEST_BYTES;

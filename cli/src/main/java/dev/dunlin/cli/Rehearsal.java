@@ -35,7 +35,11 @@ final class Rehearsal {
                 .readTree(Rehearsal.class.getResource("/rehearsal.json").openStream());
     }
 
-    /** @param arguments a scratch directory that holds {@code server.p12} */
+    /**
+     * Ends with status 0 if every command has worked.
+     *
+     * @param arguments a scratch directory that holds {@code server.p12}
+     */
     public static void main(String[] arguments) throws Exception {
         Rehearsal rehearsal = new Rehearsal(Path.of(arguments[0]));
         rehearsal.plan();

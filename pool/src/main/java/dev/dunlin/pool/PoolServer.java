@@ -43,6 +43,8 @@ public final class PoolServer {
     static final String TOKEN_FILE = "token";
 
     /**
+     * What the operator chooses.
+     *
      * @param port zero for any that is free
      * @param tls it is used in any case on an address other than loopback
      * @param policy null for the home's, if it has one

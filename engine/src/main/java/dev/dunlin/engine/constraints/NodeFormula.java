@@ -11,6 +11,10 @@ public interface NodeFormula<T> {
     /** The keys of the labels that it reads. */
     List<String> labelKeys();
 
-    /** @param labels those of {@link #labelKeys} that the node has */
+    /**
+     * Its value on one class of nodes.
+     *
+     * @param labels those of {@link #labelKeys} that the node has
+     */
     T valueOn(Map<String, String> labels);
 }

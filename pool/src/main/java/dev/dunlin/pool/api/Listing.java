@@ -114,7 +114,7 @@ final class Listing implements JobRecords.Reader {
         if (value.isNumeric()) {
             return value instanceof Value.Int ? json.numberNode(value.toLong()) : json.numberNode(value.toDouble());
         }
-        return value == Value.UNDEFINED ? json.nullNode() : json.textNode(value.plain());
+        return value == Value.Special.UNDEFINED ? json.nullNode() : json.textNode(value.plain());
     }
 
     private static Expression parse(String source) {

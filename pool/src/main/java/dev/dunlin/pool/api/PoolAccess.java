@@ -46,10 +46,18 @@ public interface PoolAccess {
         }
     }
 
-    /** @param next the cursor of the next page, or null if there is none */
+    /**
+     * Some of the jobs of a query.
+     *
+     * @param next the cursor of the next page, or null if there is none
+     */
     record Page(List<JobView> jobs, @Nullable String next) {}
 
-    /** @param version to ask from next time */
+    /**
+     * What is new in a submission.
+     *
+     * @param version to ask from next time
+     */
     record Changes(List<Change> changes, long version) {}
 
     /** A job, and how much of its streams the pool has. */

@@ -23,7 +23,11 @@ public record JobSpec(
         Matching matching,
         Handling handling,
         Transfer transfer) {
-    /** @param machineMacros whether {@code $$(...)} in its arguments and variables is to be filled in from the machine */
+    /**
+     * What is run, and where.
+     *
+     * @param machineMacros whether {@code $$(...)} in its arguments and variables is to be filled in from the machine
+     */
     public record Program(String executable, List<String> argv, String cwd, boolean machineMacros) {}
 
     /** Absolute paths. */
@@ -83,7 +87,11 @@ public record JobSpec(
             @Nullable Long graceSeconds,
             int stopSignal) {}
 
-    /** @param until an expression that ends the retries */
+    /**
+     * When it is tried again.
+     *
+     * @param until an expression that ends the retries
+     */
     public record Retries(
             int most, int successExitCode, @Nullable String until) {}
 

@@ -43,7 +43,11 @@ public record Status(
         }
     }
 
-    /** @param peakBytes zero if it is not known */
+    /**
+     * How an attempt ended, and what it used.
+     *
+     * @param peakBytes zero if it is not known
+     */
     public record Result(
             @Nullable Integer exitCode, @Nullable Integer signal, long peakBytes, long cpuMillis) {}
 

@@ -13,7 +13,11 @@ import java.util.stream.Stream;
 
 /** The machine's users, from wherever it keeps them. */
 public final class Accounts {
-    /** @param groups the primary one first */
+    /**
+     * One user.
+     *
+     * @param groups the primary one first
+     */
     public record Account(String name, int uid, int gid, String home, List<String> groups) {}
 
     public static final Pattern NAME = Pattern.compile("[A-Za-z_][A-Za-z0-9_.@-]{0,63}");

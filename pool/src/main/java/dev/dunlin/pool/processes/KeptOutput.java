@@ -12,7 +12,11 @@ public final class KeptOutput {
 
     private KeptOutput() {}
 
-    /** @param home the supervisor's directory */
+    /**
+     * Where one stream is kept.
+     *
+     * @param home the supervisor's directory
+     */
     public static Path file(Path home, String task, boolean error) {
         return home.resolve(DIRECTORY).resolve(task + (error ? ".err" : ".out"));
     }

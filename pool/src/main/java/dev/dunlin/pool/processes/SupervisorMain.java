@@ -31,7 +31,11 @@ final class SupervisorMain {
 
     private SupervisorMain() {}
 
-    /** @param arguments the directory for scratch space, and to change account its name, uid and gid */
+    /**
+     * Serves until no server is connected and no task is left.
+     *
+     * @param arguments the directory for scratch space, and to change account its name, uid and gid
+     */
     public static void main(String[] arguments) throws IOException, InterruptedException {
         Posix.adoptOrphans();
         Posix.detach();

@@ -59,7 +59,11 @@ public final class Pool implements Monitored {
     /** What a pool is made of. Once it runs, only its loop uses the store. */
     public record Setup(JobStore store, Backend backend, Machine machine, Users users, Consumer<String> log) {}
 
-    /** @param warnings why some of the jobs could not start even on the idle machine */
+    /**
+     * What has been queued.
+     *
+     * @param warnings why some of the jobs could not start even on the idle machine
+     */
     public record Receipt(long submission, int jobs, List<String> warnings) {}
 
     /** The engine's accounts at one moment. */
@@ -205,9 +209,9 @@ public final class Pool implements Monitored {
 
     /** Waits a while for an account's event logs to hold all that has happened. */
     public void awaitLogs(String account) {
-        post(() -> dispatcher.site(account).logsWritten())
-                .thenCompose(written -> written)
-                .completeOnTimeout(false, LOG_PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+        CompletableFuture<Boolean> written = new CompletableFuture<>();
+        loop.post(() -> dispatcher.site(account).whenLogsWritten(() -> written.complete(true)));
+        written.completeOnTimeout(false, LOG_PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
                 .join();
     }
 

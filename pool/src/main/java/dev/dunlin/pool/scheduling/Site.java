@@ -6,13 +6,14 @@ import dev.dunlin.runtime.backend.Order;
 import dev.dunlin.runtime.backend.Outcome;
 import dev.dunlin.runtime.loop.Loop;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +37,7 @@ final class Site implements Backend.Listener {
     private final Loop loop;
     private final Owner owner;
     private final Deque<Order.Append> appends = new ArrayDeque<>();
-    private final Map<Long, CompletableFuture<Boolean>> awaited = new HashMap<>();
+    private final Map<Long, List<Runnable>> awaited = new HashMap<>();
     private @Nullable Consumer<Order> orders;
 
     Site(String account, Loop loop, Owner owner) {
@@ -60,11 +61,14 @@ final class Site implements Backend.Listener {
         send(append);
     }
 
-    /** Completes when the event logs have all that has been stored so far. */
-    CompletableFuture<Boolean> logsWritten() {
-        return appends.isEmpty()
-                ? CompletableFuture.completedFuture(true)
-                : awaited.computeIfAbsent(appends.getLast().id(), unused -> new CompletableFuture<>());
+    /** Runs once the event logs have all that has been stored so far. */
+    void whenLogsWritten(Runnable action) {
+        if (appends.isEmpty()) {
+            action.run();
+        } else {
+            awaited.computeIfAbsent(appends.getLast().id(), unused -> new ArrayList<>())
+                    .add(action);
+        }
     }
 
     @Override
@@ -99,7 +103,7 @@ final class Site implements Backend.Listener {
         for (boolean more = appends.stream().anyMatch(append -> append.id() == id); more; ) {
             long first = appends.remove().id();
             owner.delivered(first);
-            Optional.ofNullable(awaited.remove(first)).ifPresent(waiter -> waiter.complete(true));
+            Optional.ofNullable(awaited.remove(first)).ifPresent(actions -> actions.forEach(Runnable::run));
             more = first != id;
         }
     }

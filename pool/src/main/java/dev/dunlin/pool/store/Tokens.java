@@ -13,7 +13,11 @@ import java.util.Optional;
 
 /** The users' tokens. Only their digests are kept. */
 public final class Tokens {
-    /** @param issued in RFC 3339 */
+    /**
+     * A user who has a token.
+     *
+     * @param issued in RFC 3339
+     */
     public record Holder(String user, String issued) {}
 
     private final Database database;

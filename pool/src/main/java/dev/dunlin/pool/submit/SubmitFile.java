@@ -6,6 +6,8 @@ import java.util.List;
 /** A submit file, which can be read into jobs again once its submission's number is known. */
 public final class SubmitFile {
     /**
+     * What a file comes to.
+     *
      * @param gangSize how many must start together, or zero
      * @param numbered whether the jobs depend on the submission's number
      * @param faults missing inputs and the like, which an earlier job may yet put right
@@ -29,7 +31,11 @@ public final class SubmitFile {
         sources = new Sources(submitter);
     }
 
-    /** @throws InputException with the file, line and cause */
+    /**
+     * Its jobs, for a submission of this number.
+     *
+     * @throws InputException with the file, line and cause
+     */
     public Result read(long number) {
         sources.startPass();
         return new Interpreter(name, submitter, sources, Long.toString(number)).run(name, assignments);

@@ -18,7 +18,7 @@ final class FakeBackend implements Backend {
     final Map<String, Order.Start> running = new ConcurrentHashMap<>();
     final Set<String> stopping = ConcurrentHashMap.newKeySet();
     final List<Attempt> started = new CopyOnWriteArrayList<>();
-    final StringBuffer log = new StringBuffer();
+    final List<String> log = new CopyOnWriteArrayList<>();
     volatile boolean deaf;
 
     private volatile Listener listener;
@@ -54,7 +54,7 @@ final class FakeBackend implements Backend {
 
     private void obey(Order order) {
         if (order instanceof Order.Append append) {
-            log.append(append.text());
+            log.addAll(append.text().lines().toList());
             lastAppended = append.id();
             listener.appended(append.id());
         } else if (!deaf && order instanceof Order.Start start) {

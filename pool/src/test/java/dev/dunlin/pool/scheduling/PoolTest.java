@@ -257,9 +257,7 @@ class PoolTest extends OnPool {
 
     private List<String> events(String job) {
         pool.awaitLogs(pool.users().administrator());
-        return backend.log
-                .toString()
-                .lines()
+        return backend.log.stream()
                 .filter(line -> line.startsWith(" (" + job, 3))
                 .map(line -> line.substring(0, 3))
                 .toList();

@@ -11,6 +11,8 @@ public interface Backend extends AutoCloseable {
     /** Hears of one account's tasks, in order and on any thread. */
     interface Listener {
         /**
+         * There is a new connection.
+         *
          * @param known every attempt that has been started and not forgotten; the ends of those that are over follow
          * @param lastAppended the id of the latest {@link Order.Append} that has been carried out
          */

@@ -7,6 +7,8 @@ import org.jspecify.annotations.Nullable;
 /** What a pool asks of a backend. */
 public sealed interface Order {
     /**
+     * Runs an attempt.
+     *
      * @param command the program, which is looked for on the task's PATH if it has no slash, and its arguments
      * @param input a file, or null for none
      */
