@@ -77,7 +77,7 @@ final class MacroFunctions {
                     : Expression.parse(source).evaluate(new ClassAd());
         } catch (ClassAdException bad) {
             if (bad.isSyntax()) {
-                return Value.ERROR;
+                return Value.Special.ERROR;
             }
             throw new InputException(String.valueOf(bad.getMessage()));
         }
