@@ -1,5 +1,7 @@
 package dev.dunlin.pool.api;
 
+import dev.dunlin.pool.jobs.JobState;
+
 import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.PoolException;
 import dev.dunlin.pool.jobs.PoolJob;
@@ -94,7 +96,7 @@ public final class PoolService implements PoolAccess {
                     .filter(id -> records.firstUnfinished(id).isPresent())
                     .toList();
             Map<String, Integer> states = new LinkedHashMap<>();
-            (ids.isEmpty() ? records.countUnfinished() : records.count(distinct))
+            (ids.isEmpty() ? countUnfinished(records) : records.count(distinct))
                     .forEach((state, count) -> states.put(state.word(), count));
             return new Tally(
                     states, unfinished, pool == null && !unfinished.stream().allMatch(records::belongsToARun));
@@ -156,6 +158,11 @@ public final class PoolService implements PoolAccess {
     @Override
     public List<QueueView> queues() {
         return new QueueViews(live().snapshot(), live().machine().node().capacity()).all();
+    }
+
+    /** The loop's own counts spare a pass over a long queue, where it has all the jobs. */
+    private Map<JobState, Integer> countUnfinished(JobRecords records) {
+        return pool != null && !records.hasRuns() ? pool.counts() : records.countUnfinished();
     }
 
     private PoolJob own(JobId id) {

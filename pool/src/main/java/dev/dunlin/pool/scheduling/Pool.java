@@ -1,5 +1,8 @@
 package dev.dunlin.pool.scheduling;
 
+import java.util.EnumMap;
+import java.util.stream.Stream;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.dunlin.console.Monitored;
@@ -197,6 +200,14 @@ public final class Pool implements Monitored {
                 })
                 .completeOnTimeout(Map.of(), patience.toMillis(), TimeUnit.MILLISECONDS)
                 .join();
+    }
+
+    /** Of its unfinished jobs, without asking the loop. */
+    public Map<JobState, Integer> counts() {
+        Map<JobState, Integer> counts = new EnumMap<>(JobState.class);
+        Stream.of(JobState.values()).filter(state -> !state.isFinal()).forEach(state -> counts.put(state, dispatcher.book.count(state)));
+        counts.values().removeIf(count -> count == 0);
+        return counts;
     }
 
     public Snapshot snapshot() {

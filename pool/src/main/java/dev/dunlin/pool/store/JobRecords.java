@@ -105,6 +105,10 @@ public final class JobRecords {
         return first(id, "state IN ('failed', 'removed')");
     }
 
+    public boolean hasRuns() {
+        return database.number("SELECT 1 FROM submissions WHERE runner != ''") == 1;
+    }
+
     public boolean belongsToARun(JobId id) {
         return database.number("SELECT runner != '' FROM submissions WHERE number = ?", id.submission()) == 1;
     }
