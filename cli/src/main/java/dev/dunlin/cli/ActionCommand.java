@@ -110,7 +110,9 @@ abstract class ActionCommand implements Callable<Integer> {
             String none = action == Action.RELEASE
                     ? ": none is held"
                     : action == Action.HOLD ? ": none is waiting or running" : ": none is in the queue";
-            terminal.out().println(done + " " + Words.count(changed.size(), "job") + (changed.isEmpty() ? none : ""));
+            terminal.out()
+                    .println(done + " " + Words.count(changed.size(), "job")
+                            + (!changed.isEmpty() ? "" : all ? none.replace("none", "none of yours") : none));
         }
         return Dunlin.DONE;
     }

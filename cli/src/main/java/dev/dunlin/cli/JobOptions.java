@@ -5,10 +5,13 @@ import static java.util.Objects.requireNonNull;
 import dev.dunlin.pool.jobs.JobAd;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.Submission;
+import dev.dunlin.pool.processes.Umask;
 import dev.dunlin.pool.submit.SubmitFile;
 import dev.dunlin.pool.submit.Submitter;
 import dev.dunlin.runtime.backend.Order;
+import dev.dunlin.runtime.input.Field;
 import dev.dunlin.runtime.input.InputException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,6 +19,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.LongFunction;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
@@ -87,6 +91,8 @@ final class JobOptions {
     @Option(names = "--queue", paramLabel = "QUEUE", description = "The default is the policy's choice.")
     private @Nullable String queue;
 
+    private final int umask = Umask.own();
+
     /** Gives the jobs for a submission's number. */
     LongFunction<SubmitFile.Result> source(List<String> command, Terminal terminal) {
         Submitter submitter = new Submitter(Path.of("").toAbsolutePath(), terminal.callersEnvironment(), terminal.in());
@@ -149,6 +155,9 @@ final class JobOptions {
     }
 
     private SubmitFile.Result copiesOf(List<String> command, Submitter submitter) {
+        if (command.stream().anyMatch(JobOptions::isGarbled)) {
+            throw new InputException("an argument is not UTF-8, so the job would not get it as it is");
+        }
         OptionValues.within("--count", count, 1, Submission.MOST_JOBS);
         JobSpec common = new JobSpec(
                 programOf(command, 0, submitter),
@@ -188,10 +197,31 @@ final class JobOptions {
                         : common.with(new JobSpec.Changes(
                                 programOf(command, index, submitter), null, null, null, null, null, null, null)))
                 .toList();
-        return new SubmitFile.Result(jobs, gang ? count : 0, false, List.of(), List.of());
+        return new SubmitFile.Result(jobs, gang ? count : 0, false, warningsOf(common), List.of());
     }
 
-    private static JobSpec.Program programOf(List<String> command, int index, Submitter submitter) {
+    private static List<String> warningsOf(JobSpec job) {
+        List<String> warnings = new ArrayList<>();
+        job.inherited().forEach((variable, value) -> {
+            if (isGarbled(value)) {
+                warnings.add("the variable " + variable + " is not UTF-8, and reaches the job altered");
+            }
+        });
+        String program = job.program().executable();
+        String path = program.contains("/") ? "" : job.inherited().getOrDefault("PATH", "/usr/bin:/bin");
+        if (Stream.of(path.split(":", -1))
+                .noneMatch(directory -> Files.isExecutable(Path.of(directory).resolve(program)))) {
+            warnings.add("there is no program " + Field.quote(program) + " to run");
+        }
+        return warnings;
+    }
+
+    /** Java has put this character in place of each byte that it could not read. */
+    private static boolean isGarbled(String text) {
+        return text.indexOf('\uFFFD') >= 0;
+    }
+
+    private JobSpec.Program programOf(List<String> command, int index, Submitter submitter) {
         List<String> filled = command.stream()
                 .map(word -> word.replace("{}", Integer.toString(index)))
                 .toList();
@@ -199,6 +229,7 @@ final class JobOptions {
                 filled.get(0),
                 filled.subList(1, filled.size()),
                 submitter.directory().toString(),
+                umask,
                 false);
     }
 }

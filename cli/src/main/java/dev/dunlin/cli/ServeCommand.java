@@ -1,5 +1,7 @@
 package dev.dunlin.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.dunlin.classad.Expression;
 import dev.dunlin.pool.PoolServer;
 import dev.dunlin.pool.Servers;
@@ -9,12 +11,16 @@ import dev.dunlin.runtime.input.Field;
 import dev.dunlin.runtime.input.InputException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
 
 /** {@code dunlin serve}. */
 @Command(
@@ -30,6 +36,9 @@ import picocli.CommandLine.Option;
         })
 final class ServeCommand implements Callable<Integer> {
     private final Terminal terminal;
+
+    @Spec
+    private @Nullable CommandSpec spec;
 
     @Option(names = "--name", paramLabel = "NAME", description = "The pool's and its node's (default the host name).")
     private @Nullable String name;
@@ -130,7 +139,22 @@ final class ServeCommand implements Callable<Integer> {
                 address, OptionValues.within("--port", port, 0, 65_535), tls, machine, policy, runAs);
     }
 
+    private List<String> givenOptions() {
+        List<String> given = new ArrayList<>();
+        for (OptionSpec option : new LinkedHashSet<>(
+                requireNonNull(spec).commandLine().getParseResult().matchedOptions())) {
+            String flag = option.longestName();
+            if (flag.equals("--policy")) {
+                given.add(flag + "=" + requireNonNull(policy).toAbsolutePath());
+            } else if (!flag.equals("--detached") && !flag.equals("--output")) {
+                option.stringValues().forEach(value -> given.add(flag.equals("--tls") ? flag : flag + "=" + value));
+            }
+        }
+        return given;
+    }
+
     private void announce(String url, Servers servers) {
+        servers.remember(givenOptions());
         terminal.log("listening on " + url + ", with state in " + servers.home().directory());
         if (output.isJson()) {
             Json.printLine(terminal.out(), json -> json.writeStringField("url", url));

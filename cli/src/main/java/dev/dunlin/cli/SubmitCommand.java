@@ -15,6 +15,7 @@ import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -92,8 +93,13 @@ final class SubmitCommand implements Callable<Integer> {
     private PoolClient server() throws InterruptedException {
         Servers servers = new Servers(terminal.environment());
         if (servers.find().isEmpty()) {
-            ServerAddress server = servers.start(Dunlin.class, List.of("serve", "--detached"));
-            terminal.note("started a server in the background (pid "
+            List<String> remembered = servers.rememberedOptions();
+            ServerAddress server = servers.start(
+                    Dunlin.class,
+                    Stream.concat(Stream.of("serve", "--detached"), remembered.stream())
+                            .toList());
+            terminal.note("started a server in the background"
+                    + (remembered.isEmpty() ? "" : " with " + String.join(" ", remembered)) + " (pid "
                     + server.process().pid() + ", log " + servers.log() + "); 'dunlin serve --stop' ends it");
         }
         return servers.require();

@@ -115,6 +115,20 @@ class PoolCommandsIT extends OnLauncher {
         assertThat(dunlin("submit", "--priority", "-1", "--", "true").err()).contains("the machine's own Requirements");
         assertThat(dunlin("nodes").out()).containsPattern("box +0 +0 of 3 +0 of 2Gi");
         eventually(() -> assertThat(dunlin("queues").out()).containsPattern("lab .*cpu 1.5, .*memory 1Gi"));
+        servers.stop();
+        assertThat(dunlin("submit", "--", "absent").err())
+                .contains("with --name=box --cpus=3", "no program \"absent\"");
+        assertThat(job("2.0").state()).isEqualTo(JobState.WAITING);
+    }
+
+    @Test
+    void aJobHasItsSubmittersUmaskAndBytesThatItCouldNotGetAreRefused() throws Exception {
+        serve();
+        String script = "umask 027; \"$0\" run -- sh -c umask; \"$0\" run -- echo \"$(printf 'caf\\351')\"; echo $?";
+
+        Process shell = launch().command("sh", "-c", script, LAUNCHER).start();
+
+        assertThat(shell.inputReader(UTF_8).lines()).containsExactly("0027", "2");
     }
 
     @Test

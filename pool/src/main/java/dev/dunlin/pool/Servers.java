@@ -1,10 +1,13 @@
 package dev.dunlin.pool;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.dunlin.pool.api.PoolAccess;
 import dev.dunlin.pool.api.PoolClient;
 import dev.dunlin.pool.api.PoolService;
 import dev.dunlin.pool.api.ServerAddress;
 import dev.dunlin.pool.jobs.PoolException;
+import dev.dunlin.pool.jobs.PoolJson;
 import dev.dunlin.pool.machine.Accounts;
 import dev.dunlin.pool.processes.JavaProcess;
 import dev.dunlin.pool.processes.ProcessIdentity;
@@ -24,6 +27,7 @@ import java.util.concurrent.TimeUnit;
 /** Finds, starts and stops the server that a command is to use. */
 public final class Servers {
     private static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static final String OPTIONS_FILE = "options.json";
     private static final long POLL_MILLIS = 10;
 
     private final Map<String, String> environment;
@@ -94,6 +98,21 @@ public final class Servers {
             throw PoolException.failed("the server did not start within a minute; see " + log());
         } catch (IOException failure) {
             throw PoolException.failed("cannot start a server: " + failure.getMessage());
+        }
+    }
+
+    /** So that a server that has to be started later is the one that the operator has set up. */
+    public void remember(List<String> options) {
+        home.replace(OPTIONS_FILE, PoolJson.write(options).getBytes(UTF_8));
+    }
+
+    public List<String> rememberedOptions() {
+        try {
+            return Files.exists(home.path(OPTIONS_FILE))
+                    ? List.of(PoolJson.MAPPER.readValue(home.path(OPTIONS_FILE).toFile(), String[].class))
+                    : List.of();
+        } catch (IOException failure) {
+            throw home.unusable(failure);
         }
     }
 

@@ -15,7 +15,7 @@ final class WarmUp {
 
     static void of(Pool pool) throws IOException {
         JobSpec job = new JobSpec(
-                new JobSpec.Program("true", List.of(), "/", false),
+                new JobSpec.Program("true", List.of(), "/", 0, false),
                 Map.of(),
                 Map.of(),
                 JobSpec.Streams.none(Order.Unnamed.KEPT),

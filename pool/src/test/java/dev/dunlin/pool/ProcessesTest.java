@@ -139,8 +139,8 @@ class ProcessesTest extends OnPool {
         JobId slow = script("sleep 600", "allowed_execute_duration = 1");
 
         assertThat(awaitState(large, JobState.FAILED))
-                .extracting(JobView::reason, JobView::attempts)
-                .containsExactly("stopped for going over its memory limit of 50Mi", 1);
+                .extracting(JobView::reason, JobView::attempts, job -> job.peakMemoryMib() >= 50)
+                .containsExactly("stopped for going over its memory limit of 50Mi", 1, true);
         assertThat(awaitState(slow, JobState.FAILED).reason()).contains("time limit of 1s");
     }
 

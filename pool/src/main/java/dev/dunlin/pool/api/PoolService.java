@@ -1,8 +1,7 @@
 package dev.dunlin.pool.api;
 
-import dev.dunlin.pool.jobs.JobState;
-
 import dev.dunlin.pool.jobs.JobId;
+import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.jobs.PoolException;
 import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.jobs.Submission;

@@ -28,7 +28,7 @@ public record JobSpec(
      *
      * @param machineMacros whether {@code $$(...)} in its arguments and variables is to be filled in from the machine
      */
-    public record Program(String executable, List<String> argv, String cwd, boolean machineMacros) {}
+    public record Program(String executable, List<String> argv, String cwd, int umask, boolean machineMacros) {}
 
     /** Absolute paths. */
     public record Streams(

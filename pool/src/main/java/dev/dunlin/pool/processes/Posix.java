@@ -31,6 +31,8 @@ final class Posix {
     static final int ENOEXEC = 8;
 
     private static final int EINTR = 4;
+    private static final int ENOSPC = 28;
+    private static final int EDQUOT = 122;
     private static final int NONBLOCK = 0x800;
     private static final int NO_TERMINAL_CLOSE_ON_EXEC = 0x100 | 0x80000;
     private static final int F_SETFL = 4;
@@ -106,6 +108,8 @@ final class Posix {
 
         static native int setsid();
 
+        static native int umask(int mask);
+
         static native int initgroups(byte[] user, int group);
 
         static native int setgid(int group);
@@ -162,16 +166,22 @@ final class Posix {
         C.close(descriptor);
     }
 
-    static void append(String path, byte[] bytes, int mode) throws IOException {
-        int descriptor = open(path, APPEND, mode);
-        try {
-            C.fcntl(descriptor, F_SETFL, APPEND | NONBLOCK);
-            if (C.write(descriptor, bytes, bytes.length) != bytes.length) {
-                throw new IOException(path + ": cannot be written whole");
-            }
-        } finally {
+    /** Returns how many of the bytes there was room for. */
+    static int append(String path, byte[] bytes, int mode) throws Failure {
+        int descriptor = C.open(text(path), APPEND | NONBLOCK | NO_TERMINAL_CLOSE_ON_EXEC, mode);
+        long written = descriptor < 0 ? -1 : C.write(descriptor, bytes, bytes.length);
+        int error = Native.getLastError();
+        if (descriptor >= 0) {
             close(descriptor);
         }
+        if (written < 0 && error != ENOSPC && error != EDQUOT) {
+            throw new Failure(path, error);
+        }
+        return (int) Math.max(0, written);
+    }
+
+    static void setUmask(int mask) {
+        C.umask(mask);
     }
 
     /** Frees the disk under the start of a file, where its file system can. */

@@ -22,7 +22,7 @@ final class Scratch {
         try {
             Files.createDirectory(directory, PRIVATE);
         } catch (IOException failure) {
-            throw new IOException("cannot make its scratch directory: " + failure, failure);
+            throw new IOException("cannot make its scratch directory " + failure.getMessage(), failure);
         }
     }
 

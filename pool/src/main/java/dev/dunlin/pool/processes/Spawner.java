@@ -16,8 +16,9 @@ final class Spawner {
     private Spawner() {}
 
     /** @param home the supervisor's directory */
-    static int spawn(Order.Start start, Path scratch, Path home) throws IOException {
+    static int spawn(Order.Start start, Path scratch, Path home) throws IOException, InterruptedException {
         List<Integer> opened = new ArrayList<>();
+        Umask.hold(start.umask());
         try {
             int input = open(Objects.requireNonNullElse(start.input(), "/dev/null"), Posix.READ, 0, opened);
             int output = open(start.output(), false, start, home, opened);
@@ -25,6 +26,7 @@ final class Spawner {
             int error = together ? output : open(start.error(), true, start, home, opened);
             return execute(start, environmentOf(start, scratch), new int[] {input, output, error});
         } finally {
+            Umask.release();
             opened.forEach(Posix::close);
         }
     }

@@ -74,7 +74,7 @@ final class Supervised {
 
     Trail trail(@Nullable Outcome outcome) {
         Order.Start brief = new Order.Start(
-                start.attempt(), List.of(), Map.of(), "", null, start.output(), start.error(), start.limits());
+                start.attempt(), List.of(), Map.of(), "", 0, null, start.output(), start.error(), start.limits());
         return new Trail(brief, scratch.toString(), startedMillis, leader, outcome);
     }
 
@@ -209,6 +209,8 @@ final class Supervised {
         }
         Posix.Exit seen = Objects.requireNonNullElse(exit, new Posix.Exit(null, null, 0, 0, 0));
         long largest = seen.largestBytes() > Posix.ownPeakBytes() + (1 << 20) ? seen.largestBytes() : 0;
+        // The kernel may have stopped it between two looks.
+        long reached = cause == Outcome.Cause.MEMORY_LIMIT ? start.limits().memoryBytes() : 0;
         return new Outcome(
                 start.attempt(),
                 cause,
@@ -216,7 +218,7 @@ final class Supervised {
                 seen.signal(),
                 startedMillis,
                 endedMillis,
-                Math.max(family.peakBytes, largest),
+                Math.max(Math.max(family.peakBytes, largest), reached),
                 Math.max(family.userMillis, seen.userMillis()),
                 Math.max(family.systemMillis, seen.systemMillis()),
                 "");

@@ -1,7 +1,5 @@
 package dev.dunlin.pool.processes;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.dunlin.runtime.backend.Attempt;
 import dev.dunlin.runtime.backend.Backend;
 import dev.dunlin.runtime.backend.Order;
@@ -11,12 +9,10 @@ import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.security.SecureRandom;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
@@ -30,9 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Carries out one account's orders: it is the parent of its tasks, enforces their limits and learns how they end. */
 final class Supervisor {
-    /** The file with the id of the latest append. */
-    private static final String APPENDED = "appended";
-
+    private static final int LOOKS_BEFORE_LEAVING_LOGS = 500;
     private static final long SHORTEST_WATCH_MILLIS = 100;
     /** Watching takes no more than one part in so many of a core. */
     private static final int WATCH_DUTY = 50;
@@ -42,7 +36,8 @@ final class Supervisor {
     final Orphans orphans = new Orphans();
 
     private final @Nullable Trails trails;
-    private final String scratchPrefix;
+    private final Appender appender;
+    private final Path temporary;
     private final Random scratchNames = new SecureRandom();
     private final Map<Attempt, Supervised> running = new ConcurrentHashMap<>();
     private final Map<Attempt, Outcome> ended = new HashMap<>();
@@ -53,15 +48,16 @@ final class Supervisor {
     private final AtomicInteger unfinished = new AtomicInteger();
 
     private final ExecutorService threads = Executors.newCachedThreadPool(work -> daemon("task", work));
-    private final Thread watcher = daemon("watch", this::watch);
+
+    private final ExecutorService upkeep = Executors.newCachedThreadPool(work -> daemon("upkeep", work));
     private Backend.@Nullable Listener listener;
-    private long lastAppended;
 
     /** @param durable whether it keeps trails, and takes over those of an earlier supervisor in the same home */
-    Supervisor(Path home, Path temporary, @Nullable Cgroups cgroups, boolean durable) {
+    Supervisor(Path home, Path temporary, @Nullable Cgroups cgroups, boolean durable) throws IOException {
         this.home = home;
         this.cgroups = cgroups;
-        scratchPrefix = temporary.toAbsolutePath().resolve("dunlin-").toString();
+        this.temporary = temporary.toAbsolutePath();
+        appender = new Appender(durable ? home.resolve("appended") : null);
         Posix.makePrivateDirectory(home.resolve(KeptOutput.DIRECTORY));
         trails = durable ? new Trails(home.resolve("attempts")) : null;
     }
@@ -74,9 +70,6 @@ final class Supervisor {
 
     synchronized void begin() throws IOException {
         if (trails != null) {
-            Posix.close(Posix.open(home.resolve(APPENDED).toString(), Posix.APPEND, Posix.PRIVATE));
-            String last = ProcessStat.read(home.resolve(APPENDED).toString()).strip();
-            lastAppended = last.matches("\\d{1,18}") ? Long.parseLong(last) : 0;
             for (Trail trail : trails.readAll()) {
                 Outcome outcome = trail.outcome();
                 if (outcome == null) {
@@ -86,7 +79,8 @@ final class Supervisor {
                 }
             }
         }
-        watcher.start();
+        upkeep.execute(this::watch);
+        upkeep.execute(appender::run);
     }
 
     /** Runs a task that does nothing, so that the first real one waits for no code to be loaded. */
@@ -96,7 +90,15 @@ final class Supervisor {
         Supervised task = new Supervised(
                 this,
                 new Order.Start(
-                        attempt, List.of("true"), Map.of(), "/", null, nowhere, nowhere, new Order.Limits(0, 0, 0, 0)),
+                        attempt,
+                        List.of("true"),
+                        Map.of(),
+                        "/",
+                        Umask.own(),
+                        null,
+                        nowhere,
+                        nowhere,
+                        new Order.Limits(0, 0, 0, 0)),
                 scratchOf(attempt));
         running.put(attempt, task);
         report(task.run(), true);
@@ -109,7 +111,7 @@ final class Supervisor {
         listener = newListener;
         Set<Attempt> known = new HashSet<>(running.keySet());
         known.addAll(ended.keySet());
-        newListener.connected(orders, known, lastAppended);
+        appender.attach(last -> newListener.connected(orders, known, last), newListener::appended);
         List.copyOf(ended.values()).forEach(newListener::ended);
     }
 
@@ -119,7 +121,7 @@ final class Supervisor {
 
     /** Whether nothing would be lost if it ended now. */
     synchronized boolean isIdle() {
-        return unfinished.get() == 0 && unrecorded.isEmpty();
+        return unfinished.get() == 0 && unrecorded.isEmpty() && appender.isIdle();
     }
 
     /** For one thread at a time. */
@@ -134,7 +136,7 @@ final class Supervisor {
         } else if (order instanceof Order.Forget forget) {
             forget(forget.attempt());
         } else if (order instanceof Order.Append append) {
-            append(append);
+            appender.add(append);
         }
     }
 
@@ -142,7 +144,10 @@ final class Supervisor {
     void close() throws InterruptedException {
         running.values().forEach(task -> task.stop(Outcome.Cause.STOPPED, 0));
         inspectAll();
-        watcher.interrupt();
+        for (int look = 0; look < LOOKS_BEFORE_LEAVING_LOGS && !appender.isIdle(); look++) {
+            Thread.sleep(10);
+        }
+        upkeep.shutdownNow();
         threads.shutdown();
         threads.awaitTermination(1, TimeUnit.MINUTES);
     }
@@ -184,7 +189,9 @@ final class Supervisor {
     }
 
     private Path scratchOf(Attempt attempt) {
-        return Path.of(scratchPrefix + attempt.task() + "-" + Long.toHexString(scratchNames.nextLong()));
+        // A server may outlive the login or the batch job whose TMPDIR it was given.
+        return (Files.isWritable(temporary) ? temporary : Path.of("/tmp"))
+                .resolve("dunlin-" + attempt.task() + "-" + Long.toHexString(scratchNames.nextLong()));
     }
 
     private void supervise(Attempt attempt, Supervised task) {
@@ -226,28 +233,6 @@ final class Supervisor {
             }
         } catch (IOException failure) {
             System.err.println("dunlin: cannot remove " + failure.getMessage());
-        }
-    }
-
-    private void append(Order.Append append) {
-        try {
-            Posix.append(append.file(), append.text().getBytes(UTF_8), Posix.ORDINARY);
-            if (trails != null) {
-                Files.writeString(
-                        home.resolve(APPENDED),
-                        String.format(Locale.ROOT, "%18d", append.id()),
-                        StandardOpenOption.WRITE);
-            }
-        } catch (IOException failure) {
-            System.err.println("dunlin: cannot write an event log: " + failure.getMessage());
-        }
-        Backend.Listener current;
-        synchronized (this) {
-            lastAppended = append.id();
-            current = listener;
-        }
-        if (current != null) {
-            current.appended(append.id());
         }
     }
 

@@ -24,10 +24,10 @@ final class Trails {
 
     /** Not synced: after a power cut, a task whose trail is missing is rightly started again. */
     void write(Trail trail) throws IOException {
-        Posix.append(
-                fileOf(trail.start().attempt()).toString(),
-                ("\n" + PoolJson.write(trail)).getBytes(UTF_8),
-                Posix.PRIVATE);
+        byte[] line = ("\n" + PoolJson.write(trail)).getBytes(UTF_8);
+        if (Posix.append(fileOf(trail.start().attempt()).toString(), line, Posix.PRIVATE) < line.length) {
+            throw new IOException("the disk that holds the pool's home is full");
+        }
     }
 
     void remove(Attempt attempt) throws IOException {

@@ -56,6 +56,7 @@ final class Dispatcher implements Site.Owner {
     private final Set<JobId> toStart = new LinkedHashSet<>();
     private final Set<JobId> lackingDevices = new HashSet<>();
     private final Set<JobId> readingTime = new HashSet<>();
+    private final Map<Long, Integer> finishedMembers = new HashMap<>();
     private Node node;
     private Instant advertised = Instant.now();
 
@@ -91,22 +92,23 @@ final class Dispatcher implements Site.Owner {
         List<PoolJob> jobs = setup.store().unfinished();
         jobs.forEach(book::add);
         setup.store().pendingAppends().forEach(append -> site(append.account()).append(append.order()));
-        Map<Long, Integer> minimums = new HashMap<>();
+        jobs.stream()
+                .map(PoolJob::origin)
+                .filter(origin -> origin.gangSize() > 0)
+                .distinct()
+                .forEach(this::countFinishedMembers);
         for (PoolJob job : jobs) {
-            int minimum = job.origin().gangSize() == 0
-                    ? 0
-                    : minimums.computeIfAbsent(job.id().submission(), unused -> remainingMinimum(job.origin()));
             Status.Run run = job.status().run();
             if (job.state() == JobState.RUNNING && run != null) {
                 devices.take(run.gpus());
                 engine.apply(new Event.TaskRunning(
-                        tasks.of(job, minimum), Placement.of(job.id().toString(), node.name()), run.started()));
+                        tasks.of(job, minimumOf(job)), Placement.of(job.id().toString(), node.name()), run.started()));
                 if (run.next() != null) {
                     engine.apply(new Event.TaskLeaving(job.id().toString()));
                 }
                 site(job.origin().account());
             } else if (job.state() == JobState.WAITING) {
-                offer(job, minimum);
+                offer(job);
             }
         }
         jobs.stream().map(PoolJob::origin).distinct().forEach(this::awaitDependencies);
@@ -115,7 +117,7 @@ final class Dispatcher implements Site.Owner {
     /** For jobs that have just been stored. */
     void admit(List<PoolJob> jobs) {
         Origin origin = jobs.get(0).origin();
-        jobs.stream().filter(job -> job.state() == JobState.WAITING).forEach(job -> offer(job, origin.gangSize()));
+        jobs.stream().filter(job -> job.state() == JobState.WAITING).forEach(this::offer);
         awaitDependencies(origin);
     }
 
@@ -179,11 +181,11 @@ final class Dispatcher implements Site.Owner {
     void move(PoolJob job, Status.Route route) {
         PoolJob moved = book.change(job, job.status().with(route), null);
         if (job.origin().gangSize() > 0) {
-            engine.apply(new Event.JobUpdated(tasks.jobOf(moved, job.origin().gangSize())));
+            engine.apply(new Event.JobUpdated(tasks.jobOf(moved, minimumOf(job))));
         } else if (job.state() == JobState.RUNNING) {
             engine.apply(new Event.TaskSubmitted(tasks.of(moved)));
         } else if (job.state() == JobState.WAITING) {
-            offer(moved, 0);
+            offer(moved);
         }
     }
 
@@ -288,7 +290,7 @@ final class Dispatcher implements Site.Owner {
     }
 
     private void awaitDevices(PoolJob job) {
-        Task task = tasks.of(job);
+        Task task = tasks.of(job, minimumOf(job));
         engine.apply(new Event.TaskRequeued(task.id()));
         engine.apply(new Event.TaskSubmitted(task.withShape(task.shape()
                 .requiring(new Constraint.Blocked(
@@ -317,10 +319,7 @@ final class Dispatcher implements Site.Owner {
         }
         change(job, status, outcome);
         if (!gpus.isEmpty()) {
-            List.copyOf(lackingDevices)
-                    .forEach(id -> offer(
-                            requireNonNull(book.get(id)),
-                            requireNonNull(book.get(id)).origin().gangSize()));
+            List.copyOf(lackingDevices).forEach(id -> offer(requireNonNull(book.get(id))));
         }
     }
 
@@ -330,12 +329,18 @@ final class Dispatcher implements Site.Owner {
         while (!changed.isEmpty()) {
             PoolJob job = changed.remove();
             if (job.state() == JobState.WAITING) {
-                offer(job, job.origin().gangSize());
+                offer(job);
                 continue;
             }
             engine.apply(new Event.TaskEnded(job.id().toString()));
             readingTime.remove(job.id());
             lackingDevices.remove(job.id());
+            if (book.within(JobId.whole(job.id().submission())).isEmpty()) {
+                finishedMembers.remove(job.id().submission());
+            } else if (job.origin().gangSize() > 0
+                    && (job.state() == JobState.SUCCEEDED || job.state() == JobState.FAILED)) {
+                finishedMembers.merge(job.id().submission(), 1, Integer::sum);
+            }
             for (Origin origin : job.state().isFinal() ? dependencies.settledBy(job) : List.<Origin>of()) {
                 for (PoolJob dependent : List.copyOf(book.within(JobId.whole(origin.number())))) {
                     if (job.state() != JobState.SUCCEEDED) {
@@ -348,9 +353,9 @@ final class Dispatcher implements Site.Owner {
         }
     }
 
-    private void offer(PoolJob job, int gangMinimum) {
+    private void offer(PoolJob job) {
         if (dependencies.blocker(job.origin()).isEmpty()) {
-            Task task = tasks.of(job, gangMinimum);
+            Task task = tasks.of(job, minimumOf(job));
             engine.apply(new Event.TaskSubmitted(task, job.origin().submitted()));
             lackingDevices.remove(job.id());
             if (Matchmaker.readsTime(task.shape())) {
@@ -375,13 +380,17 @@ final class Dispatcher implements Site.Owner {
         return job.status().in(JobState.FAILED, "not run, because " + failed + " did not succeed", Instant.now());
     }
 
-    /** Members that have finished count towards a gang's minimum, which a new engine cannot know. */
-    private int remainingMinimum(Origin origin) {
-        Map<JobState, Integer> counts = setup.store().records().count(List.of(JobId.whole(origin.number())));
-        return Math.max(
-                1,
-                origin.gangSize()
-                        - counts.getOrDefault(JobState.SUCCEEDED, 0)
-                        - counts.getOrDefault(JobState.FAILED, 0));
+    /** Members that have finished count towards a gang's minimum, which the engine forgets with the gang's last task. */
+    private int minimumOf(PoolJob job) {
+        int size = job.origin().gangSize();
+        return size == 0
+                ? 0
+                : Math.max(1, size - finishedMembers.getOrDefault(job.id().submission(), 0));
+    }
+
+    private void countFinishedMembers(Origin gang) {
+        Map<JobState, Integer> counts = setup.store().records().count(List.of(JobId.whole(gang.number())));
+        finishedMembers.put(
+                gang.number(), counts.getOrDefault(JobState.SUCCEEDED, 0) + counts.getOrDefault(JobState.FAILED, 0));
     }
 }

@@ -66,6 +66,7 @@ final class Launches {
                 command,
                 environmentOf(job, filled),
                 spec.program().cwd(),
+                spec.program().umask(),
                 streams.stdin(),
                 new Order.Sink(streams.stdout(), streams.unnamed()),
                 new Order.Sink(streams.stderr(), streams.unnamed()),

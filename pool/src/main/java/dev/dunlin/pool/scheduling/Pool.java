@@ -1,8 +1,5 @@
 package dev.dunlin.pool.scheduling;
 
-import java.util.EnumMap;
-import java.util.stream.Stream;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.dunlin.console.Monitored;
@@ -33,6 +30,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Collection;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -49,6 +47,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One engine on one loop, with the jobs of a server or of one {@code run}. Any thread may call it. */
@@ -152,7 +151,8 @@ public final class Pool implements Monitored {
                 String reason = action == Action.RELEASE ? "" : target.word() + " by " + caller.user();
                 // Latest first, so that a dependent job that is named too is removed before it can fail.
                 for (int index = jobs.size() - 1; index >= 0; index--) {
-                    dispatcher.steer(jobs.get(index), target, reason, Launches.graceMillisOf(jobs.get(index)));
+                    Optional.ofNullable(dispatcher.book.get(jobs.get(index).id()))
+                            .ifPresent(job -> dispatcher.steer(job, target, reason, Launches.graceMillisOf(job)));
                 }
             }
             try {
@@ -205,7 +205,9 @@ public final class Pool implements Monitored {
     /** Of its unfinished jobs, without asking the loop. */
     public Map<JobState, Integer> counts() {
         Map<JobState, Integer> counts = new EnumMap<>(JobState.class);
-        Stream.of(JobState.values()).filter(state -> !state.isFinal()).forEach(state -> counts.put(state, dispatcher.book.count(state)));
+        Stream.of(JobState.values())
+                .filter(state -> !state.isFinal())
+                .forEach(state -> counts.put(state, dispatcher.book.count(state)));
         counts.values().removeIf(count -> count == 0);
         return counts;
     }

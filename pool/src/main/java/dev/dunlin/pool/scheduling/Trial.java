@@ -33,6 +33,7 @@ final class Trial {
     private final Tasks tasks;
     private final Map<String, Status.Route> routes = new HashMap<>();
     private final Set<Kind> kinds = new HashSet<>();
+    private final Set<Job> gangs = new HashSet<>();
     private final Set<String> obstacles = new LinkedHashSet<>();
 
     Trial(Policy policy, Node node, Tasks tasks) {
@@ -74,6 +75,9 @@ final class Trial {
             }
         }
         if (job.origin().gangSize() > 0) {
+            if (gangs.add(task.job()) && gangs.size() > 1) {
+                throw new InputException("the jobs of a gang must all have the same queue and priority");
+            }
             engine.apply(new Event.TaskSubmitted(task));
         } else if (first && obstacles.size() < MOST_OBSTACLES && !Matchmaker.readsTime(task.shape())) {
             engine.apply(new Event.TaskSubmitted(task));

@@ -89,7 +89,15 @@ final class Globs {
         return Stream.of(names)
                 .filter(name -> (segment.startsWith(".") || !name.startsWith(".")) && matches(segment, name))
                 .map(name -> parent + name)
-                .filter(path -> Files.exists(directory.resolve(path)))
+                .filter(this::exists)
                 .map(path -> Files.isDirectory(directory.resolve(path)) ? path + "/" : path);
+    }
+
+    private boolean exists(String path) {
+        boolean exists = Files.exists(directory.resolve(path));
+        if (!exists && path.indexOf('\uFFFD') >= 0) {
+            throw new InputException("the name of " + path + " is not UTF-8; rename it");
+        }
+        return exists;
     }
 }

@@ -1,6 +1,7 @@
 package dev.dunlin.pool.submit;
 
 import dev.dunlin.pool.jobs.JobSpec;
+import dev.dunlin.pool.processes.Umask;
 import dev.dunlin.runtime.backend.Order;
 import dev.dunlin.runtime.input.Durations;
 import dev.dunlin.runtime.input.Field;
@@ -30,6 +31,7 @@ final class JobReader {
     private final Submitter submitter;
     private final Findings findings;
     private final Macros macros;
+    private final int umask = Umask.own();
 
     JobReader(Macros macros, Settings settings, Submitter submitter, Findings findings) {
         this.macros = macros;
@@ -107,7 +109,7 @@ final class JobReader {
         }
         boolean machineMacros =
                 Stream.concat(argv.stream(), env.values().stream()).anyMatch(text -> text.contains("$$("));
-        return new JobSpec.Program(executable, argv, directory.toString(), machineMacros);
+        return new JobSpec.Program(executable, argv, directory.toString(), umask, machineMacros);
     }
 
     private String executable(String text, boolean checked) {

@@ -6,7 +6,6 @@ import dev.dunlin.runtime.input.Field;
 import dev.dunlin.runtime.input.InputException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.util.HashMap;
 import java.util.List;
@@ -97,9 +96,11 @@ final class Sources {
             throw new InputException(name + ": a submit file, with all that it reads, may have at most "
                     + (LARGEST_BYTES >> 20) + " MiB");
         }
-        String text = UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
-        if (text.indexOf('\0') >= 0) {
-            throw new InputException(name + ": this is not UTF-8 text");
+        String text = new String(bytes, UTF_8);
+        int bad = text.indexOf('\0') >= 0 ? text.indexOf('\0') : text.indexOf('\uFFFD');
+        if (bad >= 0) {
+            throw InputException.at(
+                    name, (int) text.substring(0, bad + 1).lines().count(), "this is not UTF-8 text");
         }
         return text.substring(text.startsWith("\uFEFF") ? 1 : 0)
                 .lines()

@@ -1,6 +1,7 @@
 package dev.dunlin.pool.processes;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.dunlin.runtime.backend.Attempt;
 import dev.dunlin.runtime.backend.Backend;
@@ -88,6 +89,26 @@ class SupervisorTest {
     }
 
     @Test
+    void anEventLogWaitsOutAFullDiskAndWhatIsSentAgainMeanwhileIsWrittenOnce() throws Exception {
+        Path log = Files.createSymbolicLink(home.resolve("log"), Path.of("/dev/full"));
+        Appender appender = new Appender(null);
+        Thread writer = Supervisor.daemon("test", appender::run);
+        writer.start();
+        appender.add(new Order.Append(1, log.toString(), "one\n"));
+        await().until(() -> writer.getState() == Thread.State.TIMED_WAITING);
+        BlockingQueue<Long> heard = new LinkedBlockingQueue<>();
+        appender.attach(heard::add, heard::add);
+        appender.add(new Order.Append(1, log.toString(), "one\n"));
+        appender.add(new Order.Append(2, log.toString(), "two\n"));
+
+        Files.delete(log);
+
+        assertThat(List.of(heard.take(), heard.take(), heard.take())).containsExactly(0L, 1L, 2L);
+        assertThat(log).hasContent("one\ntwo");
+        writer.interrupt();
+    }
+
+    @Test
     void cgroupsAreUsedOnlyWhereTheyAreOurs() throws IOException {
         Path own = Files.createDirectories(home.resolve("memory/service"));
         Files.createFile(Files.createDirectories(home.resolve("slice/scope")).resolveSibling("cgroup.subtree_control"));
@@ -101,7 +122,7 @@ class SupervisorTest {
     }
 
     private void begin() throws IOException {
-        supervisor = new Supervisor(home, home, null, true);
+        supervisor = new Supervisor(home, home.resolve("a TMPDIR that has gone"), null, true);
         supervisor.begin();
         supervisor.attach(
                 new Backend.Listener() {
@@ -128,6 +149,7 @@ class SupervisorTest {
                 List.of("sh", "-c", script),
                 Map.of(),
                 "/",
+                Umask.own(),
                 null,
                 KEPT,
                 KEPT,

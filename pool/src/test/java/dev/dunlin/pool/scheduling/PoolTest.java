@@ -156,6 +156,22 @@ class PoolTest extends OnPool {
     }
 
     @Test
+    void aGangThatHasPartlyFinishedStartsAgainWhenItIsReleased() throws IOException {
+        start(3, "");
+        submit("gang = true\nqueue 3");
+        backend.exit("1.0", 0);
+        act(Action.HOLD, "1");
+        Stream.of("1.1", "1.2").forEach(backend::obeyStop);
+        awaitState("1.2", JobState.HELD);
+
+        act(Action.RELEASE, "1");
+
+        eventually(() -> assertThat(backend.running).containsOnlyKeys("1.1", "1.2"));
+        assertThatThrownBy(() -> submit("gang = true\naccounting_group = $(q)\nqueue q in (a, b)"))
+                .hasMessageContaining("same queue");
+    }
+
+    @Test
     void aGuaranteeEvictsAndTheVictimRunsAgain() throws IOException {
         start(1, "queues: [{name: owners, guarantee: {cpu: 1}}]");
         awaitState(submit("queue"), JobState.RUNNING);

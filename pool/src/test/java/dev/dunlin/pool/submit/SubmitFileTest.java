@@ -10,6 +10,7 @@ import dev.dunlin.runtime.input.InputException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -88,6 +89,13 @@ class SubmitFileTest {
 
         assertThatThrownBy(() -> read(doubling + "a60 = " + seed + " ## arguments = $(a0) ## queue"))
                 .hasMessageMatching("job.sub:63: .*(at most|limits).*");
+    }
+
+    @Test
+    void anotherEncodingIsRefusedAtItsLine() throws IOException {
+        Files.writeString(directory.resolve("items"), "one\r\nMüller\r\n", StandardCharsets.ISO_8859_1);
+
+        assertThatThrownBy(() -> read("queue from items")).hasMessage("job.sub:2: items:2: this is not UTF-8 text");
     }
 
     @Test

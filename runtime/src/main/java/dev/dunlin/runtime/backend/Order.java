@@ -17,6 +17,7 @@ public sealed interface Order {
             List<String> command,
             Map<String, String> environment,
             String directory,
+            int umask,
             @Nullable String input,
             Sink output,
             Sink error,
