@@ -20,6 +20,10 @@ import java.util.function.BooleanSupplier;
 final class Follower {
     private static final long FIRST_POLL_MILLIS = 10;
     private static final long POLL_MILLIS = 80;
+    /** While the end is far off, looking often would only take CPU from short jobs. */
+    private static final int MANY_JOBS = 200;
+
+    private static final long SLOW_POLL_MILLIS = 250;
     /** Output without line breaks is passed on in pieces of this size. */
     private static final int LONGEST_LINE = 1 << 16;
     /** More than this is not kept in the pool once it has been passed on. */
@@ -54,7 +58,8 @@ final class Follower {
                     ended.size(),
                     receipt.jobs(),
                     running.size() + " running" + (failed > 0 ? "  " + failed + " failed" : ""));
-            Thread.sleep(behind || ended.size() == receipt.jobs() ? 0 : pause);
+            int left = receipt.jobs() - ended.size();
+            Thread.sleep(behind || left == 0 ? 0 : left > MANY_JOBS ? SLOW_POLL_MILLIS : pause);
         }
         return List.copyOf(ended.values());
     }
