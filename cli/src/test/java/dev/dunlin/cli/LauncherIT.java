@@ -3,6 +3,7 @@ package dev.dunlin.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -49,7 +50,15 @@ class LauncherIT {
 
         assertThat(shell(checkout, command)).contains("dunlin: building", "0 failed");
         assertThat(shell(checkout, command)).doesNotContain("dunlin: building").contains("0 failed");
-        assertThat(shell(checkout, "DUNLIN_JAVA_OPTIONS=-Xlog:class+load ./dunlin --version"))
+    }
+
+    @Test
+    void commandsStartFromTheClassArchive() throws Exception {
+        Path root = Path.of("..").toRealPath();
+        // Java 17 archives no class from a jar whose path a URL has to escape, as that of the copy does.
+        assumeTrue(root.toString().matches("[\\w/.-]+"));
+
+        assertThat(shell(root, "DUNLIN_JAVA_OPTIONS=-Xlog:class+load ./dunlin --version"))
                 .contains("dev.dunlin.cli.Dunlin source: shared objects file");
     }
 
