@@ -57,7 +57,7 @@ class PoolTest extends OnPool {
         awaitState("1.0", JobState.RUNNING);
         submit("priority = $(p)\nqueue p in (0, 5)");
 
-        assertThat(job("2.0").reason()).contains("too little cpu free");
+        eventually(() -> assertThat(job("2.0").reason()).contains("too little cpu free"));
         backend.exit("1.0", 0);
         backend.exit("2.1", 0);
         backend.exit("2.0", 0);
@@ -106,7 +106,7 @@ class PoolTest extends OnPool {
         awaitState("1.0", JobState.SUCCEEDED);
         restart(4);
 
-        assertThat(job(second).reason()).isEqualTo("it comes after 1");
+        eventually(() -> assertThat(job(second).reason()).isEqualTo("it comes after 1"));
         backend.exit("1.1", 0);
         backend.exit("2.0", 1);
 
@@ -242,7 +242,8 @@ class PoolTest extends OnPool {
         JobId never = submit("requirements = OpSys == \"WINDOWS\"\nqueue");
         awaitState(submit("requirements = time() > QDate + 1\nqueue"), JobState.RUNNING);
 
-        assertThat(job(never).reason()).isEqualTo("1 node does not meet the requirements OpSys == \"WINDOWS\"");
+        eventually(() -> assertThat(job(never).reason())
+                .isEqualTo("1 node does not meet the requirements OpSys == \"WINDOWS\""));
     }
 
     @Test
@@ -295,5 +296,7 @@ class PoolTest extends OnPool {
                 PolicyFile.read(Files.writeString(home.policy(), "version: 1\n" + policy)));
         loop = new Thread(() -> assertThatCode(pool::run).doesNotThrowAnyException());
         loop.start();
+        // Its answer shows that it has connected to the backend.
+        pool.snapshot();
     }
 }
