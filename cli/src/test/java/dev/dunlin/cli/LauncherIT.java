@@ -73,6 +73,15 @@ class LauncherIT {
     }
 
     @Test
+    void theLauncherAddsNothingToAnInheritedEnvironment() throws Exception {
+        shell(checkout, "./dunlin --version");
+
+        assertThat(shell(checkout, "env -u PWD ./dunlin submit --dry-run -o json -- true"))
+                .contains("\"PATH\"")
+                .doesNotContain("\"PWD\"", "DUNLIN_CALLER", "dunlin_");
+    }
+
+    @Test
     void aSignalStopsEveryProcessAndStillGivesASummary() throws Exception {
         shell(checkout, "./dunlin --version");
         Path pids = Files.createFile(directory.resolve("pids"));
