@@ -205,18 +205,9 @@ final class Interpreter {
         macros.unsettle();
         for (QueueStatement.Row row : statement.rows()) {
             List<String> values = statement.valuesOf(row);
-            if (values.size() < statement.variables().size()) {
-                findings.warnOnce(
-                        () -> line.warning("the item " + Field.quote(row.text()) + " has " + values.size() + " of "
-                                + statement.variables().size()
-                                + " values, so the rest are empty; commas and spaces separate values"),
-                        "row");
-            }
-            if (row.text().startsWith("#")) {
-                findings.warnOnce(
-                        () -> line.warning("the item " + Field.quote(row.text())
-                                + " makes a job, since a file of items has no comments"),
-                        "comment");
+            String oddity = statement.oddityOf(values);
+            if (oddity != null && !row.text().isEmpty()) {
+                findings.warnOnce(() -> line.warning("the item " + Field.quote(row.text()) + " " + oddity), oddity);
             }
             for (int place = 0; place < statement.variables().size(); place++) {
                 macros.live.put(statement.variables().get(place), place < values.size() ? values.get(place) : "");
@@ -228,13 +219,23 @@ final class Interpreter {
                     setLive(jobs.size(), "process", "procid");
                     macros.live.put("jobid", "$(ClusterId).$(ProcId)");
                     macros.live.put("node", machines == 0 ? "" : Integer.toString(node));
-                    add(reader.read(jobs.size()), line);
+                    add(jobFor(row), line);
                 }
             }
         }
         gangSize = Math.max(gangSize, reader.gangSize());
         macros.live.clear();
         macros.unsettle();
+    }
+
+    private JobSpec jobFor(QueueStatement.Row row) {
+        try {
+            return reader.read(jobs.size());
+        } catch (InputException bad) {
+            throw row.text().isEmpty()
+                    ? bad
+                    : new InputException(bad.getMessage() + " (for the item " + Field.quote(row.text()) + ")");
+        }
     }
 
     private void setLive(int number, String... names) {

@@ -13,6 +13,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * {@code queue [COUNT] [VARIABLES] [in|from|matching [SLICE] ITEMS]}
@@ -85,6 +86,22 @@ record QueueStatement(int count, List<String> variables, List<Row> rows) {
                     .toList();
         }
         return List.of(text.split("[ \\t]++,?[ \\t]*+|,[ \\t]*+", variables.size()));
+    }
+
+    /** What a spreadsheet may have done to a row that HTCondor takes as it stands. Null if nothing suggests that. */
+    @Nullable
+    String oddityOf(List<String> values) {
+        if (values.get(0).startsWith("#")) {
+            return "makes a job, since a file of items has no comments";
+        }
+        if (values.size() < variables.size()) {
+            return "has " + values.size() + " of " + variables.size()
+                    + " values, so the rest are empty; commas and spaces separate values";
+        }
+        if (variables.size() > 1 && values.stream().allMatch(String::isEmpty)) {
+            return "makes a job whose values are all empty";
+        }
+        return variables.size() > 1 && values.get(0).startsWith("\"") ? "keeps its quotes, which group nothing" : null;
     }
 
     private static String withoutOptions(String text) {

@@ -60,7 +60,7 @@ class SubmitFileTest {
             request_licences = 1 ## queue -> 2: request_licences is not implemented
             universe = docker ## queue -> 2: universe: "docker" is not implemented
             ## request_memory = 4 GiB ## queue -> 3: request_memory: "4 GiB" is not a size
-            request_memory = $(m) ## queue m in (1, lots) -> 2: request_memory: "lots" is not a number
+            request_memory = $(m) ## queue m in (1, lots) -> 2: request_memory: "lots" is not a number, nor an expression that gives one before the job has a machine (for the item "lots")
             arguments = a "b c" ## queue -> 2: arguments: a double quote is not escaped
             arguments = "a 'b" ## queue -> 2: arguments: a single quote is not closed
             +Site = north pole ## queue -> 2: MY.Site: expected an operator
@@ -109,6 +109,10 @@ class SubmitFileTest {
                         "job.sub:2: notification is not implemented, and is ignored",
                         "job.sub:3: requst_cpus is neither a command nor used as a macro; did you mean request_cpus?",
                         "job.sub:6: priority comes after the last queue statement, and has no effect");
+        assertThat(read("queue a, b from ( ## , ## \"x y\",z ## )").warnings())
+                .hasSize(2)
+                .anyMatch(text -> text.endsWith("all empty"))
+                .anyMatch(text -> text.contains("keeps its quotes"));
         assertThat(result.faults()).singleElement().asString().startsWith("job.sub:4: output: cannot write");
     }
 
