@@ -4,7 +4,6 @@ import dev.dunlin.console.Console;
 import dev.dunlin.kubernetes.live.KubernetesHost;
 import dev.dunlin.kubernetes.live.Settings;
 import dev.dunlin.kubernetes.live.ShadowReport;
-import dev.dunlin.runtime.input.Durations;
 import dev.dunlin.runtime.input.Field;
 import dev.dunlin.runtime.input.InputException;
 import java.nio.file.Path;
@@ -140,13 +139,9 @@ final class KubernetesCommand implements Callable<Integer> {
     }
 
     private static Duration span(String option, String text) {
-        try {
-            Duration span = Durations.parse(text);
-            require(span.toSeconds() >= 1 && span.toDays() < 1, option + " must be at least 1s and less than a day");
-            return span;
-        } catch (IllegalArgumentException bad) {
-            throw new InputException(option + ": " + bad.getMessage());
-        }
+        Duration span = OptionValues.duration(option, text);
+        require(span.toSeconds() >= 1 && span.toDays() < 1, option + " must be at least 1s and less than a day");
+        return span;
     }
 
     private static void require(boolean holds, String message) {

@@ -9,6 +9,7 @@ import dev.dunlin.runtime.input.Durations;
 import dev.dunlin.runtime.input.Field;
 import dev.dunlin.runtime.input.InputException;
 import dev.dunlin.runtime.input.Quantities;
+import java.time.Duration;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -37,9 +38,14 @@ final class OptionValues {
         return bytes;
     }
 
+    /** Rounded up. */
     static @Nullable Long seconds(String option, @Nullable String text) {
+        return text == null ? null : (duration(option, text).toMillis() + 999) / 1000;
+    }
+
+    static Duration duration(String option, String text) {
         try {
-            return text == null ? null : (Durations.parse(text).toMillis() + 999) / 1000;
+            return Durations.parse(text);
         } catch (IllegalArgumentException bad) {
             throw new InputException(option + ": " + bad.getMessage());
         }

@@ -1,13 +1,11 @@
 package dev.dunlin.cli;
 
-import dev.dunlin.runtime.input.Durations;
 import dev.dunlin.runtime.input.Field;
 import dev.dunlin.runtime.input.InputException;
 import dev.dunlin.simulator.workloads.Estimates;
 import dev.dunlin.simulator.workloads.FillWorkload.Arrivals;
 import dev.dunlin.simulator.workloads.TraceOptions;
 import java.math.BigDecimal;
-import java.time.Duration;
 import java.util.Locale;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -71,8 +69,12 @@ final class SimulateOptions {
         Optional.ofNullable(nodes).ifPresent(options::nodes);
         Optional.ofNullable(coresPerNode).ifPresent(options::coresPerNode);
         Optional.ofNullable(durations).map(SimulateOptions::estimates).ifPresent(options::durations);
-        Optional.ofNullable(mtbf).map(text -> span("--mtbf", text)).ifPresent(options::mtbf);
-        Optional.ofNullable(repair).map(text -> span("--repair", text)).ifPresent(options::repair);
+        Optional.ofNullable(mtbf)
+                .map(text -> OptionValues.duration("--mtbf", text))
+                .ifPresent(options::mtbf);
+        Optional.ofNullable(repair)
+                .map(text -> OptionValues.duration("--repair", text))
+                .ifPresent(options::repair);
         Optional.ofNullable(jobs).ifPresent(options::jobs);
         Optional.ofNullable(arrivals).map(SimulateOptions::arrivals).ifPresent(options::arrivals);
         Optional.ofNullable(seed).ifPresent(options::seed);
@@ -112,14 +114,6 @@ final class SimulateOptions {
             }
         }
         throw misuse("--arrivals", text, "batch or one-at-a-time");
-    }
-
-    private static Duration span(String option, String text) {
-        try {
-            return Durations.parse(text);
-        } catch (IllegalArgumentException bad) {
-            throw new InputException(option + ": " + bad.getMessage());
-        }
     }
 
     private static double number(String text, InputException otherwise) {

@@ -72,8 +72,8 @@ public record Submission(
                     program.argv() != null && program.argv().stream().allMatch(Submission::isText),
                     "an argument is null or holds a NUL");
             require(program.cwd() != null && isPath(program.cwd()), "a job's directory must be an absolute path");
+            require(isWithin((long) program.umask(), 0777), "a umask is from 0 to 0777");
         }
-        require(program == null || isWithin((long) program.umask(), 0777), "a umask is from 0 to 0777");
         checkVariables(job.inherited());
         checkVariables(job.env());
         JobSpec.Streams streams = job.streams();

@@ -167,14 +167,13 @@ final class Dispatcher implements Site.Owner {
             change(job, job.status().in(target, reason, now), null);
             return;
         }
-        PoolJob stopping =
-                book.change(job, job.status().in(JobState.RUNNING, reason, now).with(run.stoppingFor(target)), null);
+        book.change(job, job.status().in(JobState.RUNNING, reason, now).with(run.stoppingFor(target)), null);
         Site site = site(job.origin().account());
         if (site.unsent.contains(job.attempt())) {
             ended(site, Outcome.of(job.attempt(), Outcome.Cause.STOPPED, ""));
         } else {
             engine.apply(new Event.TaskLeaving(job.id().toString()));
-            site.send(new Order.Stop(stopping.attempt(), graceMillis));
+            site.send(new Order.Stop(job.attempt(), graceMillis));
         }
     }
 

@@ -74,11 +74,11 @@ public final class Pool implements Monitored {
     private final Setup setup;
     private final Loop loop = new Loop();
     private final Dispatcher dispatcher;
-    private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
     private final LongAdder rounds = new LongAdder();
     private final LongAdder roundNanos = new LongAdder();
     private Policy policy;
     private volatile @Nullable String trouble;
+    private volatile boolean ended;
 
     public Pool(Setup setup, Policy policy) {
         this.setup = setup;
@@ -103,7 +103,7 @@ public final class Pool implements Monitored {
             dispatcher.book.save(true);
         } finally {
             loop.stop();
-            ended.complete(true);
+            ended = true;
         }
     }
 
@@ -374,7 +374,7 @@ public final class Pool implements Monitored {
                 try {
                     return answer.get(RETRY.toMillis(), TimeUnit.MILLISECONDS);
                 } catch (TimeoutException busy) {
-                    if (ended.isDone() && !answer.isDone()) {
+                    if (ended && !answer.isDone()) {
                         throw new PoolException(PoolException.Kind.UNREACHABLE, "the pool has stopped");
                     }
                 }

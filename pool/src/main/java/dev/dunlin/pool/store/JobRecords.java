@@ -42,15 +42,11 @@ public final class JobRecords {
         this.database = database;
     }
 
-    public Optional<PoolJob> find(JobId id) {
-        List<PoolJob> found = new ArrayList<>();
-        byId(id, id.first(), (job, version) -> !found.add(job));
-        return found.stream().findFirst();
-    }
-
     /** The first job that an id stands for. */
     public PoolJob require(JobId id) {
-        return find(id).orElseThrow(() -> new InputException("there is no job " + id));
+        List<PoolJob> found = new ArrayList<>();
+        byId(id, id.first(), (job, version) -> !found.add(job));
+        return found.stream().findFirst().orElseThrow(() -> new InputException("there is no job " + id));
     }
 
     /** In order of id. */

@@ -66,7 +66,7 @@ public final class JobStore {
 
     public List<PoolJob> unfinished() {
         List<PoolJob> jobs = new ArrayList<>();
-        new JobRecords(database)
+        records()
                 .read(
                         "ended IS NULL AND runner = ? ORDER BY submission, proc",
                         (job, version) -> jobs.add(job),
