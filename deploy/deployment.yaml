@@ -33,7 +33,7 @@ spec:
             - --listen=0.0.0.0
             - --port=8080
           env:
-            # The dashboard and the API stay closed until this Secret exists.
+            # The dashboard, the API and the metrics stay closed until this Secret exists.
             - name: DUNLIN_TOKEN
               valueFrom:
                 secretKeyRef: {name: dunlin-token, key: token, optional: true}

@@ -131,7 +131,7 @@ class ConsoleTest {
     }
 
     @Test
-    void metricsNeedNoTokenAndHaveQueuesByPartition() {
+    void onLoopbackMetricsNeedNoTokenAndHaveQueuesByPartition() {
         cluster.churn(20, 0);
 
         assertThat(web.with("").get("/metrics").body())

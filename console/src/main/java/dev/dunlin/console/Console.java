@@ -13,7 +13,9 @@ import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import io.javalin.http.HttpResponseException;
 import io.javalin.http.HttpStatus;
+import java.net.InetAddress;
 import java.net.URL;
+import java.net.UnknownHostException;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -21,7 +23,10 @@ import java.util.function.Function;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
-/** A host's HTTP server: probes and metrics for anyone, and the API and the dashboard for those who have a token. */
+/**
+ * A host's HTTP server: probes for anyone, and the API and the dashboard for those who have a token. The metrics name
+ * users, so they need one too unless it listens on loopback.
+ */
 public final class Console implements AutoCloseable {
     /**
      * Where it listens.
@@ -30,7 +35,17 @@ public final class Console implements AutoCloseable {
      * @param tls null for plain HTTP
      */
     public record Endpoint(
-            String address, int port, @Nullable SSLContext tls) {}
+            String address, int port, @Nullable SSLContext tls) {
+        /** The sender's address would not do, since a proxy on this machine makes every request look local. */
+        boolean isLoopback() {
+            try {
+                // An empty name is loopback to InetAddress, and may be every address to the server.
+                return !address.isBlank() && InetAddress.getByName(address).isLoopbackAddress();
+            } catch (UnknownHostException unknown) {
+                return false;
+            }
+        }
+    }
 
     /** Routes of a host's own under {@code /api/v1}, which the console guards like the rest. */
     public interface HostRoutes {
@@ -65,6 +80,7 @@ public final class Console implements AutoCloseable {
         metrics = new Metrics(host, surveyor);
         Api api = new Api(host, gate, surveyor, questions, history, hostRoutes == null ? null : hostRoutes.document());
         Dashboard dashboard = new Dashboard(host, gate, surveyor, questions, history);
+        boolean loopback = endpoint.isLoopback();
         server = new Listener(endpoint, routes -> {
             api.accept(routes);
             dashboard.accept(routes);
@@ -73,10 +89,12 @@ public final class Console implements AutoCloseable {
             }
             routes.get("/healthz", request -> probe(request, host.isAlive()));
             routes.get("/readyz", request -> probe(request, host.isReady()));
-            routes.get(
-                    "/metrics",
-                    request -> request.contentType("text/plain; version=0.0.4; charset=utf-8")
-                            .result(metrics.scrape()));
+            routes.get("/metrics", request -> {
+                if (!loopback) {
+                    gate.requireToken(request);
+                }
+                request.contentType("text/plain; version=0.0.4; charset=utf-8").result(metrics.scrape());
+            });
             routes.exception(HttpResponseException.class, (failure, request) -> refuse(request, failure, dashboard));
             routes.exception(Exception.class, (failure, request) -> refuse(request, failure, dashboard));
         });
@@ -118,7 +136,7 @@ public final class Console implements AutoCloseable {
             log.accept(request.method() + " " + request.path() + " failed: " + failure);
         }
         String detail = Objects.requireNonNullElse(failure.getMessage(), failure.toString());
-        if (request.path().startsWith("/api/")) {
+        if (request.path().startsWith("/api/") || request.path().equals("/metrics")) {
             Api.problem(request, status, detail);
         } else {
             dashboard.problem(request, status, detail);
