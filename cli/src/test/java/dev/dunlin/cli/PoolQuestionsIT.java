@@ -173,7 +173,7 @@ class PoolQuestionsIT extends OnLauncher {
                 }
                 JsonNode asks = operation.at("/requestBody/content/application~1json/schema");
                 String body = asks.isMissingNode()
-                        ? ""
+                        ? (path.getKey().endsWith("/previews") ? "version: 1" : "")
                         : asks.toString().contains("Submission")
                                 ? submission
                                 : asks.toString().contains("Terms")

@@ -2,7 +2,6 @@ package dev.dunlin.runtime.policy;
 
 import dev.dunlin.runtime.input.InputException;
 import java.nio.file.Path;
-import java.util.Optional;
 
 /** The policy in force at a host that keeps running while its file is edited. Any thread may use it. */
 public final class LivePolicy {
@@ -36,20 +35,16 @@ public final class LivePolicy {
     }
 
     public synchronized Reload reload() {
-        Optional<HostPolicy> read;
+        HostPolicy read;
         try {
-            read = PolicyFile.readUnlessEmpty(file);
+            read = PolicyFile.readWhole(file);
         } catch (InputException bad) {
             return new Reload.Failed(String.valueOf(bad.getMessage()));
         }
-        if (read.orElse(HostPolicy.DEFAULT).equals(inForce)) {
+        if (read.equals(inForce)) {
             return new Reload.Unchanged();
         }
-        if (read.isEmpty()) {
-            // A file is empty for a moment while it is rewritten, which must not lift every limit.
-            return new Reload.Failed(file + ": the file is empty; to go back to the default policy, write version: 1");
-        }
-        inForce = read.get();
+        inForce = read;
         return new Reload.Changed(inForce);
     }
 }

@@ -24,7 +24,7 @@ public final class PolicyFile {
     private PolicyFile() {}
 
     /**
-     * The file's policy, or the default one if the file is empty.
+     * The file's policy.
      *
      * @throws InputException with the file, line and cause
      */
@@ -34,34 +34,31 @@ public final class PolicyFile {
 
     /** The same with the parts that are a host's. */
     public static HostPolicy readWhole(Path file) {
-        return readUnlessEmpty(file).orElse(HostPolicy.DEFAULT);
+        if (file.toString().toLowerCase(Locale.ROOT).endsWith(".xml")) {
+            throw new InputException(file + ": a policy is YAML or JSON; 'dunlin import " + file
+                    + " > policy.yaml' makes one from Hadoop's file");
+        }
+        return onlyOf(Documents.read(file), file.toString());
     }
 
     /** The same for a policy that has come some other way. */
     public static Policy read(InputStream bytes, String source) {
         List<Field> documents = new ArrayList<>();
         Documents.read(bytes, source, item -> false, documents::add);
-        return onlyOf(documents).orElse(HostPolicy.DEFAULT).engine();
+        return onlyOf(documents, source).engine();
     }
 
-    static Optional<HostPolicy> readUnlessEmpty(Path file) {
-        if (file.toString().toLowerCase(Locale.ROOT).endsWith(".xml")) {
-            throw new InputException(file + ": a policy is YAML or JSON; 'dunlin import " + file
-                    + " > policy.yaml' makes one from Hadoop's file");
+    private static HostPolicy onlyOf(List<Field> documents, String source) {
+        if (documents.isEmpty()) {
+            // A rewrite that is under way or has failed leaves a file empty, which must not lift every limit.
+            throw new InputException(source + ": the file is empty; for the default policy, write version: 1");
         }
-        return onlyOf(Documents.read(file));
-    }
-
-    private static Optional<HostPolicy> onlyOf(List<Field> documents) {
         if (documents.size() > 1) {
             throw documents.get(1).error("a policy file holds one document, and this is a second");
         }
-        return documents.stream()
-                .findFirst()
-                .map(file -> new HostPolicy(
-                        policy(file),
-                        Options.sizing(file.get("rightSizing")),
-                        ExtenderReader.read(file.get("extenders"))));
+        Field file = documents.get(0);
+        return new HostPolicy(
+                policy(file), Options.sizing(file.get("rightSizing")), ExtenderReader.read(file.get("extenders")));
     }
 
     private static Policy policy(Field policy) {

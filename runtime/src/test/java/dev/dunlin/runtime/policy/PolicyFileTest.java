@@ -1,5 +1,6 @@
 package dev.dunlin.runtime.policy;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -13,6 +14,7 @@ import dev.dunlin.engine.policy.Routing;
 import dev.dunlin.engine.policy.Terms;
 import dev.dunlin.engine.policy.Timing;
 import dev.dunlin.runtime.input.InputException;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Files;
@@ -38,7 +40,7 @@ class PolicyFileTest {
     @ParameterizedTest
     @ValueSource(
             strings = {
-                "# nothing",
+                "{}",
                 "version: 1",
                 "{\"placement\": \"Pack\"}",
                 "{queues: [], rules: [], partitions: {}, limit: {}, template: null}",
@@ -46,6 +48,16 @@ class PolicyFileTest {
             })
     void everyKeyIsOptional(String text) throws IOException {
         assertThat(read(text)).isEqualTo(Policy.DEFAULT);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", " \n", "# nothing", "---\n", "null"})
+    void anEmptyPolicyIsRefusedHoweverItComes(String text) {
+        assertRefused(text, "policy.yaml: the file is empty; for the default policy, write version: 1");
+        assertThatThrownBy(() -> PolicyFile.read(new ByteArrayInputStream(text.getBytes(UTF_8)), "sent"))
+                .hasMessageContaining("sent: the file is empty");
+        assertThatThrownBy(() -> new LivePolicy(directory.resolve("policy.yaml")))
+                .hasMessageContaining("the file is empty");
     }
 
     @Test
@@ -137,11 +149,11 @@ class PolicyFileTest {
 
     @Test
     void quantitiesAndPercentagesMix() throws IOException {
-        Policy policy = read("limit: {'*': 50%, cpu: 12.5 %, memory: 0.5Gi, gpu: 2.0}");
+        Policy policy = read("limit: {'*': 50%, cpu: 12.5 %, memory: 0.5Gi, fpga: 2.0}");
 
         assertThat(policy.root().terms().limit())
                 .isEqualTo(new Allotment(
-                        Map.of("memory", 1L << 29, "gpu", 2L),
+                        Map.of("memory", 1L << 29, "fpga", 2L),
                         Map.of("*", new BigDecimal("50"), "cpu", new BigDecimal("12.5"))));
         assertThat(read("limit: 0").root().terms().limit()).isEqualTo(Allotment.percent(0));
     }
@@ -218,8 +230,8 @@ class PolicyFileTest {
     @ValueSource(
             strings = {
                 "{name: a, guarantee: 50%, limit: 50%, queues: [{name: c, guarantee: 50%}]}, {name: b, guarantee: 50%}",
-                "{name: a, guarantee: {cpu: 1}, queues: [{name: c, guarantee: {gpu: 8}}]}, {name: b}",
-                "{name: a, guarantee: 30%, limit: {gpu: 0}}, {name: b, guarantee: {'*': 70%, cpu: 500}}",
+                "{name: a, guarantee: {cpu: 1}, queues: [{name: c, guarantee: {fpga: 8}}]}, {name: b}",
+                "{name: a, guarantee: 30%, limit: {fpga: 0}}, {name: b, guarantee: {'*': 70%, cpu: 500}}",
                 "{name: a, limit: 10%, partitions: {p: {guarantee: 100%}}}, {name: b, partitions: {q: {guarantee: 100%}}}"
             })
     void guaranteesThatSomeClusterCouldHonourAreAccepted(String queues) throws IOException {
