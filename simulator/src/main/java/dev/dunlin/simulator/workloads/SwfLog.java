@@ -120,10 +120,11 @@ final class SwfLog {
     private void split(String content) {
         StringTokenizer words = new StringTokenizer(content, " \t\u00a0");
         int count = 0;
-        for (; words.hasMoreTokens(); count++) {
-            fields[count % FIELDS] = words.nextToken();
+        // Some sites add fields of their own after the standard ones.
+        for (; count < FIELDS && words.hasMoreTokens(); count++) {
+            fields[count] = words.nextToken();
         }
-        if (count != FIELDS) {
+        if (count < FIELDS) {
             boolean isFirst = jobs.isEmpty() && leftOut.isEmpty();
             throw error("a job in the Standard Workload Format has " + FIELDS
                     + " fields with spaces or tabs between them, and this line has " + count

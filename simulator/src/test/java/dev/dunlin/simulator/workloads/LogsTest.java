@@ -40,6 +40,12 @@ class LogsTest extends TestTraces {
     }
 
     @Test
+    void fieldsAfterTheEighteenthAreIgnored() {
+        assertThat(log(TWO_JOBS.replace("-1\n", "-1 short 1:ppn=3\n")).jobs())
+                .isEqualTo(log(TWO_JOBS).jobs());
+    }
+
+    @Test
     void jobsThatCannotBeSimulatedAreCountedByCause() {
         TimedWorkload workload = log(TWO_JOBS + job(3, 300, -1, 1) + job(4, 300, -1, 1) + job(5, 300, 9, -1) + """
                 6  300 -1 9 99999999999999999999 -1 -1 -1 -1 -1 1 1 1 -1 -1 -1 -1 -1
