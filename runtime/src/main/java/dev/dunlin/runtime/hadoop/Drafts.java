@@ -1,12 +1,16 @@
 package dev.dunlin.runtime.hadoop;
 
+import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.runtime.input.InputException;
+import dev.dunlin.runtime.policy.ResourceNames;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.DumperOptions;
 import org.yaml.snakeyaml.Yaml;
@@ -20,10 +24,17 @@ final class Drafts {
     static final String EMPTY_KEY = "\0";
 
     private static final int DEEPEST = 32;
+    private static final Set<Object> AMOUNTS = Set.of("guarantee", "limit", "userLimit");
 
     private Drafts() {}
 
-    static String yaml(Map<String, Object> policy) {
+    static String yaml(Map<String, Object> draft) {
+        Map<String, Object> policy = new LinkedHashMap<>(draft);
+        List<String> custom =
+                resourcesIn(draft).filter(Drafts::isCustom).distinct().toList();
+        if (!custom.isEmpty()) {
+            policy.put(ResourceNames.CUSTOM, custom);
+        }
         DumperOptions options = new DumperOptions();
         options.setIndicatorIndent(2);
         options.setIndentWithIndicator(true);
@@ -39,6 +50,23 @@ final class Drafts {
                         : yaml.dumpAsMap(Map.of(key.getKey(), key.getValue())))
                 .collect(Collectors.joining())
                 .replaceAll("(?m)^( *)\"\\\\0\":", "$1\"\":");
+    }
+
+    private static Stream<String> resourcesIn(Object part) {
+        if (part instanceof Map<?, ?> keys) {
+            return keys.entrySet().stream()
+                    .flatMap(key -> AMOUNTS.contains(key.getKey()) && key.getValue() instanceof Map<?, ?> amounts
+                            ? amounts.keySet().stream().map(String::valueOf)
+                            : resourcesIn(key.getValue()));
+        }
+        return part instanceof List<?> items ? items.stream().flatMap(Drafts::resourcesIn) : Stream.empty();
+    }
+
+    /** A site names its own resource types, and gpu is a usual name. A second CPU or memory is still a slip. */
+    private static boolean isCustom(String resource) {
+        return ResourceNames.meantBy(resource)
+                .filter(meant -> !meant.equals(Resources.CPU) && !meant.equals(Resources.MEMORY))
+                .isPresent();
     }
 
     /** A path without Hadoop's {@code root}. */

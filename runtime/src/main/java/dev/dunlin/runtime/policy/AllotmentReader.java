@@ -2,43 +2,25 @@ package dev.dunlin.runtime.policy;
 
 import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.engine.policy.Allotment;
-import dev.dunlin.engine.spelling.Spelling;
 import dev.dunlin.runtime.input.Field;
 import dev.dunlin.runtime.input.Quantities;
 import java.math.BigDecimal;
 import java.util.HashMap;
-import java.util.HashSet;
-import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads guarantees and limits: {@code {cpu: 64, memory: 30%}}, or {@code 30%} for every resource. */
 final class AllotmentReader {
-    private static final int MOST_RESOURCE_NAMES = 1_000;
     private static final BigDecimal WHOLE = BigDecimal.valueOf(100);
     private static final BigDecimal MEBIBYTE = BigDecimal.valueOf(1 << 20);
     private static final Pattern PERCENTAGE = Pattern.compile("(\\d{1,20}(?:\\.\\d{0,20})?|\\.\\d{1,20}) ?%");
-    private static final Pattern RESOURCE_NAME = Pattern.compile("\\w[-\\w./]{0,316}");
 
-    /** Resources are open-ended, so an amount of a misnamed one would be accepted and hold nobody to anything. */
-    private static final Map<String, Pattern> SLIPS = Map.of(
-            Resources.CPU,
-            Pattern.compile("v?(cpu|core)s?|cup"),
-            Resources.MEMORY,
-            Pattern.compile("(mem|memory|ram)([-_]?[mg]i?b)?"),
-            "pods",
-            Pattern.compile("pods?"),
-            "nvidia.com/gpu",
-            Pattern.compile("nvidia(\\.com|\\.io)?[-/._]gpus?"));
+    private final ResourceNames names;
 
-    /** A short name is one edit from other real names, as cpu is from gpu. */
-    private static final List<String> LONG_NAMES = List.of(Resources.MEMORY, "ephemeral-storage");
-
-    private final Set<String> resourceNames = new HashSet<>();
+    AllotmentReader(ResourceNames names) {
+        this.names = names;
+    }
 
     Allotment read(Field field) {
         if (!field.isPresent()) {
@@ -55,7 +37,7 @@ final class AllotmentReader {
                 percentages.put(resource, ofEveryResource(amount));
                 continue;
             }
-            checkName(resource, amount);
+            names.check(resource, amount);
             if (amount.requiredText().contains("%")) {
                 percentages.put(resource, percentage(amount));
             } else {
@@ -97,34 +79,5 @@ final class AllotmentReader {
             throw field.error(Field.quote(text) + " is a fraction, and " + resource + " is counted in whole units");
         }
         return Quantities.toUnits(resource, amount);
-    }
-
-    private void checkName(String resource, Field amount) {
-        if (!resourceNames.add(resource)) {
-            return;
-        }
-        if (resourceNames.size() > MOST_RESOURCE_NAMES) {
-            throw amount.error("the policy names more than the limit of " + MOST_RESOURCE_NAMES + " resources");
-        }
-        if (Keys.QUEUE.contains(resource)) {
-            throw amount.error("is a key of a queue and not a resource; check its indentation");
-        }
-        Optional<String> meant = meantBy(resource).filter(name -> !name.equals(resource));
-        if (meant.isPresent() || !RESOURCE_NAME.matcher(resource).matches()) {
-            throw amount.error(Field.quote(resource) + " is not a resource"
-                    + meant.map(name -> "; did you mean " + name + "?").orElse(""));
-        }
-    }
-
-    private static Optional<String> meantBy(String resource) {
-        // A ResourceQuota writes these prefixes.
-        String name = resource.replaceFirst("^(requests|limits)\\.", "");
-        return SLIPS.entrySet().stream()
-                .filter(slip ->
-                        slip.getValue().matcher(name.toLowerCase(Locale.ROOT)).matches())
-                .map(Map.Entry::getKey)
-                .findAny()
-                .or(() -> Spelling.nearest(name, LONG_NAMES))
-                .or(() -> Optional.of(name));
     }
 }

@@ -21,13 +21,13 @@ final class ExtenderReader {
     private ExtenderReader() {}
 
     /** Those that may be ignored come last, as in kube-scheduler. */
-    static List<Extender> read(Field list) {
+    static List<Extender> read(Field list, ResourceNames resources) {
         if (list.items().size() > MOST) {
             throw list.error("a policy may have at most " + MOST + " extenders");
         }
         List<Extender> extenders = new ArrayList<>();
         for (Field item : list.items()) {
-            Extender extender = extender(item);
+            Extender extender = extender(item, resources);
             if (!extender.bindVerb().isEmpty()
                     && extenders.stream().anyMatch(other -> !other.bindVerb().isEmpty())) {
                 throw item.get("bindVerb").error("only one extender may bind");
@@ -39,7 +39,7 @@ final class ExtenderReader {
                 .toList();
     }
 
-    private static Extender extender(Field item) {
+    private static Extender extender(Field item, ResourceNames resources) {
         item.allowOnly(Keys.EXTENDER);
         if (!item.get("preemptVerb").text().isBlank()) {
             throw item.get("preemptVerb")
@@ -56,6 +56,7 @@ final class ExtenderReader {
         for (Field resource : item.get("managedResources").items()) {
             resource.allowOnly(List.of("name", "ignoredByScheduler"));
             String name = resource.get("name").requiredText().strip();
+            resources.check(name, resource.get("name"));
             if (!name.contains("/")) {
                 throw resource.get("name")
                         .error(Field.quote(name) + " is not an extended resource, such as example.com/gpu");

@@ -35,6 +35,7 @@ final class Keys {
             "lostAfter",
             "halfLife",
             "createQueues",
+            ResourceNames.CUSTOM,
             "usage",
             "rightSizing",
             "extenders",

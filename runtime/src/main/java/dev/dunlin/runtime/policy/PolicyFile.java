@@ -57,18 +57,21 @@ public final class PolicyFile {
             throw documents.get(1).error("a policy file holds one document, and this is a second");
         }
         Field file = documents.get(0);
+        ResourceNames resources = new ResourceNames(file.get(ResourceNames.CUSTOM));
         return new HostPolicy(
-                policy(file), Options.sizing(file.get("rightSizing")), ExtenderReader.read(file.get("extenders")));
+                policy(file, resources),
+                Options.sizing(file.get("rightSizing")),
+                ExtenderReader.read(file.get("extenders"), resources));
     }
 
-    private static Policy policy(Field policy) {
+    private static Policy policy(Field policy, ResourceNames resources) {
         Field version = policy.get("version");
         if (!version.textOr("1").strip().equals("1")) {
             throw version.error("this Dunlin reads version 1, not " + Field.quote(version.text()));
         }
         policy.allowOnly(Keys.POLICY);
         String partitionLabel = policy.get("partitionLabel").text().strip();
-        QueueReader queues = new QueueReader(!partitionLabel.isEmpty());
+        QueueReader queues = new QueueReader(!partitionLabel.isEmpty(), resources);
         Queue root = queues.root(policy);
         Guarantees.check(policy, root);
         return new Policy(

@@ -21,10 +21,11 @@ final class QueueReader {
     private static final Pattern WEIGHT = Pattern.compile("\\+?(\\d{1,9}(\\.\\d{0,20})?|\\.\\d{1,20})");
 
     private final boolean hasPartitions;
-    private final AllotmentReader allotments = new AllotmentReader();
+    private final AllotmentReader allotments;
     private int queues;
 
-    QueueReader(boolean hasPartitions) {
+    QueueReader(boolean hasPartitions, ResourceNames resources) {
+        allotments = new AllotmentReader(resources);
         this.hasPartitions = hasPartitions;
     }
 

@@ -469,6 +469,15 @@ class ImportTest {
     }
 
     @Test
+    void aResourceTypeThatTheSiteCallsGpuKeepsItsName() throws IOException {
+        Import result =
+                fair("<queue name='a'><maxResources>memory-mb=2048, vcores=2, gpu=4</maxResources></queue>", "");
+
+        assertThat(result.yaml()).contains("customResources: [gpu]");
+        assertThat(queue(result, "a").terms().limit().units()).containsEntry("gpu", 4L);
+    }
+
+    @Test
     void badFilesNameTheirCause() {
         assertThatThrownBy(() -> capacity("root.queues=a,b", "root.a.capacity=70", "root.b.capacity=70"))
                 .isInstanceOf(InputException.class)

@@ -239,6 +239,65 @@ class PolicyFileTest {
                 .hasSize(2);
     }
 
+    @ParameterizedTest
+    @CsvSource({
+        "gpu, nvidia.com/gpu",
+        "gpus, nvidia.com/gpu",
+        "GPUs, nvidia.com/gpu",
+        "request_gpus, nvidia.com/gpu",
+        "num_gpus, nvidia.com/gpu",
+        "gres/gpu, nvidia.com/gpu",
+        "requests.gpu, nvidia.com/gpu",
+        "nvidia.com/GPU, nvidia.com/gpu",
+        "nvdia.com/gpu, nvidia.com/gpu",
+        "nvidia.com/gup, nvidia.com/gpu",
+        "amd.com/gpus, amd.com/gpu",
+        "yarn.io/GPU, yarn.io/gpu",
+        "cpus, cpu",
+        "RequestCpus, cpu",
+        "Memory, memory",
+        "request_memory, memory",
+        "memory_mib, memory",
+        "disk, ephemeral-storage",
+        "request_disk, ephemeral-storage",
+        "storage, ephemeral-storage",
+        "jobs, the key maxRunningJobs"
+    })
+    void aSlipInAResourcesNameIsRefusedWithTheRightOne(String slip, String meant) {
+        assertRefused("userLimit: {" + slip + ": 1}", "is not a resource; did you mean " + meant + "?");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "limit: {gpus: 1}",
+                "driverLimit: {gpus: 10%}",
+                "template: {userLimit: {gpus: 1}}",
+                "queues: [{name: a, guarantee: {gpus: 1}}]",
+                "queues: [{name: a, partitions: {p: {limit: {gpus: 1}}}}]",
+                "extenders: [{urlPrefix: 'http://localhost', managedResources: [{name: nvidia.com/gpus}]}]"
+            })
+    void everyPlaceThatNamesAResourceChecksIt(String text) {
+        assertRefused("partitionLabel: pool\n" + text, "did you mean nvidia.com/gpu?");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"nvidia.com/vgpu", "nvidia.com/gpu.shared", "amd.com/gpu", "yarn.io/gpu", "tpu", "fpga"})
+    void namesThatAreOnlyLikeOthersAreAccepted(String name) throws IOException {
+        assertThat(read("userLimit: {" + name + ": 1}").root().caps().user().units())
+                .containsOnlyKeys(name);
+    }
+
+    @Test
+    void aClusterMayHaveAResourceOfItsOwnWhoseNameLooksLikeASlip() throws IOException {
+        assertThat(read("customResources: [gpu]\nuserLimit: {gpu: 1}")
+                        .root()
+                        .caps()
+                        .user()
+                        .units())
+                .containsOnlyKeys("gpu");
+    }
+
     @Test
     void theLimitsLieAboveRealUse() throws IOException {
         assertThat(read(siblings(10_000)).root().queues()).hasSize(10_000);
