@@ -140,4 +140,11 @@ final class Quotas {
         }
         return broken;
     }
+
+    /** What tasks count for under a cap on running jobs. */
+    static long jobsIn(Stream<Task> tasks) {
+        Map<String, Long> marked = new HashMap<>();
+        tasks.forEach(task -> marked.merge(task.job().id(), task.is(Task.Mark.COUNTS_AS_JOB) ? 1L : 0L, Long::sum));
+        return marked.values().stream().mapToLong(count -> Math.max(1, count)).sum();
+    }
 }

@@ -168,10 +168,7 @@ final class ReasonChecker {
                             limit.user() == null
                                     ? settings.caps().runningJobs()
                                     : settings.caps().runningJobsPerUser())
-                    .isLessThanOrEqualTo(holders.stream()
-                            .map(other -> other.job().id())
-                            .distinct()
-                            .count());
+                    .isLessThan(Quotas.jobsIn(holders.stream()) + limit.needed().get(Reason.OverLimit.JOBS));
             return;
         }
         long held = thousandths(limit.held(), limit.resource());

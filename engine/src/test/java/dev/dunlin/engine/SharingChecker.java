@@ -254,12 +254,17 @@ final class SharingChecker {
                                 .filter(other -> other.task().job().id().equals(job))
                                 .count()
                         == 1;
-        for (String queue : isFirst ? Quotas.pathOf(placed.queue()) : List.<String>of()) {
-            long running = holdings.stream()
+        boolean isAnother = placed.task().is(Task.Mark.COUNTS_AS_JOB)
+                && heldBefore(EnumSet.allOf(Reservation.Cause.class))
+                        .noneMatch(held -> held.task().equals(placement.task()))
+                && Quotas.jobsIn(holdings.stream()
+                                .map(Quotas.Holding::task)
+                                .filter(other -> other.job().id().equals(job)))
+                        > 1;
+        for (String queue : isFirst || isAnother ? Quotas.pathOf(placed.queue()) : List.<String>of()) {
+            long running = Quotas.jobsIn(holdings.stream()
                     .filter(other -> Quotas.pathOf(other.queue()).contains(queue))
-                    .map(other -> other.task().job().id())
-                    .distinct()
-                    .count();
+                    .map(Quotas.Holding::task));
             Queue settings = quotas.settings(queue);
             require(settings == null || running <= settings.caps().runningJobs(), Fault.OVER_LIMIT, "jobs in " + queue);
         }

@@ -123,7 +123,8 @@ final class Pass {
     private Limits.@Nullable Obstacle obstacle(Turn turn, int tasks) {
         Charge charge = ledger.demandOf(turn.task).charge().times(tasks);
         Charge drivers = ledger.tasks().is(turn.task, Task.Mark.DRIVER) ? charge : null;
-        return parts.limits().check(turn.job.number(), charge, drivers, Limits.Moment.NOW);
+        int asJobs = ledger.tasks().is(turn.task, Task.Mark.COUNTS_AS_JOB) ? tasks : 0;
+        return parts.limits().check(turn.job.number(), charge, drivers, asJobs, Limits.Moment.NOW);
     }
 
     private void block(Turn turn, Limits.@Nullable Obstacle obstacle) {

@@ -1,6 +1,7 @@
 package dev.dunlin.engine.backfill;
 
 import dev.dunlin.engine.access.Timeline;
+import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.fit.Fit;
 import dev.dunlin.engine.ledger.Ledger;
@@ -11,6 +12,7 @@ import dev.dunlin.engine.policy.Policy;
 import dev.dunlin.engine.queues.Account;
 import dev.dunlin.engine.queues.Accounts;
 import dev.dunlin.engine.queues.Limits;
+import dev.dunlin.engine.reasons.Reason;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -43,8 +45,9 @@ public final class Barriers {
     }
 
     public boolean mayRaise(int task, Limits.Obstacle obstacle) {
+        // One job can take the next place under a cap, but a gang of several must have places saved up for it.
         return !obstacle.isHopeless()
-                && obstacle.column() >= 0
+                && (obstacle.column() >= 0 || obstacle.reason().needed().get(Reason.OverLimit.JOBS) > 1)
                 && !barriers.containsKey(obstacle.account())
                 && (strict || patience.hasRunOut(task));
     }
@@ -55,7 +58,7 @@ public final class Barriers {
             patience.watch(task);
             return;
         }
-        boolean forDrivers = !obstacle.yieldsToRoom();
+        boolean forDrivers = obstacle.reason().kind() == Reason.OverLimit.Kind.DRIVERS;
         long until = forDrivers ? ledger.now() : expectedRoom(obstacle);
         if (until != Times.NEVER && base.eligible().find(base::isLargeEnough) != Nodes.NONE) {
             barriers.put(
@@ -82,7 +85,9 @@ public final class Barriers {
 
     private boolean bars(Barrier barrier, int task) {
         return ledger.tasks().rank(task) <= ledger.tasks().rank(barrier.task())
-                && ledger.demandOf(task).charge().takes(barrier.column())
+                && (barrier.column() < 0
+                        ? ledger.tasks().is(task, Task.Mark.COUNTS_AS_JOB)
+                        : ledger.demandOf(task).charge().takes(barrier.column()))
                 && (!barrier.forDrivers() || ledger.tasks().is(task, Task.Mark.DRIVER))
                 && Times.after(ledger.now(), ledger.tasks().duration(task)) > barrier.until();
     }
@@ -94,7 +99,9 @@ public final class Barriers {
         obstacle.account()
                 .runningJobs()
                 .forEach(job -> ledger.placedOf(job).forEach(task -> {
-                    double amount = Limits.fine(ledger.demandOf(task).shape().request(), resource);
+                    double amount = obstacle.column() < 0
+                            ? Resources.WHOLE_DEVICE
+                            : Limits.fine(ledger.demandOf(task).shape().request(), resource);
                     freed.merge(timeline.endOf(task, true), amount, Double::sum);
                 }));
         double excess = obstacle.excess();

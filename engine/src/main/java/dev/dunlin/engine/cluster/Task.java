@@ -34,7 +34,9 @@ public record Task(
         NEVER_PREEMPTS,
         NEVER_PREEMPTED,
         /** Waiting long earns it no reservation unless the policy sets {@code reserveAfter}. */
-        PATIENT
+        PATIENT,
+        /** A cap on running jobs counts it as one, whatever else its job runs. */
+        COUNTS_AS_JOB
     }
 
     public Task {

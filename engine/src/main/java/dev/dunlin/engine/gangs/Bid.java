@@ -21,13 +21,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param parts the tasks that are interchangeable, each part in order of arrival
  * @param drivers the drivers' part of the charge, if there are any
+ * @param asJobs how many of the tasks count as jobs
  */
 public record Bid(
         JobEntry job,
         List<IntArrayList> parts,
         int size,
         Charge charge,
-        @Nullable Charge drivers) {
+        @Nullable Charge drivers,
+        int asJobs) {
     public static Bid of(Ledger ledger, IntArrayList tasks) {
         record Kind(int shape, int priority, int marks, long duration) {}
         Tasks known = ledger.tasks();
@@ -39,16 +41,19 @@ public record Bid(
                 .add(task));
         Charge charge = null;
         Charge drivers = null;
+        int asJobs = 0;
         for (IntArrayList part : parts.values()) {
             charge = plus(charge, ledger, part);
             drivers = known.is(part.getInt(0), Task.Mark.DRIVER) ? plus(drivers, ledger, part) : drivers;
+            asJobs += known.is(part.getInt(0), Task.Mark.COUNTS_AS_JOB) ? part.size() : 0;
         }
         return new Bid(
                 ledger.jobOf(tasks.getInt(0)),
                 List.copyOf(parts.values()),
                 tasks.size(),
                 requireNonNull(charge),
-                drivers);
+                drivers,
+                asJobs);
     }
 
     public static Bid of(Ledger ledger, Hold hold) {
@@ -68,7 +73,7 @@ public record Bid(
     }
 
     public Limits.@Nullable Obstacle obstacle(Limits limits, Limits.Moment moment) {
-        return limits.check(job.number(), charge, drivers, moment);
+        return limits.check(job.number(), charge, drivers, asJobs, moment);
     }
 
     private static Charge plus(@Nullable Charge sum, Ledger ledger, IntArrayList part) {

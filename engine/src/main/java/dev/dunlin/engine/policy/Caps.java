@@ -5,7 +5,8 @@ package dev.dunlin.engine.policy;
  *
  * @param user the most that one user may hold
  * @param drivers the most that drivers may hold; one driver may always run
- * @param runningJobs how many jobs may run at once
+ * @param runningJobs how many jobs may run at once; a job counts once, or once for each task that is marked
+ *     {@code COUNTS_AS_JOB}
  * @param userIsSoft whether a user who is below the limit may start a task that passes it
  */
 public record Caps(Allotment user, Allotment drivers, int runningJobs, int runningJobsPerUser, boolean userIsSoft) {

@@ -128,7 +128,7 @@ public final class Reprieve {
         int job = ledger.tasks().job(task);
         Charge charge = ledger.demandOf(task).charge();
         String partition = queues.accounts().partitionOf(ledger.tasks().node(task));
-        return limits.check(job, charge, null, Limits.Moment.LATER) == null
+        return limits.check(job, charge, null, 0, Limits.Moment.LATER) == null
                 && (partition == null || limits.checkIn(partition, job, charge, Limits.Moment.LATER) == null);
     }
 

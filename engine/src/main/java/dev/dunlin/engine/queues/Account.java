@@ -13,6 +13,9 @@ public final class Account {
     final Map<String, Account> users = new HashMap<>();
     int jobs;
 
+    /** What its running jobs count for under a cap on them. */
+    int countedJobs;
+
     @Nullable
     Bounds bounds;
 

@@ -23,9 +23,14 @@ public final class Accounts implements Ledger.Books {
         final Holdings holdings = new Holdings();
         Account seat;
         int bookings;
+        int bookedAsJobs;
 
         JobAccount(Account seat) {
             this.seat = seat;
+        }
+
+        int countedJobs() {
+            return bookings == 0 ? 0 : Math.max(1, bookedAsJobs);
         }
     }
 
@@ -41,6 +46,7 @@ public final class Accounts implements Ledger.Books {
     private @Nullable String pendingPartition;
     private Booking pendingBooking = Booking.RUNNING;
     private boolean pendingDriver;
+    private boolean pendingAsJob;
     private int pendingTimes;
 
     Accounts(Ledger ledger, String partitionLabel) {
@@ -102,6 +108,13 @@ public final class Accounts implements Ledger.Books {
         return accountOf(job).holdings;
     }
 
+    /** How many more a job would count for under a cap if it started tasks, of which so many count as jobs. */
+    int addedJobs(int job, int asJobs) {
+        flush();
+        JobAccount account = accountOf(job);
+        return Math.max(1, account.bookedAsJobs + asJobs) - account.countedJobs();
+    }
+
     /** Every queue's and user's account, in no particular order. */
     void forEach(Consumer<Account> action) {
         flush();
@@ -115,10 +128,12 @@ public final class Accounts implements Ledger.Books {
         int job = ledger.tasks().job(task);
         Charge charge = ledger.demandOf(task).charge();
         boolean driver = ledger.tasks().is(task, Task.Mark.DRIVER);
+        boolean asJob = ledger.tasks().is(task, Task.Mark.COUNTS_AS_JOB);
         if (job != pendingJob
                 || charge != pendingCharge
                 || booking != pendingBooking
                 || driver != pendingDriver
+                || asJob != pendingAsJob
                 || !Objects.equals(partition, pendingPartition)) {
             flush();
             pendingJob = job;
@@ -126,6 +141,7 @@ public final class Accounts implements Ledger.Books {
             pendingPartition = partition;
             pendingBooking = booking;
             pendingDriver = driver;
+            pendingAsJob = asJob;
         }
         pendingTimes += times;
     }
@@ -143,7 +159,10 @@ public final class Accounts implements Ledger.Books {
             user.queue().holdings.add(pendingPartition, charge, pendingBooking, pendingDriver, pendingTimes);
         }
         boolean wasIdle = job.bookings == 0;
+        int countedBefore = job.countedJobs();
         job.bookings += pendingTimes;
+        job.bookedAsJobs += pendingAsJob ? pendingTimes : 0;
+        countJobs(job.seat, job.countedJobs() - countedBefore);
         pendingTimes = 0;
         if (wasIdle || job.bookings == 0) {
             setRunning(pendingJob, job.seat, wasIdle);
@@ -155,7 +174,15 @@ public final class Accounts implements Ledger.Books {
             user.holdings.add(account.holdings, direction);
             user.queue().holdings.add(account.holdings, direction);
         }
+        countJobs(account.seat, direction * account.countedJobs());
         setRunning(job, account.seat, direction > 0 && account.bookings > 0);
+    }
+
+    private static void countJobs(Account seat, int change) {
+        for (Account user = seat; user != null && change != 0; user = user.parent()) {
+            user.countedJobs += change;
+            user.queue().countedJobs += change;
+        }
     }
 
     private static void setRunning(int job, Account seat, boolean running) {

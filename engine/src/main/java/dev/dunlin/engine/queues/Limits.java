@@ -86,9 +86,11 @@ public final class Limits {
      * Tests the limits for the whole cluster, the nearest queue's first.
      *
      * @param drivers the drivers' part of the charge, if there are any
+     * @param asJobs how many of the tasks count as jobs
      */
-    public @Nullable Obstacle check(int job, Charge charge, @Nullable Charge drivers, Moment moment) {
+    public @Nullable Obstacle check(int job, Charge charge, @Nullable Charge drivers, int asJobs, Moment moment) {
         Obstacle found = null;
+        int addedJobs = queues.accounts().addedJobs(job, asJobs);
         for (Account user = queues.accounts().seatOf(job); user != null; user = user.parent()) {
             Account queue = user.queue();
             Bounds bounds = queues.bounds(queue);
@@ -97,8 +99,8 @@ public final class Limits {
             }
             Caps caps = bounds.settings.caps();
             if (!moment.isPromised()) {
-                found = worse(found, checkJobs(queue, job, caps.runningJobs()));
-                found = worse(found, checkJobs(user, job, caps.runningJobsPerUser()));
+                found = worse(found, checkJobs(queue, addedJobs, caps.runningJobs()));
+                found = worse(found, checkJobs(user, addedJobs, caps.runningJobsPerUser()));
                 found = worse(found, drivers == null ? null : checkDrivers(queue, bounds.driverLimit, drivers));
             }
             found = worse(found, checkAmounts(queue, null, bounds.in(null).limit(), charge, moment));
@@ -132,9 +134,9 @@ public final class Limits {
         return obstacle.isHopeless() ? 2 : obstacle.yieldsToRoom() ? 0 : 1;
     }
 
-    private static @Nullable Obstacle checkJobs(Account account, int job, int most) {
-        int running = account.runningJobs().size();
-        if (running < most || account.runningJobs().contains(job)) {
+    private static @Nullable Obstacle checkJobs(Account account, int added, int most) {
+        int running = account.countedJobs;
+        if (added == 0 || added <= most - running) {
             return null;
         }
         String jobs = Reason.OverLimit.JOBS;
@@ -146,8 +148,8 @@ public final class Limits {
                 jobs,
                 most,
                 Resources.NONE.with(jobs, running),
-                Resources.NONE.with(jobs, 1));
-        return new Obstacle(account, -1, most == 0, reason);
+                Resources.NONE.with(jobs, added));
+        return new Obstacle(account, -1, added > most, reason);
     }
 
     private @Nullable Obstacle checkAmounts(

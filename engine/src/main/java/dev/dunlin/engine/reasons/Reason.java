@@ -185,8 +185,13 @@ public sealed interface Reason {
             String place = queue.isEmpty() ? "the cluster" : "the queue " + queue;
             String holder = (kind == Kind.DRIVERS ? "the drivers in " : user == null ? "" : user + " in ") + place;
             if (kind == Kind.RUNNING_JOBS) {
-                return holder + " may run " + limit + (limit == 1 ? " job" : " jobs") + " at once and has "
-                        + held.get(resource);
+                String cap = holder + " may run " + limit + (limit == 1 ? " job" : " jobs") + " at once";
+                long members = needed.get(resource);
+                if (members > 1 && members > limit) {
+                    return cap + "; this gang alone has " + members;
+                }
+                return cap + " and has " + held.get(resource)
+                        + (members > 1 ? "; this gang needs " + members + " more" : "");
             }
             String where = partition == null
                     ? ""

@@ -95,6 +95,7 @@ final class PodTasks {
                 case NEVER_PREEMPTS -> priorities.neverPreempts(spec);
                 case NEVER_PREEMPTED -> !spec.sharing().preemptible() || pod.isMirror() || !priorities.isKnown(spec);
                 case PATIENT -> job.gang() == null;
+                case COUNTS_AS_JOB -> false;
             };
             if (applies) {
                 marks.add(mark);

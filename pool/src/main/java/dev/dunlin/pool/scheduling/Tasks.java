@@ -32,6 +32,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns the pool's jobs into the engine's tasks. */
 final class Tasks {
+    /** The pool's users call each task a job, and write their caps accordingly. */
+    private static final Set<Task.Mark> MARKS = Set.of(Task.Mark.COUNTS_AS_JOB);
+
     private final Machine machine;
     private final Matchmaker matchmaker;
     private final Function<String, List<String>> groups;
@@ -72,7 +75,7 @@ final class Tasks {
                 lastJob,
                 // So the pool's own users may evict guests.
                 job.isGuest() ? -1 : 0,
-                Set.of(),
+                MARKS,
                 seconds(duration),
                 seconds(handling.graceSeconds()),
                 List.of());

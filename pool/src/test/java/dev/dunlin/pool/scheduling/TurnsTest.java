@@ -1,0 +1,118 @@
+package dev.dunlin.pool.scheduling;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
+
+import dev.dunlin.classad.ClassAd;
+import dev.dunlin.pool.OnPool;
+import dev.dunlin.pool.api.PoolAccess;
+import dev.dunlin.pool.api.PoolService;
+import dev.dunlin.pool.jobs.JobState;
+import dev.dunlin.pool.machine.Machine;
+import dev.dunlin.pool.store.Database;
+import dev.dunlin.pool.store.Home;
+import dev.dunlin.pool.store.JobStore;
+import dev.dunlin.runtime.policy.PolicyFile;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Which of a pool's jobs start, and in what order. */
+@Timeout(120)
+class TurnsTest extends OnPool {
+    private static final String GANG_OF_THREE = "universe = parallel\nmachine_count = 3\nqueue";
+
+    private final FakeBackend backend = new FakeBackend();
+    private Home home;
+    private Database database;
+    private Pool pool;
+    private Thread loop;
+
+    @AfterEach
+    void stop() throws InterruptedException {
+        pool.stop();
+        loop.join();
+        database.close();
+    }
+
+    @Override
+    protected PoolAccess pool() {
+        return new PoolService(home, pool, new Caller(pool.users().administrator(), true));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"maxRunningJobsPerUser: 2", "maxRunningJobs: 2", "template: {maxRunningJobs: 2}"})
+    void aCapCountsEachJobOfASubmission(String policy) throws IOException {
+        start(8, policy);
+        submit("queue 4");
+
+        awaitState("1.1", JobState.RUNNING);
+        assertThat(job("1.2").state()).isEqualTo(JobState.WAITING);
+        eventually(() -> assertThat(job("1.2").reason()).contains("may run 2 jobs at once and has 2"));
+
+        backend.exit("1.0", 0);
+        awaitState("1.2", JobState.RUNNING);
+        assertThat(job("1.3").state()).isEqualTo(JobState.WAITING);
+    }
+
+    @Test
+    void aGangLargerThanTheCapSaysSoAndHoldsNobodyBack() throws IOException {
+        start(8, "maxRunningJobsPerUser: 2\nreserveAfter: 0");
+        submit(GANG_OF_THREE);
+        submit("queue");
+
+        awaitState("2.0", JobState.RUNNING);
+        assertThat(job("1.0").state()).isEqualTo(JobState.WAITING);
+        eventually(() -> assertThat(job("1.0").reason()).contains("may run 2 jobs at once; this gang alone has 3"));
+    }
+
+    @Test
+    void laterJobsDoNotKeepAGangOutOfItsCap() throws IOException {
+        start(8, "maxRunningJobs: 3\nreserveAfter: 0");
+        submit("queue");
+        eventually(() -> assertThat(backend.running).containsKey("1.0"));
+        submit(GANG_OF_THREE);
+        submit("queue");
+
+        eventually(() -> assertThat(job("2.0").reason()).contains("at once and has 1; this gang needs 3 more"));
+        assertStartOrder("1.0", "2.0", "2.1", "2.2", "3.0");
+    }
+
+    /** From the job that started last. Each ends as soon as it has started. */
+    private void assertStartOrder(String... jobs) {
+        int first = backend.started.size() - 1;
+        for (int index = 0; index < jobs.length; index++) {
+            int place = first + index;
+            eventually(() -> assertThat(backend.started).hasSizeGreaterThan(place));
+            assertThat(backend.started.get(place).task()).isEqualTo(jobs[index]);
+            backend.exit(jobs[index], 0);
+        }
+    }
+
+    private void start(int cores, String policy) throws IOException {
+        home = new Home(directory.resolve("home")).prepare();
+        database = Database.open(home);
+        Machine machine = Machine.discover(
+                new Machine.Settings("m", 1_000L * cores, null, null, new ClassAd(), Machine.Kind.PROCESSES),
+                Map.of("PATH", directory.toString()));
+        pool = new Pool(
+                new Pool.Setup(
+                        JobStore.ofServer(database),
+                        backend,
+                        machine,
+                        new Users(null),
+                        Pool.Flocking.in(Path.of("/"), line -> {}),
+                        System.err::println),
+                PolicyFile.readWhole(Files.writeString(home.policy(), "version: 1\n" + policy)));
+        loop = new Thread(() -> assertThatCode(pool::run).doesNotThrowAnyException());
+        loop.start();
+        // Its answer shows that it has connected to the backend.
+        pool.unfinished();
+    }
+}
