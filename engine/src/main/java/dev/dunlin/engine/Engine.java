@@ -101,7 +101,7 @@ public final class Engine {
         this.ledger = ledger;
         this.silences = new Silences(silences);
         this.pastUse = new PastUse(pastUse);
-        intake = new Intake(ledger, job -> this.tree.route(job));
+        intake = new Intake(ledger, job -> this.tree.route(job), (one, other) -> this.tree.servesInOrder(one, other));
     }
 
     public static Engine restore(Snapshot snapshot) {

@@ -15,6 +15,7 @@ import dev.dunlin.engine.Event.PolicyChanged;
 import dev.dunlin.engine.cluster.Eviction;
 import dev.dunlin.engine.cluster.Job;
 import dev.dunlin.engine.cluster.Owner;
+import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.cluster.Shape;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.constraints.Constraint.OnNodes;
@@ -26,8 +27,13 @@ import dev.dunlin.engine.policy.Policy;
 import dev.dunlin.engine.policy.Queue;
 import dev.dunlin.engine.policy.Routing;
 import dev.dunlin.engine.policy.Timing;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.IntFunction;
@@ -211,6 +217,49 @@ class QueuesTest {
         host.round();
 
         assertThat(host.running).containsOnlyKeys("job19-0", "job19-1");
+    }
+
+    @Test
+    void serialsOrderTasksHoweverTheyArriveAndInACopyOrARestoredEngine() {
+        TestHost host = new TestHost(FIFO);
+        host.nodes(1, cores(1));
+        List<Task> tasks = IntStream.range(0, 60)
+                .mapToObj(number -> numbered("ann", number / 6, number % 6))
+                .toList();
+        List<Task> shuffled = new ArrayList<>(tasks);
+        Collections.shuffle(shuffled, new Random(1));
+        shuffled.forEach(task -> host.apply(new Event.TaskSubmitted(task)));
+
+        for (Engine engine : List.of(host.engine.copy(), Engine.restore(host.engine.snapshot()), host.engine)) {
+            for (Task task : tasks) {
+                assertThat(engine.round(Instant.EPOCH).placements())
+                        .map(Placement::task)
+                        .containsExactly(task.id());
+                engine.apply(new Event.TaskEnded(task.id()));
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"FIFO, 1.0", "FAIR, 2.0"})
+    void anEarlierSerialTakesAnotherUsersReservationOnlyInFifoOrder(Queue.Order order, String first) {
+        TestHost host = new TestHost(Policy.DEFAULT.withRoot(Queue.named("").withOrder(order)));
+        host.nodes(1, cores(1));
+        host.run(1, task("blocker", cores(1)).lasting(Duration.ofSeconds(10)), "n0");
+        host.apply(new Event.TaskSubmitted(numbered("bob", 2, 0)));
+        assertThat(host.round().reservations()).hasSize(1);
+
+        host.apply(new Event.TaskSubmitted(numbered("ann", 1, 0)));
+        host.pass(10);
+
+        assertThat(host.running).containsOnlyKeys(first);
+    }
+
+    /** A submission's odd and even tasks are two jobs. */
+    private static Task numbered(String user, int submission, int index) {
+        return Task.of(submission + "." + index, cores(1))
+                .inJob(Job.of(submission + "/" + index % 2, Owner.user(user)))
+                .withSerial(new Task.Serial(submission, index));
     }
 
     @Test

@@ -139,7 +139,8 @@ final class Order {
     private void expand(@Nullable Strand from) {
         Turn leader = null;
         for (Strand strand = from; strand != null; strand = backlog.next(strand)) {
-            if (leader != null && strand.job() != leader.job.number()) {
+            // Between the jobs of one submission, their tasks decide.
+            if (leader != null && ledger.jobs().get(strand.job()).arrival() != leader.job.arrival()) {
                 ((JobBranch) requireNonNull(leader.parent)).leaders.add(leader);
                 return;
             }

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param duration how long it is expected to run, if that is known
  * @param gracePeriod how long it has to leave when evicted; null leaves that to the policy
  * @param budgets the names of the disruption budgets that cover it
+ * @param serial its place in the order of arrival; null puts it after every task that the engine knows
  */
 public record Task(
         String id,
@@ -22,7 +23,23 @@ public record Task(
         Set<Mark> marks,
         @Nullable Duration duration,
         @Nullable Duration gracePeriod,
-        List<String> budgets) {
+        List<String> budgets,
+        @Nullable Serial serial) {
+    /**
+     * A host's own numbering, which gives a task the same turn whenever the engine hears of it. No two tasks have the
+     * same, and those that have none come after those that have one.
+     *
+     * @param submission from 0 to 2<sup>32</sup> - 1, and the same for all the tasks of a job
+     * @param index from 0, within the submission
+     */
+    public record Serial(long submission, int index) {
+        public Serial {
+            if (submission >>> Integer.SIZE != 0 || index < 0) {
+                throw new IllegalArgumentException("the serial " + submission + "." + index + " is out of range");
+            }
+        }
+    }
+
     /** What sets a task apart from ordinary work. */
     public enum Mark {
         /** Part of its node's upkeep. It goes first within its priority, and a node with only daemons is idle. */
@@ -47,6 +64,18 @@ public record Task(
         }
     }
 
+    public Task(
+            String id,
+            Shape shape,
+            Job job,
+            int priority,
+            Set<Mark> marks,
+            @Nullable Duration duration,
+            @Nullable Duration gracePeriod,
+            List<String> budgets) {
+        this(id, shape, job, priority, marks, duration, gracePeriod, budgets, null);
+    }
+
     public static Task of(String id, Shape shape) {
         return new Task(id, shape, Job.NONE, 0, Set.of(), null, null, List.of());
     }
@@ -55,37 +84,42 @@ public record Task(
         return marks.contains(mark);
     }
 
+    /** Another task like this one, and so without its serial. */
     public Task withId(String newId) {
         return new Task(newId, shape, job, priority, marks, duration, gracePeriod, budgets);
     }
 
+    public Task withSerial(@Nullable Serial newSerial) {
+        return new Task(id, shape, job, priority, marks, duration, gracePeriod, budgets, newSerial);
+    }
+
     public Task inJob(Job newJob) {
-        return new Task(id, shape, newJob, priority, marks, duration, gracePeriod, budgets);
+        return new Task(id, shape, newJob, priority, marks, duration, gracePeriod, budgets, serial);
     }
 
     public Task withShape(Shape newShape) {
-        return new Task(id, newShape, job, priority, marks, duration, gracePeriod, budgets);
+        return new Task(id, newShape, job, priority, marks, duration, gracePeriod, budgets, serial);
     }
 
     public Task withPriority(int newPriority) {
-        return new Task(id, shape, job, newPriority, marks, duration, gracePeriod, budgets);
+        return new Task(id, shape, job, newPriority, marks, duration, gracePeriod, budgets, serial);
     }
 
     public Task marked(Mark mark) {
         Set<Mark> more = new HashSet<>(marks);
         more.add(mark);
-        return new Task(id, shape, job, priority, more, duration, gracePeriod, budgets);
+        return new Task(id, shape, job, priority, more, duration, gracePeriod, budgets, serial);
     }
 
     public Task lasting(Duration span) {
-        return new Task(id, shape, job, priority, marks, span, gracePeriod, budgets);
+        return new Task(id, shape, job, priority, marks, span, gracePeriod, budgets, serial);
     }
 
     public Task withGracePeriod(Duration span) {
-        return new Task(id, shape, job, priority, marks, duration, span, budgets);
+        return new Task(id, shape, job, priority, marks, duration, span, budgets, serial);
     }
 
     public Task underBudgets(List<String> names) {
-        return new Task(id, shape, job, priority, marks, duration, gracePeriod, names);
+        return new Task(id, shape, job, priority, marks, duration, gracePeriod, names, serial);
     }
 }

@@ -126,7 +126,8 @@ public final class Backlog {
             strandOfTask = Arrays.copyOf(strandOfTask, Math.max(16, 2 * task));
         }
         strandOfTask[task] = strand;
-        tasksByStrand.insertInOrder(strand.number, task, tasks::arrival);
+        tasksByStrand.insertInOrder(
+                strand.number, task, (one, other) -> Long.compare(tasks.arrival(one), tasks.arrival(other)));
         countOpen(strand, 1);
     }
 
@@ -218,9 +219,11 @@ public final class Backlog {
     private void joinLine(Strand strand) {
         strand.line.open += strand.open;
         strandsByLine.insertInOrder(
-                strand.line.number,
-                strand.number,
-                number -> jobs.get(requireNonNull(strand(number)).job()).arrival());
+                strand.line.number, strand.number, (one, other) -> jobOf(one).compareArrival(jobOf(other)));
+    }
+
+    private JobEntry jobOf(int strand) {
+        return jobs.get(requireNonNull(strand(strand)).job());
     }
 
     private void leaveLine(Strand strand) {

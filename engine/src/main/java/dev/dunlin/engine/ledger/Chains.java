@@ -1,8 +1,8 @@
 package dev.dunlin.engine.ledger;
 
 import it.unimi.dsi.fastutil.ints.IntArrayList;
+import it.unimi.dsi.fastutil.ints.IntComparator;
 import java.util.Arrays;
-import java.util.function.IntToLongFunction;
 
 /** Numbered, doubly linked lists of numbers, such as those of tasks. A number is in at most one list of an instance. */
 final class Chains {
@@ -12,6 +12,8 @@ final class Chains {
     private int[] last = {};
     private int[] next = {};
     private int[] previous = {};
+    private int latestList = END;
+    private int latest;
 
     Chains copy() {
         Chains copy = new Chains();
@@ -52,13 +54,22 @@ final class Chains {
         link(list, task, after);
     }
 
-    /** Searches from both ends, as what is new belongs at the back and what returns near the front. */
-    void insertInOrder(int list, int item, IntToLongFunction key) {
-        long own = key.applyAsLong(item);
+    /**
+     * Searches from both ends, as what is new belongs at the back and what returns near the front. Many that return at
+     * once belong beside each other, so the last one that was inserted stands in for one of the ends.
+     */
+    void insertInOrder(int list, int item, IntComparator order) {
         int front = first(list);
         int back = last(list);
-        while (back != END && key.applyAsLong(back) > own) {
-            if (key.applyAsLong(front) > own) {
+        if (list == latestList) {
+            if (order.compare(latest, item) > 0) {
+                back = latest;
+            } else {
+                front = latest;
+            }
+        }
+        while (back != END && order.compare(back, item) > 0) {
+            if (order.compare(front, item) > 0) {
                 back = previous(front);
                 break;
             }
@@ -66,6 +77,8 @@ final class Chains {
             back = previous(back);
         }
         insertAfter(list, back, item);
+        latestList = list;
+        latest = item;
     }
 
     IntArrayList list(int list) {
@@ -77,6 +90,7 @@ final class Chains {
     }
 
     void remove(int list, int task) {
+        latestList = task == latest ? END : latestList;
         link(list, previous[task], next[task]);
     }
 

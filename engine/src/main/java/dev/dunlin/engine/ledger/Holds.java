@@ -51,6 +51,11 @@ public final class Holds {
         return holds == null ? null : holds.first();
     }
 
+    Collection<Hold> allOfJob(int job) {
+        TreeSet<Hold> holds = byJob.get(job);
+        return holds == null ? List.of() : holds;
+    }
+
     /** The earliest start that is not before a time, or {@link Times#NEVER}. */
     public long nextStart(long time) {
         return Objects.requireNonNullElse(countByStart.ceilingKey(time), Times.NEVER);

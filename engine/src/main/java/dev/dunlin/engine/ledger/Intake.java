@@ -6,8 +6,10 @@ import dev.dunlin.engine.cluster.Job;
 import dev.dunlin.engine.cluster.Node;
 import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.cluster.Task;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.BiPredicate;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -18,11 +20,14 @@ public final class Intake {
 
     private final Ledger ledger;
     private final Function<Job, Route> router;
+    private final BiPredicate<JobEntry, JobEntry> servedInOrder;
     private final Nodes nodes;
     private final Tasks tasks;
     private final Holds holds;
 
-    public Intake(Ledger ledger, Function<Job, Route> router) {
+    /** @param servedInOrder whether the policy serves two jobs in order of arrival, other things being equal */
+    public Intake(Ledger ledger, Function<Job, Route> router, BiPredicate<JobEntry, JobEntry> servedInOrder) {
+        this.servedInOrder = servedInOrder;
         this.ledger = ledger;
         this.router = router;
         nodes = ledger.nodes();
@@ -74,6 +79,7 @@ public final class Intake {
                 tasks.setTimes(task, since, Times.UNSET);
             }
             ledger.backlog().add(task);
+            passLaterReservations(task);
             return;
         }
         task = tasks.numberOf(description.id());
@@ -81,8 +87,15 @@ public final class Intake {
         if (placement != null) {
             report(description, placement, Times.UNSET);
         } else if (!ledger.describe(task).equals(inKnownJob(description))) {
+            boolean moves = !ledger.jobOf(task)
+                    .description
+                    .id()
+                    .equals(description.job().id());
             redescribe(task, description);
             ledger.backlog().add(task);
+            if (moves) {
+                passLaterReservations(task);
+            }
         }
     }
 
@@ -130,6 +143,7 @@ public final class Intake {
             withdraw(task);
             job.shaken = job.staying > 0 && job.missing() > 0;
             ledger.backlog().add(task);
+            passLaterReservations(task);
         }
     }
 
@@ -186,6 +200,12 @@ public final class Intake {
         if (books != null) {
             books.jobMoved(job.number());
         }
+        if (moves) {
+            ledger.backlog().strandsOf(job.number()).stream()
+                    .map(ledger.backlog()::firstOpen)
+                    .toList()
+                    .forEach(task -> passLaterReservations(task, holds.all()));
+        }
     }
 
     /** Gives the jobs that were refused another chance. */
@@ -236,6 +256,10 @@ public final class Intake {
         JobEntry job = ledger.jobs().find(description.job().id());
         if (job == null) {
             job = ledger.jobs().add(description.job(), router.apply(description.job()));
+        }
+        Task.Serial serial = description.serial();
+        if (job.tasks == 0 && serial != null) {
+            job.arrival = Tasks.arrivalOf(serial.submission(), 0);
         }
         job.tasks++;
         // A newcomer replaces a member that has gone, or a gang could be restarted one task at a time.
@@ -291,6 +315,28 @@ public final class Intake {
             takeFromStrays(task);
         }
         ledger.volumes().unbind(ledger.demandOf(task));
+    }
+
+    /** A reservation goes before its equals, so one made while a task with an earlier serial was away is given up. */
+    private void passLaterReservations(int task) {
+        if (!holds.isEmpty()) {
+            // Other jobs' reservations have been weighed against the strand already, unless it is new.
+            boolean alone = requireNonNull(ledger.backlog().strandOf(task)).open() == 1;
+            passLaterReservations(task, alone ? holds.all() : holds.allOfJob(tasks.job(task)));
+        }
+    }
+
+    private void passLaterReservations(int task, Collection<Hold> candidates) {
+        if (tasks.description(task).serial() != null) {
+            candidates.stream()
+                    .filter(hold -> !hold.isForPreemptor())
+                    .map(Hold::firstTask)
+                    .filter(held -> ledger.backlog().compare(task, held) < 0
+                            && tasks.arrival(task) < tasks.arrival(held)
+                            && servedInOrder.test(ledger.jobOf(task), ledger.jobOf(held)))
+                    .toList()
+                    .forEach(this::dropHoldOf);
+        }
     }
 
     private void dropHoldOf(int task) {

@@ -5,7 +5,7 @@ import dev.dunlin.engine.cluster.Job;
 /** What the ledger knows of one job. */
 public final class JobEntry {
     private final int number;
-    private final long arrival;
+    long arrival;
     Job description;
     Route route;
     int tasks;
@@ -33,9 +33,16 @@ public final class JobEntry {
         return number;
     }
 
-    /** Lower for jobs that were known earlier. */
+    /** Lower for jobs of an earlier submission, or else that were known earlier. One submission's jobs tie. */
     public long arrival() {
         return arrival;
+    }
+
+    /** By arrival, and without ties. */
+    int compareArrival(JobEntry other) {
+        return arrival != other.arrival || this == other
+                ? Long.compare(arrival, other.arrival)
+                : description.id().compareTo(other.description.id());
     }
 
     public Job description() {

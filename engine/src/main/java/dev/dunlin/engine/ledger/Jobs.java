@@ -6,7 +6,6 @@ import dev.dunlin.engine.cluster.Job;
 import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -44,7 +43,7 @@ public final class Jobs {
         return latest;
     }
 
-    /** In order of arrival. */
+    /** In the order in which they became known. */
     public Collection<JobEntry> all() {
         return byId.values();
     }
@@ -59,7 +58,7 @@ public final class Jobs {
                 get(job).shaken = false;
             }
         });
-        partial.sort(Comparator.comparingLong(JobEntry::arrival));
+        partial.sort(JobEntry::compareArrival);
         return partial;
     }
 

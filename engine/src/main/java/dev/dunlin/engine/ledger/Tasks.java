@@ -95,7 +95,7 @@ public final class Tasks {
         return durations[task];
     }
 
-    /** Lower for tasks that were known earlier. */
+    /** Lower for tasks with an earlier serial, or else that were known earlier. */
     public long arrival(int task) {
         return arrivals[task];
     }
@@ -146,6 +146,11 @@ public final class Tasks {
         return tasks;
     }
 
+    /** Negative, and so before all the arrivals that are counted. */
+    static long arrivalOf(long submission, int index) {
+        return Long.MIN_VALUE + (submission << (Integer.SIZE - 1)) + index;
+    }
+
     /** Numbers a new task, or returns {@link #NONE} if the id is known. {@link #describe} must follow. */
     int add(String id) {
         int task = numbers.take();
@@ -164,6 +169,12 @@ public final class Tasks {
     }
 
     void describe(int task, int shape, int job, Task description) {
+        Task.Serial serial = description.serial();
+        if (serial != null) {
+            arrivals[task] = arrivalOf(serial.submission(), serial.index());
+        } else if (arrivals[task] < 0) {
+            arrivals[task] = arrived++;
+        }
         forget(task);
         descriptions[task] = description;
         shapes[task] = shape;

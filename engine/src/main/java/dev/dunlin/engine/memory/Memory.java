@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * What an engine knows that no host can tell it. A host stores it as it is and has no need to read it.
  *
  * @param time that of the latest round
- * @param jobs in order of arrival
+ * @param jobs in the order in which they became known
  * @param doubtedUntil a round before this time plans the reservations again
  * @param draining the queues that the policy has dropped and that still have jobs, by path
  * @param samples by node, oldest first

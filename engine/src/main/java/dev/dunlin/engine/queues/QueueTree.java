@@ -126,6 +126,26 @@ public final class QueueTree {
         return new Route(path, null);
     }
 
+    /** Whether two jobs are one user's in one queue, or else meet in a queue whose order is FIFO. */
+    public boolean servesInOrder(JobEntry one, JobEntry other) {
+        if (one.route().refusal() != null || other.route().refusal() != null) {
+            return false;
+        }
+        String path = one.route().queue();
+        String otherPath = other.route().queue();
+        if (path.equals(otherPath)
+                && one.description()
+                        .owner()
+                        .user()
+                        .equals(other.description().owner().user())) {
+            return true;
+        }
+        while (!path.equals(ROOT) && !(otherPath + ".").startsWith(path + ".")) {
+            path = parentOf(path);
+        }
+        return settings(path).order() == Queue.Order.FIFO;
+    }
+
     Queue settings(String path) {
         Queue own = listed.getOrDefault(path, draining.get(path));
         if (own != null) {

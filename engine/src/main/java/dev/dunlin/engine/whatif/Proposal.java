@@ -148,12 +148,13 @@ final class Proposal {
         Resources request = task.shape().request();
         return !resubmits
                 ? task
-                : task.withShape(withConstraints(
-                        task.shape(),
-                        rule -> List.of(
-                                rule instanceof Constraint.Satisfying satisfying
-                                                && satisfying.formula() instanceof NodeCondition condition
-                                        ? new Constraint.Satisfying(condition.forRequest(request.amounts()))
-                                        : rule)));
+                : task.withSerial(null)
+                        .withShape(withConstraints(
+                                task.shape(),
+                                rule -> List.of(
+                                        rule instanceof Constraint.Satisfying satisfying
+                                                        && satisfying.formula() instanceof NodeCondition condition
+                                                ? new Constraint.Satisfying(condition.forRequest(request.amounts()))
+                                                : rule)));
     }
 }

@@ -24,7 +24,7 @@ class LedgerTest {
     @Test
     void undoReturnsToAMarkAndCommitReportsWhereTasksEndedUp() {
         Ledger ledger = new Ledger();
-        Intake intake = new Intake(ledger, job -> new Route("default", null));
+        Intake intake = new Intake(ledger, job -> new Route("default", null), (one, other) -> true);
         Stream.of("a", "b")
                 .forEach(name ->
                         intake.putNode(Node.of(name, Resources.of(4000, 0)).withAttachLimit("disk", 2)));

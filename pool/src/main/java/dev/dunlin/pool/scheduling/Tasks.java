@@ -78,7 +78,11 @@ final class Tasks {
                 MARKS,
                 seconds(duration),
                 seconds(handling.graceSeconds()),
-                List.of());
+                List.of(),
+                // A job that is only being tried out has no number yet, and would come last.
+                job.id().submission() == 0
+                        ? null
+                        : new Task.Serial(job.id().submission(), job.id().index()));
     }
 
     /** The engine's jobs have one queue and one priority each, so a submission with several becomes several. */

@@ -7,6 +7,7 @@ import dev.dunlin.classad.ClassAd;
 import dev.dunlin.pool.OnPool;
 import dev.dunlin.pool.api.PoolAccess;
 import dev.dunlin.pool.api.PoolService;
+import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.machine.Machine;
 import dev.dunlin.pool.store.Database;
@@ -16,6 +17,7 @@ import dev.dunlin.runtime.policy.PolicyFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -82,6 +84,121 @@ class TurnsTest extends OnPool {
 
         eventually(() -> assertThat(job("2.0").reason()).contains("at once and has 1; this gang needs 3 more"));
         assertStartOrder("1.0", "2.0", "2.1", "2.2", "3.0");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "",
+                "order: fifo",
+                "order: fifo\nreserveAfter: 0",
+                "order: fifo\nreserveAfter: 0\nbackfill: conservative"
+            })
+    void aReleasedJobKeepsItsPlace(String policy) throws Exception {
+        start(1, policy);
+        occupyTheCore();
+        submit("queue");
+        submit("queue 3");
+        submit("queue");
+
+        for (String id : List.of("2", "3.1", "3.0")) {
+            act(Action.HOLD, id);
+        }
+        awaitReason("3.2");
+        for (String id : List.of("3.1", "3.0", "2")) {
+            act(Action.RELEASE, id);
+        }
+
+        assertStartOrder("1.0", "2.0", "3.0", "3.1", "3.2", "4.0");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void jobsThatWereSubmittedHeldStartInOrderWithOrWithoutARestart(boolean restarts) throws Exception {
+        start(1, "");
+        occupyTheCore();
+        submit("hold = true\nqueue 3");
+        submit("queue");
+        act(Action.RELEASE, "2");
+        if (restarts) {
+            stop();
+            start(1, "");
+        }
+
+        assertStartOrder("1.0", "2.0", "2.1", "2.2", "3.0");
+    }
+
+    @Test
+    void aJobThatCameAfterAnotherGoesBeforeLaterOnes() throws IOException {
+        start(1, "reserveAfter: 0");
+        occupyTheCore();
+        submit("queue", JobId.whole(1));
+        submit("queue");
+        awaitReason("3.0");
+
+        assertStartOrder("1.0", "2.0", "3.0");
+    }
+
+    @Test
+    void aRetriedJobGoesBeforeLaterOnes() throws IOException {
+        start(1, "reserveAfter: 0");
+        submit("max_retries = 1\nqueue");
+        awaitState("1.0", JobState.RUNNING);
+        submit("queue");
+        awaitReason("2.0");
+
+        backend.exit("1.0", 1);
+
+        eventually(() -> assertThat(backend.started).hasSize(2));
+        assertStartOrder("1.0", "2.0");
+    }
+
+    @Test
+    void aRunningJobThatIsHeldAndReleasedGoesBeforeLaterOnes() throws IOException {
+        start(1, "");
+        occupyTheCore();
+        submit("queue 2");
+        act(Action.HOLD, "1");
+        backend.obeyStop("1.0");
+        eventually(() -> assertThat(backend.running).containsKey("2.0"));
+        act(Action.RELEASE, "1");
+
+        assertStartOrder("2.0", "1.0", "2.1");
+    }
+
+    @Test
+    void anEvictedJobGoesBeforeLaterOnes() throws IOException {
+        start(1, "queues: [{name: owner, guarantee: {cpu: 1}}]");
+        occupyTheCore();
+        submit("queue");
+        submit("accounting_group = owner\nqueue");
+        backend.obeyStop("1.0");
+        eventually(() -> assertThat(backend.running).containsKey("3.0"));
+
+        assertStartOrder("3.0", "1.0", "2.0");
+    }
+
+    @Test
+    void aMovedJobTakesThePlaceOfItsIdInItsNewQueue() throws IOException {
+        start(1, "order: fifo\nrules: [{queue: usual}]");
+        occupyTheCore();
+        submit("queue 3");
+        submit("accounting_group = other\nqueue");
+
+        pool().act(Action.MOVE, List.of(JobId.parse("2.0"), JobId.parse("2.1")), "other");
+        pool().act(Action.MOVE, List.of(JobId.parse("2.1")), "usual");
+
+        assertStartOrder("1.0", "2.0", "2.1", "2.2", "3.0");
+    }
+
+    private void occupyTheCore() {
+        submit("queue");
+        eventually(() -> assertThat(backend.running).containsKey("1.0"));
+    }
+
+    /** A round has then seen the job, and may have reserved for it. */
+    private void awaitReason(String id) {
+        eventually(() -> assertThat(job(id).reason()).isNotEmpty());
     }
 
     /** From the job that started last. Each ends as soon as it has started. */
