@@ -5,6 +5,7 @@ import dev.dunlin.engine.Engine;
 import dev.dunlin.engine.Event;
 import dev.dunlin.engine.cluster.Node;
 import dev.dunlin.simulator.workloads.Failures;
+import dev.dunlin.simulator.workloads.Footprint;
 import dev.dunlin.simulator.workloads.TimedWorkload;
 import java.time.Instant;
 import java.util.List;
@@ -34,7 +35,7 @@ final class TimedRun {
         this.policy = policy.name();
         engine = new Engine(policy.policy());
         meter = new Meter(workload);
-        cluster = new VirtualCluster(agenda, meter, this::tell);
+        cluster = new VirtualCluster(agenda, meter, new Footprint(workload.nodeCount(), workload.size()), this::tell);
     }
 
     Engine engine() {

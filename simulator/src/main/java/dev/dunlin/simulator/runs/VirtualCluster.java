@@ -12,7 +12,7 @@ import dev.dunlin.engine.cluster.Shape;
 import dev.dunlin.engine.cluster.Stop;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.reasons.Reason;
-import dev.dunlin.runtime.input.InputException;
+import dev.dunlin.simulator.workloads.Footprint;
 import dev.dunlin.simulator.workloads.TimedJob;
 import java.time.Duration;
 import java.time.Instant;
@@ -33,8 +33,6 @@ import org.jspecify.annotations.Nullable;
  * on working nodes. If it loses one, its work is lost, and it starts over when it has them all again.
  */
 final class VirtualCluster {
-    private static final int MOST_TASKS_AT_ONCE = 10_000_000;
-
     private static final class Machine {
         final Set<Member> members = new LinkedHashSet<>();
         long freeMillicores;
@@ -83,6 +81,7 @@ final class VirtualCluster {
 
     private final Agenda agenda;
     private final Meter meter;
+    private final Footprint footprint;
     private final Consumer<Event> engine;
     private final Map<String, Machine> machines = new HashMap<>();
     private final Map<String, Member> members = new HashMap<>();
@@ -91,7 +90,8 @@ final class VirtualCluster {
     private int nodesDown;
     private Set<Reservation> reservations = Set.of();
 
-    VirtualCluster(Agenda agenda, Meter meter, Consumer<Event> engine) {
+    VirtualCluster(Agenda agenda, Meter meter, Footprint footprint, Consumer<Event> engine) {
+        this.footprint = footprint;
         this.agenda = agenda;
         this.meter = meter;
         this.engine = engine;
@@ -127,10 +127,7 @@ final class VirtualCluster {
     }
 
     void submit(TimedJob job) {
-        if (members.size() + job.tasks() > MOST_TASKS_AT_ONCE) {
-            throw new InputException("when job " + job.id() + " arrives, more than " + MOST_TASKS_AT_ONCE / 1_000_000
-                    + " million tasks are waiting or running, which is the limit; try a lower --load");
-        }
+        footprint.checkArrival(job, jobs.size() + 1L, (long) members.size() + job.tasks());
         Job plain = Job.of(job.id(), job.owner());
         Job described = job.tasks() > 1 ? plain.asGang(job.tasks()) : plain;
         Shape shape =

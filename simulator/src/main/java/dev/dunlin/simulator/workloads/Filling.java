@@ -15,7 +15,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.Set;
 
 /** Chooses the nodes and the pods that fill them, from a node list and a pod list. */
 final class Filling {
@@ -54,7 +53,7 @@ final class Filling {
                 tasks = prefix(listed, wanted);
                 notes.add("The pods are the first of the " + size + " listed.");
             } else {
-                tasks = toppedUp(listed, lists.pods().keySet(), wanted, new Random(options.seed));
+                tasks = toppedUp(listed, lists, wanted, new Random(options.seed));
                 notes.add("The " + size + " listed pods are topped up with copies and shuffled, with seed "
                         + options.seed + ".");
             }
@@ -76,7 +75,7 @@ final class Filling {
         return listed.subList(0, count);
     }
 
-    private static List<Task> toppedUp(List<Task> listed, Set<String> names, long wanted, Random random) {
+    private static List<Task> toppedUp(List<Task> listed, OpenbLists lists, long wanted, Random random) {
         long asked = gpuThousandths(listed);
         if (asked == 0) {
             throw new InputException("--load is a share of the GPUs, and no pod asks for one");
@@ -92,10 +91,11 @@ final class Filling {
                 break;
             }
             String name = drawn.id() + "-copy-" + copy;
-            while (names.contains(name)) {
+            while (lists.pods().containsKey(name)) {
                 name += "+";
             }
             tasks.add(task(name, drawn.shape()));
+            lists.checkRoomFor(tasks.size());
         }
         Collections.shuffle(tasks, random);
         return tasks;

@@ -13,6 +13,7 @@ final class Limits {
     static final int GZIP_RATIO = 200;
 
     static final int CORES = 1_000_000;
+    static final int TASKS_AT_ONCE = 10_000_000;
     static final int SYNTHETIC_JOBS = 1_000_000;
     static final int FAILURES = 5_000_000;
     static final Duration TIME = Duration.ofDays(36_500);

@@ -46,6 +46,7 @@ final class OpenbLists {
             rows.expect("a pod list", POD_COLUMNS, List.of("gpu_spec"));
             while (rows.next()) {
                 pods.put(newName(rows, "name", pods.keySet()), shapes.computeIfAbsent(shape(rows), same -> same));
+                checkRoomFor(pods.size());
             }
         } else {
             rows.expect("a node list", NODE_COLUMNS, List.of());
@@ -54,8 +55,14 @@ final class OpenbLists {
                 Node node = Node.of(name, cpuAndMemory(rows).with(GPU, rows.whole("gpu", Limits.GPUS_PER_NODE)));
                 String model = model(rows.text("model"));
                 nodes.put(name, model.isEmpty() ? node : node.withLabel(MODEL, model));
+                checkRoomFor(pods.size());
             }
         }
+    }
+
+    /** For so many pods of the listed shapes, on the listed nodes. */
+    void checkRoomFor(long podCount) {
+        Footprint.checkLists(nodes.size(), podCount, shapes.size());
     }
 
     List<Node> nodes() {

@@ -49,6 +49,7 @@ final class Pacing {
                         + Limits.format(Limits.FAILURES) + " failures; it is the time between those of one node");
             }
         }
+        Footprint.check(workload);
         return workload;
     }
 

@@ -62,7 +62,8 @@ final class SwfLog {
         this.source = source;
     }
 
-    static SwfLog read(BufferedReader text, String source) throws IOException {
+    /** @param earlierJobs those of other logs, which are in memory too */
+    static SwfLog read(BufferedReader text, String source, long earlierJobs) throws IOException {
         SwfLog log = new SwfLog(source);
         for (String next = text.readLine(); next != null; next = text.readLine()) {
             log.line++;
@@ -72,6 +73,7 @@ final class SwfLog {
             } else if (!content.isEmpty()) {
                 log.split(content);
                 log.readJob();
+                Footprint.checkJobs(earlierJobs + log.jobs.size());
             }
         }
         if (log.jobs.isEmpty() && log.leftOut.isEmpty()) {

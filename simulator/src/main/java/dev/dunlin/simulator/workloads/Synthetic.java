@@ -42,6 +42,7 @@ final class Synthetic {
     }
 
     static TimedWorkload workload(TraceOptions options) {
+        Footprint.checkJobs(options.jobs);
         Synthetic made = new Synthetic(options);
         while (made.jobs.size() < options.jobs) {
             made.submit();

@@ -38,7 +38,9 @@ public final class Traces {
                 if (rows.isPresent()) {
                     lists.read(rows.get());
                 } else {
-                    logs.add(SwfLog.read(text, trace));
+                    long earlierJobs =
+                            logs.stream().mapToLong(log -> log.jobs().size()).sum();
+                    logs.add(SwfLog.read(text, trace, earlierJobs));
                 }
             } catch (EOFException cut) {
                 throw new InputException(trace + ": the gzip file is cut short");

@@ -9,6 +9,7 @@ import dev.dunlin.engine.cluster.Node;
 import dev.dunlin.engine.cluster.Owner;
 import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.cluster.Stop;
+import dev.dunlin.simulator.workloads.Footprint;
 import dev.dunlin.simulator.workloads.Origin;
 import dev.dunlin.simulator.workloads.TimedJob;
 import dev.dunlin.simulator.workloads.TimedWorkload;
@@ -30,7 +31,7 @@ class VirtualClusterTest {
     private final Agenda agenda = new Agenda();
     private final Meter meter = new Meter(workload);
     private final List<Event> told = new ArrayList<>();
-    private final VirtualCluster cluster = new VirtualCluster(agenda, meter, told::add);
+    private final VirtualCluster cluster = new VirtualCluster(agenda, meter, new Footprint(0, 0), told::add);
 
     @BeforeEach
     void startTheGangAndFailANode() {

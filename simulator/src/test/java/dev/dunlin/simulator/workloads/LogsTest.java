@@ -183,6 +183,19 @@ class LogsTest extends TestTraces {
                 .hasMessageContaining("the gzip file is cut short");
     }
 
+    @ParameterizedTest
+    @CsvSource({"11, 0", "11, 1", "30, 50"})
+    void aBacklogThatNoPolicyCouldKeepWithinTheLimitIsRefusedBeforeAnyRun(int jobs, int gap) {
+        StringBuilder text = new StringBuilder("; MaxProcs: 1000000\n");
+        for (int number = 1; number <= jobs; number++) {
+            text.append(job(number, number * gap, 100, 1_000_000));
+        }
+
+        assertThatThrownBy(() -> log(text.toString()))
+                .isInstanceOf(InputException.class)
+                .hasMessageContaining("more than 10 million tasks are waiting or running, which is the limit");
+    }
+
     @Test
     void failuresTooManyToSimulateAreRefused() {
         options.mtbf(Duration.ofSeconds(1)).repair(Duration.ofSeconds(1));
