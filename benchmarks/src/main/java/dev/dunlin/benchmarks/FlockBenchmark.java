@@ -49,7 +49,7 @@ final class FlockBenchmark implements Callable<Integer> {
                     "printf '#!/bin/sh\\ndate +%%s%%3N\\n' > clock; printf '#!/bin/sh\\necho $1\\n' > echo; chmod +x clock echo");
             Files.writeString(
                     scratch.resolve("one.sub"),
-                    "executable = clock\noutput = started\nrequirements = Name == \"third\"\nqueue\n");
+                    "executable = clock\nflock = true\noutput = started\nrequirements = Name == \"third\"\nqueue\n");
             print("the first job ever: %.0f ms", delay());
             delays("all are up", ":", ":");
             long second = requireNonNull(servers.get("second")).pid();
@@ -93,7 +93,7 @@ final class FlockBenchmark implements Callable<Integer> {
     private void shortJobs() throws IOException, InterruptedException {
         Files.writeString(
                 scratch.resolve("many.sub"),
-                "executable = echo\narguments = $(Process)\noutput = out.$(Process)\nrequirements = Name != \"home\"\nqueue "
+                "executable = echo\nflock = true\narguments = $(Process)\noutput = out.$(Process)\nrequirements = Name != \"home\"\nqueue "
                         + JOBS);
         long start = System.nanoTime();
         shell("home", "\"$dunlin\" run many.sub");

@@ -1,11 +1,14 @@
 package dev.dunlin.cli;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.dunlin.pool.jobs.JobAd;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.Submission;
+import dev.dunlin.pool.jobs.Variables;
 import dev.dunlin.pool.processes.Umask;
+import dev.dunlin.pool.submit.BatchScripts;
 import dev.dunlin.pool.submit.SubmitFile;
 import dev.dunlin.pool.submit.Submitter;
 import dev.dunlin.runtime.backend.Order;
@@ -16,6 +19,8 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -27,14 +32,17 @@ import picocli.CommandLine.Spec;
 
 /** The options that make jobs of a command after {@code --}. */
 final class CommandOptions {
+    private static final Pattern INDEX = Pattern.compile("\\{\\{}}|\\{}");
+
     @Spec
     private @Nullable CommandSpec own;
 
     @Option(
             names = "--count",
             paramLabel = "N",
-            description = "How many copies of the command (default 1). {} in it becomes each one's index, from 0.")
-    private int count = 1;
+            description =
+                    "How many copies of the command. With it, {} becomes each one's index, from 0, and {{}} becomes {}.")
+    private @Nullable Integer count;
 
     @Option(names = "--cpus", paramLabel = "N", description = "Cores for each, such as 2 or 0.5 (default 1).")
     private String cpus = "1";
@@ -74,8 +82,14 @@ final class CommandOptions {
 
     @Option(
             names = "--flock",
-            description = "Let it run in another pool, in an empty directory and with your environment.")
+            description = "Let it run in another pool, in an empty directory and with only the variables of --env.")
     private boolean flock;
+
+    @Option(
+            names = "--env",
+            paramLabel = "NAME[=VALUE]",
+            description = "A variable that it gets in any pool, with this value or yours. May be repeated.")
+    private List<String> variables = new ArrayList<>();
 
     private final int umask = Umask.own();
 
@@ -93,19 +107,21 @@ final class CommandOptions {
         if (command.stream().anyMatch(CommandOptions::isGarbled)) {
             throw new InputException("an argument is not UTF-8, so the job would not get it as it is");
         }
-        OptionValues.within("--count", count, 1, Submission.MOST_JOBS);
+        int copies = OptionValues.within("--count", requireNonNullElse(count, 1), 1, Submission.MOST_JOBS);
+        refuseBatchScript(command, submitter);
         boolean isAuto = "auto".equalsIgnoreCase(memory);
         JobSpec common = new JobSpec(
                 programOf(command, 0, submitter),
-                submitter.environment(),
-                Map.of(),
+                Variables.inheritable(submitter.environment()),
+                named(submitter),
                 JobSpec.Streams.none(Order.Unnamed.KEPT),
                 new JobSpec.Request(
                         OptionValues.millicores(cpus),
                         memory == null || isAuto ? null : JobAd.mebibytes(OptionValues.memoryBytes(memory)),
                         null,
                         OptionValues.within("--gpus", gpus, 0, 1_000_000),
-                        isAuto),
+                        isAuto,
+                        null),
                 new JobSpec.Matching(
                         Map.of(),
                         requirements == null
@@ -128,31 +144,59 @@ final class CommandOptions {
                         0),
                 flock
                         ? new JobSpec.Transfer(
-                                "YES",
+                                JobSpec.Transfer.NONE.mode(),
                                 null,
                                 null,
                                 null,
                                 command.get(0).contains("/") && !command.get(0).startsWith("/"),
                                 null,
+                                false,
+                                true,
                                 false)
                         : JobSpec.Transfer.NONE);
-        boolean indexed = command.stream().anyMatch(word -> word.contains("{}"));
-        List<JobSpec> jobs = IntStream.range(0, count)
+        boolean indexed = count != null && command.stream().anyMatch(word -> word.contains("{}"));
+        List<JobSpec> jobs = IntStream.range(0, copies)
                 .mapToObj(index -> !indexed
                         ? common
                         : common.with(new JobSpec.Changes(
                                 programOf(command, index, submitter), null, null, null, null, null, null, null)))
                 .toList();
-        return new SubmitFile.Result(jobs, gang ? count : 0, false, warningsOf(common), List.of());
+        return new SubmitFile.Result(jobs, gang ? copies : 0, false, warningsOf(common), List.of(), List.of());
+    }
+
+    private Map<String, String> named(Submitter submitter) {
+        Map<String, String> named = new TreeMap<>();
+        for (String variable : variables) {
+            String[] sides = variable.split("=", 2);
+            String value =
+                    sides.length == 2 ? sides[1] : submitter.environment().get(variable);
+            if (value == null) {
+                throw new InputException(
+                        "--env: you have no variable " + Field.quote(variable) + "; set it, or write NAME=VALUE");
+            }
+            named.put(sides[0], value);
+        }
+        return named;
+    }
+
+    /** The script is the program, or the first word after a shell's options. */
+    private static void refuseBatchScript(List<String> command, Submitter submitter) {
+        boolean byShell = command.get(0).matches("(.*/)?(ba|da|z|k|t?c)?sh");
+        command.stream()
+                .skip(byShell ? 1 : 0)
+                .filter(word -> !word.startsWith("-"))
+                .limit(1)
+                .filter(word -> word.length() < 4_096)
+                .flatMap(word ->
+                        BatchScripts.complaintAbout(word, submitter.directory().resolve(word)).stream())
+                .forEach(complaint -> {
+                    throw new InputException(complaint);
+                });
     }
 
     private static List<String> warningsOf(JobSpec job) {
         List<String> warnings = new ArrayList<>();
-        job.inherited().forEach((variable, value) -> {
-            if (isGarbled(value)) {
-                warnings.add("the variable " + variable + " is not UTF-8, and reaches the job altered");
-            }
-        });
+
         String program = job.program().executable();
         String path = program.contains("/") ? "" : job.inherited().getOrDefault("PATH", "/usr/bin:/bin");
         if (Stream.of(path.split(":", -1))
@@ -166,13 +210,16 @@ final class CommandOptions {
     }
 
     /** Java has put this character in place of each byte that it could not read. */
-    private static boolean isGarbled(String text) {
+    static boolean isGarbled(String text) {
         return text.indexOf('\uFFFD') >= 0;
     }
 
     private JobSpec.Program programOf(List<String> command, int index, Submitter submitter) {
         List<String> filled = command.stream()
-                .map(word -> word.replace("{}", Integer.toString(index)))
+                .map(word -> count == null
+                        ? word
+                        : INDEX.matcher(word)
+                                .replaceAll(braces -> braces.group().equals("{}") ? Integer.toString(index) : "{}"))
                 .toList();
         return new JobSpec.Program(
                 filled.get(0),

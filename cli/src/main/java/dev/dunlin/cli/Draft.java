@@ -7,9 +7,13 @@ import dev.dunlin.pool.jobs.Submission;
 import dev.dunlin.pool.scheduling.Pool;
 import dev.dunlin.pool.submit.SubmitFile;
 import dev.dunlin.runtime.input.InputException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.function.LongFunction;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /** Jobs that have been read and found good, and lack only their submission's number. */
 final class Draft {
@@ -26,6 +30,12 @@ final class Draft {
             refuseFaults(first);
         }
         first.warnings().forEach(terminal::warn);
+        first.jobs().stream()
+                .limit(1)
+                .flatMap(job -> Stream.concat(job.inherited().entrySet().stream(), job.env().entrySet().stream()))
+                .filter(variable -> CommandOptions.isGarbled(variable.getValue()))
+                .forEach(variable -> terminal.warn(
+                        "the variable " + variable.getKey() + " is not UTF-8, and reaches the job altered"));
         if (lenient) {
             first.faults().forEach(terminal::warn);
         }
@@ -45,6 +55,13 @@ final class Draft {
         SubmitFile.Result result = number > 1 ? source.apply(number) : first;
         if (!lenient || result.jobs().isEmpty()) {
             refuseFaults(result);
+        }
+        for (Path directory : result.directories()) {
+            try {
+                Files.createDirectories(directory);
+            } catch (IOException failure) {
+                throw InputException.unreadable(directory.toString(), failure);
+            }
         }
         return pool.submit(Submission.of(
                 number, result.jobs().stream().map(adjustment).toList(), after, result.gangSize(), attended));

@@ -34,12 +34,16 @@ final class Follower {
     private final List<PrintStream> streams;
 
     private final Map<JobId, JobView> ended = new TreeMap<>();
+    /** Those that the pool has held after an attempt, which nothing but a person will take further. */
+    private final Map<JobId, JobView> stuck = new TreeMap<>();
+
     private final Set<JobId> running = new TreeSet<>();
     private final Map<JobId, long[]> offsets = new HashMap<>();
     private long version;
     private int failed;
     private boolean removed;
     private boolean saidHeld;
+    private boolean hasUnwrittenOutput;
 
     Follower(Pool.Receipt receipt, ProgressBar bar, PrintStream out, PrintStream err) {
         this.receipt = receipt;
@@ -51,17 +55,23 @@ final class Follower {
     /** Returns the jobs in order. Once it is told to stop, it removes those that are left. */
     List<JobView> follow(Patience patience, BooleanSupplier stopping) throws InterruptedException {
         for (long pause = FIRST_POLL_MILLIS;
-                ended.size() < receipt.jobs();
+                ended.size() + stuck.size() < receipt.jobs();
                 pause = Math.min(POLL_MILLIS, pause + FIRST_POLL_MILLIS)) {
             boolean behind = patience.ask(pool -> catchUp(pool, stopping));
             bar.show(
                     ended.size(),
                     receipt.jobs(),
                     running.size() + " running" + (failed > 0 ? "  " + failed + " failed" : ""));
-            int left = receipt.jobs() - ended.size();
+            int left = receipt.jobs() - ended.size() - stuck.size();
             Thread.sleep(behind || left == 0 ? 0 : left > MANY_JOBS ? SLOW_POLL_MILLIS : pause);
         }
+        ended.putAll(stuck);
         return List.copyOf(ended.values());
+    }
+
+    /** Whether some output could not be passed on. The pool keeps that. */
+    boolean hasUnwrittenOutput() {
+        return hasUnwrittenOutput;
     }
 
     /** It may be broken off and repeated. Returns whether there is more to read at once. */
@@ -86,26 +96,41 @@ final class Follower {
     private void take(PoolAccess pool, PoolAccess.Change change) {
         JobView job = change.job();
         running.remove(job.id());
+        stuck.remove(job.id());
         if (job.state() == JobState.RUNNING) {
             running.add(job.id());
+        } else if (job.isHeldByThePool()) {
+            relayTheRest(pool, change);
+            stuck.put(job.id(), job);
         } else if (job.state() == JobState.HELD && !saidHeld) {
             saidHeld = true;
             bar.note("job " + job.id() + " is held: " + job.reason());
         } else if (job.state().isFinal() && !ended.containsKey(job.id())) {
-            long[] sizes = {change.stdoutBytes(), change.stderrBytes()};
-            for (int stream = 0; stream < sizes.length; stream++) {
-                for (boolean more = sizes[stream] > 0;
-                        more && !streams.get(stream).checkError(); ) {
-                    more = relay(pool, job.id(), stream, true);
-                }
-            }
-            if (sizes[0] + sizes[1] > MOST_KEPT_BYTES) {
+            if (relayTheRest(pool, change) && change.stdoutBytes() + change.stderrBytes() > MOST_KEPT_BYTES) {
                 pool.discardOutput(job.id());
             }
             offsets.remove(job.id());
             ended.put(job.id(), job);
             failed += job.state() == JobState.FAILED ? 1 : 0;
         }
+    }
+
+    /** Returns whether all of the job's output has been written. */
+    private boolean relayTheRest(PoolAccess pool, PoolAccess.Change change) {
+        long[] sizes = {change.stdoutBytes(), change.stderrBytes()};
+        boolean written = true;
+        for (int stream = 0; stream < sizes.length; stream++) {
+            for (boolean more = sizes[stream] > 0; more && !streams.get(stream).checkError(); ) {
+                more = relay(pool, change.job().id(), stream, true);
+            }
+            written &= sizes[stream] == 0 || !streams.get(stream).checkError();
+        }
+        if (!written && !hasUnwrittenOutput) {
+            hasUnwrittenOutput = true;
+            bar.note("cannot pass the output on; the pool keeps it, and 'dunlin logs " + receipt.submission()
+                    + "' prints it");
+        }
+        return written;
     }
 
     /** Returns whether there is more. */

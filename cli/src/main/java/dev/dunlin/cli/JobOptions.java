@@ -62,8 +62,8 @@ final class JobOptions {
                 : requireNonNull(here.resolve(words.get(0)).getParent());
     }
 
-    /** With what the command line says of every job. */
-    JobSpec adjusted(JobSpec job, boolean hold, Order.@Nullable Unnamed unnamed) {
+    /** With what the command line says of every job, and how {@code run} has it use the command's own streams. */
+    JobSpec adjusted(JobSpec job, boolean hold, Order.@Nullable Unnamed unnamed, @Nullable String input) {
         JobSpec.Handling handling = job.handling();
         JobSpec.Streams streams = job.streams();
         return job.with(new JobSpec.Changes(
@@ -73,7 +73,11 @@ final class JobOptions {
                 unnamed == null
                         ? null
                         : new JobSpec.Streams(
-                                streams.stdin(), streams.stdout(), streams.stderr(), streams.log(), unnamed),
+                                input != null ? input : streams.stdin(),
+                                streams.stdout(),
+                                streams.stderr(),
+                                streams.log(),
+                                unnamed),
                 null,
                 null,
                 queue == null && !hold

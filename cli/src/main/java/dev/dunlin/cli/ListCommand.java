@@ -65,7 +65,7 @@ abstract class ListCommand implements Callable<Integer> {
             footerHeading = "%nExamples:%n",
             footer = {
                 "  dunlin history",
-                "  dunlin history --constraint 'ExitCode != 0' --limit 10",
+                "  dunlin history --constraint 'JobState == \"failed\"' --limit 10",
                 "  dunlin history 12 -o json"
             })
     static final class History extends ListCommand {

@@ -7,6 +7,7 @@ import dev.dunlin.pool.api.JobView;
 import dev.dunlin.pool.api.PoolAccess;
 import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.jobs.PoolException;
+import dev.dunlin.pool.processes.KeptOutput;
 import dev.dunlin.runtime.input.InputException;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
+import java.util.stream.IntStream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -104,13 +106,16 @@ final class LogsCommand implements Callable<Integer> {
                 terminal.note("job " + job.id() + " has not run");
             }
             if (!follow || job.state().isFinal() || out.checkError()) {
+                if (job.reason() != null && job.reason().contains(KeptOutput.DISK_WAS_FULL)) {
+                    terminal.warn("job " + job.id() + ": " + KeptOutput.DISK_WAS_FULL);
+                }
                 return;
             }
             Thread.sleep(POLL_MILLIS);
         }
     }
 
-    private static void copy(Patience patience, JobView job, boolean error, long[] offsets, PrintStream sink)
+    private void copy(Patience patience, JobView job, boolean error, long[] offsets, PrintStream sink)
             throws InterruptedException {
         int stream = error ? 1 : 0;
         // A job's own files are written only when it comes back from another pool.
@@ -120,11 +125,26 @@ final class LogsCommand implements Callable<Integer> {
             PoolAccess.Output piece = file == null
                     ? patience.ask(pool -> pool.output(job.id(), error, offsets[stream]))
                     : read(Path.of(file), offsets[stream]);
-            sink.write(piece.bytes().array(), 0, piece.bytes().limit());
+            int start = 0;
+            if (piece.offset() > offsets[stream]) {
+                start = startOfAWholeLine(piece.bytes());
+                terminal.warn("the first " + (piece.offset() + start) + " bytes of job " + job.id() + "'s standard "
+                        + (error ? "error" : "output") + " are not kept; a file that the submit file names as its "
+                        + (error ? "error" : "output") + " gets all");
+            }
+            sink.write(piece.bytes().array(), start, piece.bytes().limit() - start);
             offsets[stream] = piece.offset() + piece.bytes().limit();
             more = piece.bytes().limit() == PoolAccess.Output.LARGEST_BYTES;
         }
         sink.flush();
+    }
+
+    private static int startOfAWholeLine(ByteBuffer bytes) {
+        return IntStream.range(0, bytes.limit())
+                        .filter(at -> bytes.get(at) == '\n')
+                        .findFirst()
+                        .orElse(-1)
+                + 1;
     }
 
     /** A job's own file is read with the caller's rights, not the server's. A retry starts it afresh. */

@@ -30,14 +30,18 @@ final class Mishaps {
         }
     }
 
-    /** A job that has succeeded in another pool has a reason only if something happened to its files. */
-    static void noteFileTroubles(Iterator<JobView> jobs, Terminal terminal) {
-        for (int shown = 0; shown < MOST_SHOWN && jobs.hasNext(); ) {
+    /** A job that has succeeded has a reason only if its owner should know something, such as what became of its files. */
+    static void noteSuccesses(Iterator<JobView> jobs, Terminal terminal) {
+        int noted = 0;
+        while (jobs.hasNext()) {
             JobView job = jobs.next();
-            if (job.state() == JobState.SUCCEEDED && job.pool() != null && job.reason() != null) {
-                terminal.warn("job " + job.id() + " in the pool " + job.pool() + ": " + job.reason());
-                shown++;
+            if (job.state() == JobState.SUCCEEDED && job.reason() != null && noted++ < MOST_SHOWN) {
+                terminal.warn("job " + job.id() + (job.pool() == null ? "" : " in the pool " + job.pool()) + ": "
+                        + job.reason());
             }
+        }
+        if (noted > MOST_SHOWN) {
+            terminal.warn("... and more; 'dunlin history' gives each job's reason");
         }
     }
 }

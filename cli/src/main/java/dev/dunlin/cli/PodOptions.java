@@ -55,9 +55,13 @@ final class PodOptions {
     @Option(names = "--scheduler-name", paramLabel = "NAME", description = "Which scheduler is to place the pods.")
     private String scheduler = "";
 
+    boolean namesACluster() {
+        return kubeconfig != null || namespace != null;
+    }
+
     /** Null if jobs are to be processes. */
     PoolServer.@Nullable Containers containers(Terminal terminal) {
-        if (kubeconfig == null && namespace == null) {
+        if (!namesACluster()) {
             if (claim != null || mountedAt != null || !scheduler.isEmpty()) {
                 throw new InputException(
                         "--volume-claim, --volume-path and --scheduler-name need --kubeconfig or --namespace");
@@ -111,6 +115,7 @@ final class PodOptions {
                 requireNonNullElse(given.millicores(), all.get(Resources.CPU)),
                 requireNonNullElse(given.memoryBytes(), all.get(Resources.MEMORY)),
                 requireNonNullElse(given.gpus(), (int) Math.min(1_024, all.get(Matchmaker.GPU))),
+                null,
                 attributes,
                 hasVolume ? Machine.Kind.CONTAINERS : Machine.Kind.CONTAINERS_WITHOUT_FILES);
     }

@@ -41,7 +41,8 @@ final class PoolRehearsal {
                         null,
                         0,
                         null,
-                        PoolServer.USUAL_HISTORY),
+                        PoolServer.USUAL_HISTORY,
+                        false),
                 environment,
                 terminal::log);
         server.run(url -> {

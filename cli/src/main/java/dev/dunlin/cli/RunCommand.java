@@ -3,12 +3,15 @@ package dev.dunlin.cli;
 import dev.dunlin.pool.EmbeddedPool;
 import dev.dunlin.pool.Servers;
 import dev.dunlin.pool.api.PoolAccess;
+import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.scheduling.Pool;
 import dev.dunlin.runtime.backend.Order;
 import dev.dunlin.runtime.input.InputException;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -16,7 +19,8 @@ import picocli.CommandLine.Mixin;
 @Command(
         name = "run",
         customSynopsis = {"dunlin run [OPTIONS] FILE [NAME=VALUE...]", "       dunlin run [OPTIONS] -- COMMAND..."},
-        description = "Runs jobs and waits for them: in the pool's server if one is up, and otherwise by itself.",
+        description =
+                "Runs jobs and waits for them: by itself while it has the machine to itself, and otherwise in the pool's server.",
         footerHeading = "%nExamples:%n",
         footer = {
             "  dunlin run --count 8 -- echo task {}",
@@ -53,24 +57,45 @@ final class RunCommand implements Callable<Integer> {
         }
         Signals.interruptibly(
                 () -> {
-                    if (served) {
-                        run(draft, servers::require, true, bar);
-                    } else {
-                        try (EmbeddedPool pool =
-                                new EmbeddedPool(servers.home(), terminal.environment(), terminal::note)) {
-                            run(draft, pool::access, terminal.showsProgress() || output.isJson(), bar);
-                        }
+                    EmbeddedPool own = served ? null : embed(servers).orElse(null);
+                    try (own;
+                            StandardInput input = new StandardInput(terminal)) {
+                        run(draft, servers, own, input, bar);
                     }
                 },
                 () -> stopping = true);
         return allSucceeded ? Dunlin.DONE : Dunlin.FAILED;
     }
 
-    /** @param relayed whether the jobs' output goes by way of the pool, and not straight to this process's streams */
-    private void run(Draft draft, Supplier<PoolAccess> pool, boolean relayed, ProgressBar bar)
+    /** Empty if the machine has to be shared, or the home's jobs are pods. */
+    private Optional<EmbeddedPool> embed(Servers servers) {
+        return ServeCommand.rememberedForProcesses(servers, terminal)
+                .flatMap(settings ->
+                        EmbeddedPool.open(servers.home(), settings, terminal.environment(), terminal::note));
+    }
+
+    /** @param own null to use a server */
+    private void run(Draft draft, Servers servers, @Nullable EmbeddedPool own, StandardInput input, ProgressBar bar)
             throws InterruptedException {
-        Order.Unnamed unnamed = relayed ? Order.Unnamed.KEPT : Order.Unnamed.INHERITED;
-        Pool.Receipt receipt = draft.submit(pool.get(), job -> options.adjusted(job, false, unnamed), List.of(), true);
+        if (own == null) {
+            ServeCommand.startIfNeeded(servers, terminal);
+        }
+        Supplier<PoolAccess> pool =
+                own == null ? servers::require : () -> own.access().orElseGet(servers::awaitSuccessor);
+        // Unless it goes straight to this process's streams, the jobs' output is kept in the pool and passed on from
+        // there.
+        Order.Unnamed unnamed = own == null || terminal.showsProgress() || output.isJson()
+                ? Order.Unnamed.KEPT
+                : Order.Unnamed.INHERITED;
+        String inputPath = command.isEmpty() || draft.jobs().size() > 1
+                ? null
+                : input.offer(runsOnce(draft.jobs().get(0)), !servers.isNamed());
+        input.warnIfUnread(terminal);
+        Pool.Receipt receipt =
+                draft.submit(pool.get(), job -> options.adjusted(job, false, unnamed, inputPath), List.of(), true);
+        if (own != null) {
+            own.yieldToServers();
+        }
         // With -o json, standard output is kept for the report.
         Follower follower =
                 new Follower(receipt, bar, output.isJson() ? terminal.err() : terminal.out(), terminal.err());
@@ -78,11 +103,18 @@ final class RunCommand implements Callable<Integer> {
         try (bar) {
             summary = new RunSummary(follower.follow(new Patience(pool, bar::note), () -> stopping), bar.elapsed());
         }
+        input.warnIfUnread(terminal);
         summary.printText(terminal);
         if (output.isJson()) {
             summary.printJson(terminal.out());
         }
         terminal.out().flush();
-        allSucceeded = summary.allSucceeded();
+        allSucceeded = summary.allSucceeded() && !follower.hasUnwrittenOutput();
+    }
+
+    private static boolean runsOnce(JobSpec job) {
+        return job.handling().retries() == null
+                && !job.request().memoryVaries()
+                && !job.transfer().asksToFlock();
     }
 }

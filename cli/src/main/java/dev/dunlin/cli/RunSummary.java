@@ -18,7 +18,11 @@ record RunSummary(List<JobView> jobs, Duration took) {
     /** On standard error, which leaves standard output to the jobs. */
     void printText(Terminal terminal) {
         long failed = count(JobState.FAILED);
-        Mishaps.noteFileTroubles(jobs.iterator(), terminal);
+        Mishaps.noteSuccesses(jobs.iterator(), terminal);
+        jobs.stream()
+                .filter(JobView::isHeldByThePool)
+                .limit(Mishaps.MOST_SHOWN)
+                .forEach(job -> terminal.note("job " + job.id() + " is held: " + job.reason()));
         Mishaps.noteFailures(
                 jobs.stream().filter(job -> job.state() == JobState.FAILED).iterator(),
                 failed,
@@ -28,13 +32,15 @@ record RunSummary(List<JobView> jobs, Duration took) {
                 ? ""
                 : ", " + (count(JobState.REMOVED) - notRun()) + " stopped, " + notRun() + " not run";
         terminal.note(Words.count(jobs.size(), "job") + " in " + Words.duration(took) + ": " + count(JobState.SUCCEEDED)
-                + " succeeded, " + failed + " failed" + interrupted);
+                + " succeeded, " + failed + " failed"
+                + (count(JobState.HELD) == 0 ? "" : ", " + count(JobState.HELD) + " held") + interrupted);
     }
 
     void printJson(PrintStream out) {
         Json.print(out, json -> {
             json.writeNumberField("succeeded", count(JobState.SUCCEEDED));
             json.writeNumberField("failed", count(JobState.FAILED));
+            json.writeNumberField("held", count(JobState.HELD));
             json.writeNumberField("stopped", count(JobState.REMOVED) - notRun());
             json.writeNumberField("not_run", notRun());
             json.writeNumberField("seconds", BigDecimal.valueOf(took.toMillis(), 3));

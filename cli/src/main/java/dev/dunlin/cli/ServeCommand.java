@@ -5,15 +5,21 @@ import static java.util.Objects.requireNonNull;
 import dev.dunlin.classad.Expression;
 import dev.dunlin.pool.PoolServer;
 import dev.dunlin.pool.Servers;
+import dev.dunlin.pool.jobs.Variables;
 import dev.dunlin.pool.machine.Machine;
 import dev.dunlin.pool.processes.JavaProcess;
 import dev.dunlin.runtime.input.Field;
 import dev.dunlin.runtime.input.InputException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -66,6 +72,12 @@ final class ServeCommand implements Callable<Integer> {
     private @Nullable Integer gpus;
 
     @Option(
+            names = "--gpu-devices",
+            paramLabel = "LIST",
+            description = "Which GPUs, by index or UUID (default your CUDA_VISIBLE_DEVICES, or all).")
+    private @Nullable String gpuDevices;
+
+    @Option(
             names = "--attr",
             paramLabel = "NAME=EXPR",
             description =
@@ -102,6 +114,11 @@ final class ServeCommand implements Callable<Integer> {
     @Mixin
     private JournalOptions journal = new JournalOptions();
 
+    @Option(
+            names = "--reset",
+            description = "Forget the options of the last server, which otherwise stand unless you give them anew.")
+    private boolean reset;
+
     @Option(names = "--stop", description = "Stop the server that is up.")
     private boolean stop;
 
@@ -128,24 +145,71 @@ final class ServeCommand implements Callable<Integer> {
         if (detached) {
             JavaProcess.detach();
         }
-        PoolServer server = new PoolServer(servers.home(), settings(), terminal.environment(), terminal::log);
+        List<String> given = givenOptions();
+        List<String> kept = reset ? List.of() : keptOptions(servers.rememberedOptions(), given);
+        List<String> options = Stream.concat(kept.stream(), given.stream()).toList();
+        if (!kept.isEmpty()) {
+            terminal.log(
+                    "keeping the last server's " + String.join(" ", kept) + "; 'dunlin serve --reset' forgets them");
+        }
+        PoolServer server = new PoolServer(
+                servers.home(), parse(options, terminal).settings(detached), terminal.environment(), terminal::log);
         Signals.untilStopped(
                 () -> {
-                    server.run(url -> announce(url, servers));
+                    server.run(url -> announce(url, servers, options));
                     terminal.log("stopped; running jobs carry on, and the next server takes them up");
                 },
                 server::stop);
         return Dunlin.DONE;
     }
 
-    /** Those of a server that {@code submit} would start. */
-    static PoolServer.Settings remembered(Servers servers, Terminal terminal) {
-        return CommandLine.populateCommand(
-                        new ServeCommand(terminal), servers.rememberedOptions().toArray(String[]::new))
-                .settings();
+    /** Starts a server in the background, with the options of the last, unless one is up that will do. */
+    static void startIfNeeded(Servers servers, Terminal terminal) throws InterruptedException {
+        servers.startIfNeeded(Dunlin.class, List.of("serve", "--detached")).ifPresent(server -> {
+            List<String> options = servers.rememberedOptions();
+            terminal.note("started a server in the background"
+                    + (options.isEmpty() ? "" : " with " + String.join(" ", options)) + " (pid "
+                    + server.process().pid() + ", log " + servers.log() + "); 'dunlin serve --stop' ends it");
+        });
     }
 
-    private PoolServer.Settings settings() {
+    /** Those of a server that {@code submit} would start. */
+    static PoolServer.Settings remembered(Servers servers, Terminal terminal) {
+        return parse(servers.rememberedOptions(), terminal).settings(true);
+    }
+
+    /** The same, but empty if its jobs would be pods. */
+    static Optional<PoolServer.Settings> rememberedForProcesses(Servers servers, Terminal terminal) {
+        return Optional.of(parse(servers.rememberedOptions(), terminal))
+                .filter(command -> !command.pods.namesACluster())
+                .map(command -> command.settings(true));
+    }
+
+    private static ServeCommand parse(List<String> options, Terminal terminal) {
+        // Building a parser takes longer than many a job.
+        return options.isEmpty()
+                ? new ServeCommand(terminal)
+                : CommandLine.populateCommand(new ServeCommand(terminal), options.toArray(String[]::new));
+    }
+
+    /** Those that are not given anew. Each --attr counts as an option of its own. */
+    private List<String> keptOptions(List<String> remembered, List<String> given) {
+        UnaryOperator<String> nameOf = option ->
+                option.replaceFirst("(?s)^(--attr=[^=]*|[^=]*).*", "$1").strip().toLowerCase(Locale.ROOT);
+        Set<String> anew = Stream.concat(given.stream(), matchedOptions().map(OptionSpec::longestName))
+                .map(nameOf)
+                .collect(Collectors.toSet());
+        return remembered.stream()
+                .filter(option -> !anew.contains(nameOf.apply(option)))
+                .toList();
+    }
+
+    private Stream<OptionSpec> matchedOptions() {
+        return requireNonNull(spec).commandLine().getParseResult().matchedOptions().stream()
+                .distinct();
+    }
+
+    private PoolServer.Settings settings(boolean onDemand) {
         if (name != null && !name.matches("[\\p{L}\\p{N}_.@-]{1,253}")) {
             throw new InputException("--name: " + Field.quote(name) + " is not a name of letters, digits and _ . @ -");
         }
@@ -154,6 +218,7 @@ final class ServeCommand implements Callable<Integer> {
                 cpus == null ? null : OptionValues.millicores(cpus),
                 memory == null ? null : OptionValues.memoryBytes(memory),
                 gpus == null ? null : OptionValues.within("--gpus", gpus, 0, 1_024),
+                gpuDevices,
                 OptionValues.attributes("--attr", attributes),
                 Machine.Kind.PROCESSES);
         PoolServer.Containers containers = pods.containers(terminal);
@@ -173,29 +238,33 @@ final class ServeCommand implements Callable<Integer> {
                 journal.settings(),
                 OptionValues.within("--flock-port", flockPort, 0, 65_535),
                 containers,
-                OptionValues.within("--history", history, 0, Integer.MAX_VALUE));
+                OptionValues.within("--history", history, 0, Integer.MAX_VALUE),
+                onDemand);
     }
 
     private List<String> givenOptions() {
         List<String> given = new ArrayList<>();
-        for (OptionSpec option : new LinkedHashSet<>(
-                requireNonNull(spec).commandLine().getParseResult().matchedOptions())) {
+        for (OptionSpec option : matchedOptions().toList()) {
             String flag = option.longestName();
             if (option.getValue() instanceof Path file) {
                 given.add(flag + "=" + file.toAbsolutePath());
             } else if (option.getValue() instanceof Boolean on) {
-                if (on && !flag.equals("--detached")) {
+                if (on && !flag.equals("--detached") && !flag.equals("--reset")) {
                     given.add(flag);
                 }
             } else if (!flag.equals("--output")) {
                 option.stringValues().forEach(value -> given.add(flag + "=" + value));
             }
         }
+        String visible = terminal.environment().get(Variables.VISIBLE_GPUS);
+        if (gpuDevices == null && visible != null) {
+            given.add("--gpu-devices=" + visible);
+        }
         return given;
     }
 
-    private void announce(String url, Servers servers) {
-        servers.remember(givenOptions());
+    private void announce(String url, Servers servers, List<String> options) {
+        servers.remember(options);
         terminal.log("listening on " + url + ", with state in " + servers.home().directory());
         if (output.isJson()) {
             Json.printLine(terminal.out(), json -> json.writeStringField("url", url));

@@ -2,7 +2,6 @@ package dev.dunlin.cli;
 
 import dev.dunlin.pool.Servers;
 import dev.dunlin.pool.api.PoolClient;
-import dev.dunlin.pool.api.ServerAddress;
 import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.PoolException;
@@ -16,7 +15,6 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -68,13 +66,16 @@ final class SubmitCommand implements Callable<Integer> {
     public Integer call() throws InterruptedException {
         List<JobId> prerequisites = OptionValues.ids(after);
         Draft draft = new Draft(options.source(command, terminal), dryRun || !after.isEmpty(), terminal);
-        UnaryOperator<JobSpec> adjustment = job -> options.adjusted(job, hold, null);
+        UnaryOperator<JobSpec> adjustment = job -> options.adjusted(job, hold, null, null);
         if (dryRun) {
             show(draft.jobs().stream().map(adjustment).toList(), prerequisites, draft.gangSize());
             return Dunlin.DONE;
         }
         Pool.Receipt receipt = draft.submit(server(), adjustment, prerequisites, false);
         receipt.warnings().forEach(warning -> terminal.warn("a job cannot start on this machine as it is: " + warning));
+        try (StandardInput input = new StandardInput(terminal)) {
+            input.warnIfUnread(terminal);
+        }
         JobId last = new JobId(receipt.submission(), receipt.jobs() - 1);
         if (output.isJson()) {
             Json.printValue(
@@ -92,18 +93,8 @@ final class SubmitCommand implements Callable<Integer> {
     }
 
     private PoolClient server() throws InterruptedException {
-        Servers servers = terminal.servers();
-        if (servers.find().isEmpty()) {
-            List<String> remembered = servers.rememberedOptions();
-            ServerAddress server = servers.start(
-                    Dunlin.class,
-                    Stream.concat(Stream.of("serve", "--detached"), remembered.stream())
-                            .toList());
-            terminal.note("started a server in the background"
-                    + (remembered.isEmpty() ? "" : " with " + String.join(" ", remembered)) + " (pid "
-                    + server.process().pid() + ", log " + servers.log() + "); 'dunlin serve --stop' ends it");
-        }
-        return servers.require();
+        ServeCommand.startIfNeeded(terminal.servers(), terminal);
+        return terminal.servers().require();
     }
 
     private void show(List<JobSpec> jobs, List<JobId> prerequisites, int gangSize) {

@@ -1,6 +1,7 @@
 package dev.dunlin.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.dunlin.pool.Servers;
 import java.io.BufferedOutputStream;
@@ -10,9 +11,11 @@ import java.io.InputStream;
 import java.io.PrintStream;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Base64;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * A command's standard streams and environment.
@@ -29,6 +32,9 @@ record Terminal(
         Map<String, String> environment) {
     /** Where the launcher keeps LC_ALL when it has had to change it. */
     private static final String CALLER_LOCALE = "DUNLIN_CALLER_LC_ALL";
+
+    /** Where it keeps those that a shell would drop, in Base64 and each ended by a NUL. */
+    private static final String CALLER_VARIABLES = "DUNLIN_CALLER_VARIABLES";
 
     private static final Pattern CONTROL = Pattern.compile("[\\p{Cc}\\u202A-\\u202E\\u2066-\\u2069]");
 
@@ -47,6 +53,11 @@ record Terminal(
     /** The environment as it was before the launcher. */
     Map<String, String> callersEnvironment() {
         Map<String, String> variables = new TreeMap<>(environment);
+        byte[] dropped = Base64.getMimeDecoder().decode(requireNonNullElse(variables.remove(CALLER_VARIABLES), ""));
+        Stream.of(new String(dropped, UTF_8).split("\0"))
+                .map(variable -> variable.split("=", 2))
+                .filter(sides -> sides.length == 2 && !sides[0].isEmpty())
+                .forEach(sides -> variables.put(sides[0], sides[1]));
         String locale = variables.remove(CALLER_LOCALE);
         if (locale != null) {
             variables.compute("LC_ALL", (name, changed) -> locale.isEmpty() ? null : locale);

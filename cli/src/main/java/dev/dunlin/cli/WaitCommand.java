@@ -31,7 +31,6 @@ final class WaitCommand implements Callable<Integer> {
     private static final int POLL_DUTY = 10;
 
     private static final int MOST_IDS_READ = 1_000;
-    private static final int MOST_GUESTS_READ = 1_000;
 
     private final Terminal terminal;
 
@@ -88,10 +87,10 @@ final class WaitCommand implements Callable<Integer> {
                     total - held - tally.count(JobState.WAITING) - tally.count(JobState.RUNNING),
                     total,
                     tally.count(JobState.RUNNING) + " running" + (held > 0 ? "  " + held + " held" : ""));
-            if (held > 0 && !saidHeld && !terminal.showsProgress()) {
+            if (held > 0 && !saidHeld) {
                 saidHeld = true;
-                terminal.note(
-                        "waiting for " + Words.count(held, "held job") + " too; 'dunlin release' lets them start");
+                bar.note("waiting for " + Words.count(held, "held job")
+                        + " too; 'dunlin jobs' says why, and 'dunlin release' lets them start");
             }
             long before = System.nanoTime();
             List<JobId> left = tally.unfinished();
@@ -122,7 +121,9 @@ final class WaitCommand implements Callable<Integer> {
                     terminal);
         }
         if (tally.count(JobState.SUCCEEDED) > 0) {
-            Mishaps.noteFileTroubles(ended(pool, ids, "RemotePool =!= undefined", MOST_GUESTS_READ), terminal);
+            Mishaps.noteSuccesses(
+                    ended(pool, ids, "JobState == \"succeeded\" && JobReason =!= undefined", Mishaps.MOST_SHOWN + 1),
+                    terminal);
         }
         if (!tally.unfinished().isEmpty()) {
             terminal.note("gave up after " + timeout);

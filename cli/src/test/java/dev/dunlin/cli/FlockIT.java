@@ -25,7 +25,6 @@ import org.junit.jupiter.api.Test;
 
 /** Pools that are separate processes. */
 class FlockIT extends OnFlock {
-    private static final String AWAY = "requirements = Name != \"home\"\n";
 
     @Test
     void twoCommandsJoinPoolsAndAJobsOwnerStaysAtHome() throws Exception {
@@ -75,8 +74,8 @@ class FlockIT extends OnFlock {
                 .filteredOn(line -> line.startsWith("001"))
                 .hasSize(3);
 
-        submit("mkdir results; echo 1 > results/one", AWAY + "queue");
-        assertThat(dunlin("wait", "2").err()).contains("job 2.0 in the pool lab", "did not come back");
+        submit("mkdir results; echo 1 > results/one", AWAY + "should_transfer_files = YES\nqueue");
+        assertThat(dunlin("wait", "2").err()).contains("job 2.0 in the pool lab", "left behind \"results/\"");
         submit("kill -SEGV $$", AWAY + "queue");
         assertThat(dunlin("wait", "3").status()).isOne();
         assertThat(dunlin("why", "3.0").out()).contains("signal 11 (SIGSEGV)", "in the pool lab");
@@ -136,14 +135,14 @@ class FlockIT extends OnFlock {
         join(own, second, 60);
         join(own, third, 60);
         second.signal("STOP");
-        submit("true", "requirements = Name == \"third\"\nqueue");
+        submit("true", "flock = true\nrequirements = Name == \"third\"\nqueue");
         assertThat(awaitState("1.0", JobState.SUCCEEDED).pool()).isEqualTo("third");
         second.signal("CONT");
         for (Peer peer : peers) {
             peer.run("submit", "--", "sleep", "600").succeeds();
         }
 
-        submit("sleep 600", "queue");
+        submit("sleep 600", "flock = true\nqueue");
 
         eventually(() -> assertThat(job("3.0").reason()).startsWith("in the pool"));
         eventually(() -> assertThat(peers.stream()
@@ -223,7 +222,7 @@ class FlockIT extends OnFlock {
                 "umask 0; [ -e " + scratch + "/lock.$1 ] || : > " + scratch + "/lock.$1; exec 9< " + scratch
                         + "/lock.$1; flock -n 9 || echo $1 >> " + scratch
                         + "/overlaps; sleep $((1 + $1 % 3)); echo $1 $DUNLIN_ATTEMPT",
-                "arguments = $(Process)\noutput = out.$(Process)\nlog = log\nqueue " + count);
+                "flock = true\narguments = $(Process)\noutput = out.$(Process)\nlog = log\nqueue " + count);
         eventually(() -> assertThat(
                         own.client().jobs(PoolAccess.Query.of(List.of(), count)).jobs())
                 .anyMatch(job ->

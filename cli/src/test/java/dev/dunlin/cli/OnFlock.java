@@ -3,10 +3,8 @@ package dev.dunlin.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dunlin.pool.Servers;
-import dev.dunlin.pool.api.JobView;
 import dev.dunlin.pool.api.PoolClient;
 import dev.dunlin.pool.flock.Flock;
-import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.machine.Accounts;
 import dev.dunlin.pool.scheduling.Action;
 import dev.dunlin.testbed.TcpProxy;
@@ -85,6 +83,8 @@ abstract class OnFlock extends OnLauncher {
         }
     }
 
+    static final String AWAY = "flock = true\nrequirements = Name != \"home\"\n";
+
     static final String GUEST = Accounts.uid() == 0 ? "nobody" : Accounts.own().name();
 
     final List<Peer> peers = new ArrayList<>();
@@ -153,15 +153,9 @@ abstract class OnFlock extends OnLauncher {
 
     /** Writes run.sh, and submits it with these lines. */
     void submit(String script, String lines) throws IOException, InterruptedException {
-        Files.setAttribute(
-                Files.writeString(directory.resolve("run.sh"), "#!/bin/sh\n" + script + "\n"), "unix:mode", 493);
+        writeScript("run.sh", script);
         Files.writeString(directory.resolve("job.sub"), "executable = run.sh\n" + lines + "\n");
         dunlin("submit", "job.sub").succeeds();
-    }
-
-    JobView awaitState(String id, JobState state) {
-        eventually(() -> assertThat(job(id)).as("%s", job(id)).returns(state, JobView::state));
-        return job(id);
     }
 
     List<Path> sandboxes() throws IOException {

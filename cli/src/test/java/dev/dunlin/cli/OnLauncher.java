@@ -11,6 +11,7 @@ import dev.dunlin.pool.api.JobView;
 import dev.dunlin.pool.api.PoolAccess;
 import dev.dunlin.pool.api.PoolClient;
 import dev.dunlin.pool.jobs.JobId;
+import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.scheduling.Action;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -30,8 +31,11 @@ import org.junit.jupiter.api.io.TempDir;
 /** Uses a pool as people do: through the launcher, with a server and jobs that are real processes. */
 @Timeout(300)
 abstract class OnLauncher {
-    static final String LAUNCHER =
-            Path.of("../dunlin").toAbsolutePath().normalize().toString();
+    /** With -Ddunlin.launcher, a test shows whether another build has its fault. */
+    static final String LAUNCHER = Path.of(System.getProperty("dunlin.launcher", "../dunlin"))
+            .toAbsolutePath()
+            .normalize()
+            .toString();
 
     record Result(int status, String out, String err) {
         void succeeds() {
@@ -76,8 +80,53 @@ abstract class OnLauncher {
     }
 
     Result dunlin(String... arguments) throws IOException, InterruptedException {
+        return resultOf(launch(arguments));
+    }
+
+    /** In the script, {@code dunlin} is the launcher. */
+    Result shell(String script) throws IOException, InterruptedException {
+        return resultOf(launchShell(script));
+    }
+
+    ProcessBuilder launchShell(String script) throws IOException {
+        Path bin = Files.createDirectories(directory.resolve(".bin"));
+        if (!Files.exists(bin.resolve("dunlin"))) {
+            Files.createSymbolicLink(bin.resolve("dunlin"), Path.of(LAUNCHER));
+        }
+        ProcessBuilder builder = launch().command("sh", "-c", script);
+        builder.environment().merge("PATH", bin.toString(), (path, own) -> own + ":" + path);
+        return builder;
+    }
+
+    Path write(String name, String text) throws IOException {
+        Files.createDirectories(directory.resolve(name).getParent());
+        return Files.writeString(directory.resolve(name), text);
+    }
+
+    Path writeScript(String name, String script) throws IOException {
+        return Files.setAttribute(write(name, "#!/bin/sh\n" + script + "\n"), "unix:mode", 493);
+    }
+
+    JobView awaitState(String id, JobState state) {
+        eventually(() -> assertThat(job(id)).as("%s", job(id)).returns(state, JobView::state));
+        return job(id);
+    }
+
+    /** The one whose pid a job has written to this file. */
+    ProcessHandle awaitProcessIn(String name) throws IOException {
+        awaitFile(name);
+        return ProcessHandle.of(Long.parseLong(
+                        Files.readAllLines(directory.resolve(name)).get(0)))
+                .orElseThrow();
+    }
+
+    static void awaitEnd(ProcessHandle process) {
+        eventually(() -> assertThat(process.info().command()).isEmpty());
+    }
+
+    private Result resultOf(ProcessBuilder command) throws IOException, InterruptedException {
         Path errors = Files.createTempFile(directory, "errors", "");
-        Process process = launch(arguments).redirectError(errors.toFile()).start();
+        Process process = command.redirectError(errors.toFile()).start();
         process.getOutputStream().close();
         String out = new String(process.getInputStream().readAllBytes(), UTF_8);
         return new Result(process.waitFor(), out, Files.readString(errors));

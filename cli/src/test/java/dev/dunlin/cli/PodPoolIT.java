@@ -62,7 +62,7 @@ class PodPoolIT extends OnFlock {
                 "until [ -e " + scratch
                         + "/go ]; do sleep 0.05; done; cat data; echo \"$2\" >&2; echo $DUNLIN_POOL > made.$1; exit $1",
                 "container_image = docker://debian:13\narguments = $(Process) $(DOLLAR)(HOME)\ntransfer_input_files = data\nrequest_memory = 64\noutput = out.$(Process)\nerror = err.$(Process)\nqueue 3");
-        eventually(() -> assertThat(kubelet.seen).hasSize(2));
+        eventually(() -> assertThat(kubelet.seen).hasSize(3));
         dunlin("submit", "--flock", "--", "true").succeeds();
         assertThat(dunlin("why", "2.0").out())
                 .contains("cluster: this pool runs only jobs that have a container_image");
@@ -76,7 +76,7 @@ class PodPoolIT extends OnFlock {
         assertThat(Stream.of("out.2", "err.2", "made.2")
                         .map(name -> contentOf(directory.resolve(name).toFile())))
                 .containsExactly("data\n", "$(HOME)\n", "cluster\n");
-        assertThat(kubelet.seen).hasSize(2).allSatisfy((name, pod) -> {
+        assertThat(kubelet.seen).hasSize(3).allSatisfy((name, pod) -> {
             assertThat(pod.at("/spec/containers/0/image").asText()).isEqualTo("debian:13");
             assertThat(pod.at("/spec/containers/0/resources/limits/memory").asText())
                     .isIn("64Mi", "67108864");
@@ -96,7 +96,7 @@ class PodPoolIT extends OnFlock {
         TcpProxy proxy = join(laptop, cluster, 3);
         Files.writeString(
                 directory.resolve("pod.sub"),
-                "container_image = $(image)\nshell = echo hello; exec sleep $(time)\nlog = log\nqueue\n");
+                "container_image = $(image)\nshell = echo hello; exec sleep $(time)\ntransfer_output_files = \"\"\nlog = log\nqueue\n");
 
         dunlin("submit", "pod.sub", "image=debian", "time=0").succeeds();
         dunlin("submit", "pod.sub", "image=missing", "time=0").succeeds();

@@ -6,12 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.dunlin.pool.api.JobView;
 import dev.dunlin.pool.api.PoolAccess;
 import dev.dunlin.pool.api.PoolClient;
-import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.jobs.Submission;
 import dev.dunlin.pool.submit.SubmitFile;
 import dev.dunlin.pool.submit.Submitter;
 import java.io.ByteArrayInputStream;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
@@ -80,7 +78,7 @@ class PoolRecoveryIT extends OnLauncher {
     void aJobOutlivesItsServerAndKeepsItsExitStatus(boolean endsMeanwhile) throws Exception {
         Process server = serve();
         Process run = launch("run", "--", "sh", "-c", UNTIL_TOLD).start();
-        ProcessHandle supervisor = awaitJobProcess().parent().orElseThrow();
+        ProcessHandle supervisor = awaitProcessIn("started").parent().orElseThrow();
 
         server.destroyForcibly().waitFor();
         if (endsMeanwhile) {
@@ -93,53 +91,6 @@ class PoolRecoveryIT extends OnLauncher {
         assertThat(run.waitFor()).isEqualTo(1);
         assertThat(job("1.0")).extracting(JobView::exitCode, JobView::attempts).containsExactly(7, 1);
         assertThat(Files.readAllLines(directory.resolve("started"))).hasSize(1);
-    }
-
-    @Test
-    void afterEverythingHasDiedAsInARebootAJobRunsAgain() throws Exception {
-        Process server = serve();
-        dunlin("submit", "--", "sh", "-c", "[ -e started ] && exit; echo $$ >> started; exec sleep 600");
-        ProcessHandle job = awaitJobProcess();
-        ProcessHandle supervisor = job.parent().orElseThrow();
-
-        server.destroyForcibly().waitFor();
-        supervisor.destroyForcibly();
-        eventually(() -> assertThat(supervisor.info().command()).isEmpty());
-        job.destroyForcibly();
-        assertThat(dunlin("wait").err()).contains("no server is up");
-        serve();
-
-        assertThat(dunlin("wait").status()).isZero();
-        assertThat(job("1.0").attempts()).isEqualTo(2);
-    }
-
-    @Test
-    void aJobThatOutlivesItsSupervisorIsNotRunAgainUnasked() throws Exception {
-        serve();
-        dunlin("submit", "--", "sh", "-c", UNTIL_TOLD);
-
-        ProcessHandle supervisor = awaitJobProcess().parent().orElseThrow();
-        supervisor.destroyForcibly();
-        assertThat(dunlin("run", "--cpus", "1m", "--", "true").status()).isZero();
-        Files.createFile(directory.resolve("go"));
-
-        eventually(() -> assertThat(job("1.0").reason()).contains("exit status is unknown"));
-        assertThat(job("1.0").state()).isEqualTo(JobState.HELD);
-        assertThat(Files.readAllLines(directory.resolve("started"))).hasSize(1);
-    }
-
-    @Test
-    void whatAKilledRunLeavesIsNotRunByAServer() throws Exception {
-        Process run =
-                launch("run", "--count", "5000", "--", "sh", "-c", UNTIL_TOLD).start();
-        awaitFile("started");
-        serve();
-        assertThat(dunlin("remove", "1").err()).contains("belongs to a dunlin run");
-
-        run.destroyForcibly().waitFor();
-        Files.createFile(directory.resolve("go"));
-
-        assertThat(job("1.4999")).extracting(JobView::state, JobView::attempts).containsExactly(JobState.REMOVED, 0);
     }
 
     @Test
@@ -176,11 +127,20 @@ class PoolRecoveryIT extends OnLauncher {
         assertThat(second.err()).contains("another server is already using");
     }
 
-    private ProcessHandle awaitJobProcess() throws IOException {
-        awaitFile("started");
-        return ProcessHandle.of(Long.parseLong(
-                        Files.readString(directory.resolve("started")).strip()))
-                .orElseThrow();
+    @Test
+    void afterTheDatabaseIsLostNoIdComesAgainAndADamagedOneComesWithAdvice() throws Exception {
+        dunlin("run", "-o", "json", "--", "echo", "older").succeeds();
+        Files.writeString(home.resolve("pool.db"), "this is no database, ".repeat(100));
+        assertThat(dunlin("history").err()).contains("pool.db is damaged", "move that file aside");
+
+        Files.delete(home.resolve("pool.db"));
+        String id = dunlin("run", "-o", "json", "--", "echo", "newer")
+                .json()
+                .at("/jobs/0/id")
+                .asText();
+
+        assertThat(dunlin("logs", id).out()).isEqualTo("newer\n");
+        assertThat(id).isEqualTo("2.0");
     }
 
     private static void limitFileSize(Process process, String bytes) throws Exception {

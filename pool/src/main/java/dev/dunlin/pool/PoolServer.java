@@ -7,12 +7,15 @@ import dev.dunlin.console.access.Gate;
 import dev.dunlin.pool.api.PoolHost;
 import dev.dunlin.pool.api.PoolRoutes;
 import dev.dunlin.pool.api.ServerAddress;
-import dev.dunlin.pool.files.StagingBackend;
+import dev.dunlin.pool.files.EventLogBackend;
+import dev.dunlin.pool.files.Stager;
 import dev.dunlin.pool.flock.Flock;
 import dev.dunlin.pool.jobs.Host;
 import dev.dunlin.pool.jobs.PoolException;
 import dev.dunlin.pool.jobs.PoolJson;
 import dev.dunlin.pool.machine.Machine;
+import dev.dunlin.pool.processes.ExecutableDirectory;
+import dev.dunlin.pool.processes.JavaProcess;
 import dev.dunlin.pool.processes.ProcessIdentity;
 import dev.dunlin.pool.processes.SupervisedBackend;
 import dev.dunlin.pool.scheduling.Pool;
@@ -20,6 +23,7 @@ import dev.dunlin.pool.scheduling.Retention;
 import dev.dunlin.pool.scheduling.Users;
 import dev.dunlin.pool.store.Database;
 import dev.dunlin.pool.store.Home;
+import dev.dunlin.pool.store.HomeLock;
 import dev.dunlin.pool.store.JobStore;
 import dev.dunlin.pool.store.Tls;
 import dev.dunlin.runtime.backend.Backend;
@@ -31,12 +35,13 @@ import java.io.IOException;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -52,7 +57,11 @@ public final class PoolServer {
     public static final int USUAL_HISTORY = 1_000_000;
 
     static final String TOKEN_FILE = "token";
-    static final String LOCK_FILE = "server.lock";
+
+    /** A command may be testing the lock, or a killed server still letting go of it. */
+    private static final Duration LOCK_PATIENCE = Duration.ofMillis(500);
+
+    private static final Duration HAND_OVER_PATIENCE = Duration.ofSeconds(45);
 
     /**
      * What the operator chooses.
@@ -63,6 +72,7 @@ public final class PoolServer {
      * @param flockPort for borrowers; zero for the one that it had last
      * @param runAs under root, the account for users who have none
      * @param history how many finished jobs stay on record
+     * @param onDemand whether a command has started it in the background
      */
     public record Settings(
             String address,
@@ -74,7 +84,8 @@ public final class PoolServer {
             Journal.@Nullable Settings journal,
             int flockPort,
             @Nullable Containers containers,
-            int history) {}
+            int history,
+            boolean onDemand) {}
 
     /**
      * Where jobs run, if not on this machine.
@@ -102,30 +113,39 @@ public final class PoolServer {
 
     /** Returns after {@link #stop}. */
     public void run(Consumer<String> onListening) throws InterruptedException {
+        JavaProcess.requireSystem();
         InetAddress address = resolve(settings.address());
         Users users = new Users(settings.runAs());
         HomePolicy policy = new HomePolicy(home, settings.policy());
-        Path lockFile = home.prepare().privateFile(home.path(LOCK_FILE));
-        try (FileChannel lock = FileChannel.open(lockFile, StandardOpenOption.WRITE)) {
-            if (!acquire(lock)) {
-                throw PoolException.failed("another server is already using " + home.directory()
+        HomeLock server = HomeLock.acquire(home.prepare(), HomeLock.SERVER, LOCK_PATIENCE)
+                .orElseThrow(() -> PoolException.failed("another server is already using " + home.directory()
                         + ServerAddress.of(home)
                                 .map(other -> " (pid " + other.process().pid() + ")")
-                                .orElse("") + "; 'dunlin serve --stop' ends it, and its jobs carry on");
-            }
+                                .orElse("")
+                        + "; 'dunlin serve --stop' ends it, and its jobs carry on"));
+        try (server) {
             Tls tls = settings.tls() || !address.isLoopbackAddress() ? Tls.of(home) : null;
-            try (Journal journal =
+            Machine machine = Machine.discover(settings.machine(), environment, log);
+            HomeLock ledger = HomeLock.acquire(home, HomeLock.LEDGER, HAND_OVER_PATIENCE)
+                    .orElseThrow(() -> PoolException.failed(
+                            "a dunlin run has the machine and does not hand it over; is it suspended?"));
+            Stager.Containers containers = containers();
+            try (ledger;
+                    Journal journal =
                             settings.journal() == null ? null : new Journal(settings.journal(), PoolHost.JOURNAL, log);
                     Database database = Database.open(home);
-                    Backend backend = backend()) {
-                JobStore.abandonDeadRuns(database);
+                    Backend backend = containers == null
+                            ? new SupervisedBackend(home::makeAccountDirectory, EmbeddedPool.temporaryOf(environment))
+                            : new EventLogBackend(containers.backend(), home, log);
+                    Stager stager = new Stager(home, this::sandboxes, containers, log)) {
                 Pool pool = new Pool(
                         new Pool.Setup(
-                                JobStore.ofServer(database),
+                                JobStore.ofServer(database, home),
                                 backend,
-                                Machine.discover(settings.machine(), environment),
+                                stager,
+                                machine,
                                 users,
-                                Pool.Flocking.in(sandboxes(), log),
+                                Pool.Flocking.in(this::sandboxes, log),
                                 log),
                         policy.inForce());
                 if (journal != null) {
@@ -157,7 +177,11 @@ public final class PoolServer {
                 WarmUp.of(pool);
                 publish(address, console.port(), tls);
                 onListening.accept(url);
-                while (!awaitEnd(loop) && Files.exists(home.path(LOCK_FILE))) {
+                // What it stored in a database that has been deleted would be lost.
+                Object database = databaseIdentity();
+                while (!awaitEnd(loop)
+                        && Files.exists(home.path(HomeLock.SERVER))
+                        && Objects.equals(database, databaseIdentity())) {
                     policy.follow(pool, log);
                     flock.tidy();
                     retention.tidy(Instant.now());
@@ -171,31 +195,29 @@ public final class PoolServer {
         }
     }
 
-    private Backend backend() throws IOException {
+    private Stager.@Nullable Containers containers() throws IOException {
         Containers containers = settings.containers();
         if (containers == null) {
-            return new SupervisedBackend(home::makeAccountDirectory, EmbeddedPool.temporaryOf(environment));
+            return null;
         }
         String id = secretIn("pool-id").substring(0, 10);
-        return new StagingBackend(
-                containers.backend().apply(id), home, id, sandboxes(), containers.volume() != null, log);
+        return new Stager.Containers(containers.backend().apply(id), id, containers.volume() != null);
     }
 
     private Path sandboxes() {
         return Optional.ofNullable(settings.containers())
                 .map(Containers::volume)
-                .orElse(EmbeddedPool.temporaryOf(environment).toAbsolutePath());
+                .orElseGet(() -> ExecutableDirectory.preferring(EmbeddedPool.temporaryOf(environment)));
     }
 
-    /** It tries for a moment, since a command may be testing the lock, or a killed server still letting go of it. */
-    private static boolean acquire(FileChannel lock) throws IOException, InterruptedException {
-        for (int tries = 0; tries < 10; tries++) {
-            if (lock.tryLock() != null) {
-                return true;
-            }
-            Thread.sleep(50);
+    /** Null if it is missing. A file that takes its place has another. */
+    private @Nullable Object databaseIdentity() {
+        try {
+            return Files.readAttributes(home.database(), BasicFileAttributes.class)
+                    .fileKey();
+        } catch (IOException missing) {
+            return null;
         }
-        return false;
     }
 
     private boolean awaitEnd(CompletableFuture<?> loop) throws InterruptedException {
@@ -219,8 +241,10 @@ public final class PoolServer {
         UnaryOperator<String> urlOf = name ->
                 tls == null ? "http://" + name + ":" + port : "https://" + name + ":" + port + "#" + tls.fingerprint();
         url = urlOf.apply(address.isAnyLocalAddress() ? Host.NAME : host);
-        ServerAddress local =
-                new ServerAddress(urlOf.apply(address.isAnyLocalAddress() ? "127.0.0.1" : host), ProcessIdentity.own());
+        ServerAddress local = new ServerAddress(
+                urlOf.apply(address.isAnyLocalAddress() ? "127.0.0.1" : host),
+                ProcessIdentity.OWN,
+                settings.onDemand());
         home.replace(ServerAddress.FILE, PoolJson.write(local).getBytes(UTF_8));
     }
 

@@ -16,29 +16,35 @@ import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.PoolException;
 import dev.dunlin.pool.jobs.PoolJson;
 import dev.dunlin.pool.jobs.Submission;
+import dev.dunlin.pool.jobs.Variables;
 import dev.dunlin.pool.machine.Accounts;
 import dev.dunlin.pool.machine.Machine;
 import dev.dunlin.pool.processes.JavaProcess;
 import dev.dunlin.pool.processes.ProcessIdentity;
+import dev.dunlin.pool.processes.ProcessLimits;
 import dev.dunlin.pool.scheduling.Caller;
 import dev.dunlin.pool.scheduling.Forecast;
 import dev.dunlin.pool.scheduling.Users;
 import dev.dunlin.pool.store.Database;
 import dev.dunlin.pool.store.Home;
+import dev.dunlin.pool.store.HomeLock;
 import dev.dunlin.pool.store.Peaks;
 import dev.dunlin.runtime.policy.HostPolicy;
 import dev.dunlin.runtime.sizing.Size;
 import java.io.File;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 
 /** Finds, starts and stops the server that a command is to use. */
 public final class Servers {
@@ -81,10 +87,11 @@ public final class Servers {
 
     /** Lets the commands of this home find this process as the Kubernetes scheduler. */
     public void announceScheduler(String url, String token) {
-        home.prepare().replace(SCHEDULER_TOKEN_FILE, (token + "\n").getBytes(UTF_8));
+        home.makePrivate().replace(SCHEDULER_TOKEN_FILE, (token + "\n").getBytes(UTF_8));
         home.replace(
                 SCHEDULER_FILE,
-                PoolJson.write(new ServerAddress(url, ProcessIdentity.own())).getBytes(UTF_8));
+                PoolJson.write(new ServerAddress(url, ProcessIdentity.OWN, false))
+                        .getBytes(UTF_8));
     }
 
     /** Whether DUNLIN_SERVER is set. */
@@ -99,7 +106,7 @@ public final class Servers {
 
     /** What would become of a submission if a server were started for it on the idle machine. */
     public Forecast forecastWithoutServer(Submission submission, PoolServer.Settings settings) {
-        Machine machine = Machine.discover(settings.machine(), environment);
+        Machine machine = Machine.discover(settings.machine(), environment, unheard -> {});
         HostPolicy policy = new HomePolicy(home, settings.policy()).inForce();
         Engine engine = new Engine(policy.engine());
         engine.apply(new Event.NodeUpdated(Matchmaker.advertising(machine.node(), machine.ad(), Instant.now())));
@@ -149,31 +156,69 @@ public final class Servers {
     }
 
     /**
-     * Starts a server that outlives this process, and returns it once it listens. If another has been started at the same
-     * moment, it returns that one.
+     * Starts a server that outlives this process, unless one is up, and returns it once it listens. One that an earlier
+     * command has started under a niceness or resource limits that this one is free of is replaced, and its jobs carry on.
+     *
+     * @return empty if it had nothing to start
      */
-    public ServerAddress start(Class<?> main, List<String> arguments) throws InterruptedException {
-        ProcessBuilder builder = JavaProcess.of(
-                List.of("-Xms64m", "-XX:+ExitOnOutOfMemoryError"),
-                main,
-                arguments,
-                home.prepare().privateFile(log()));
-        builder.environment().putAll(environment);
-        builder.environment().put("CLASSPATH", JavaProcess.classPath());
-        builder.environment().put("DUNLIN_HOME", home.directory().toString());
-        builder.environment()
-                .computeIfPresent(
-                        "DUNLIN_PLUGINS", (name, path) -> path.isEmpty() ? null : new File(path).getAbsolutePath());
-        builder.directory(new File("/"));
+    public Optional<ServerAddress> startIfNeeded(Class<?> main, List<String> arguments) throws InterruptedException {
+        if (isNamed() || hasSuitableServer()) {
+            return Optional.empty();
+        }
+        HomeLock turn = HomeLock.acquire(home.prepare(), HomeLock.STARTING, PATIENCE.multipliedBy(2))
+                .orElseThrow(() -> PoolException.failed(
+                        "another command is starting a server, and has not finished; see " + log()));
+        try (turn) {
+            if (hasSuitableServer()) {
+                return Optional.empty();
+            }
+            stop();
+            return Optional.of(start(main, arguments));
+        }
+    }
+
+    /** The server that a {@code run} has handed its jobs to, once that listens. */
+    public PoolClient awaitSuccessor() {
+        while (find().isEmpty() && HomeLock.isHeld(home, HomeLock.SERVER)) {
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(5 * POLL_MILLIS));
+        }
+        return require();
+    }
+
+    private boolean hasSuitableServer() {
+        return ServerAddress.of(home)
+                .filter(server -> !server.onDemand()
+                        || !ProcessLimits.of(server.process().pid()).isTighterThan(ProcessLimits.own()))
+                .isPresent();
+    }
+
+    private ServerAddress start(Class<?> main, List<String> arguments) throws InterruptedException {
+        List<String> options = new ArrayList<>(List.of("-Xms64m", "-XX:+ExitOnOutOfMemoryError"));
+        Stream.of(environment.getOrDefault("DUNLIN_JAVA_OPTIONS", "").split("\\s+"))
+                .filter(word -> !word.isEmpty())
+                .forEach(options::add);
+        Map<String, String> variables = new HashMap<>(environment);
+        // The pool is for everybody. Each job keeps to the GPUs that its own submitter could see.
+        variables.remove(Variables.VISIBLE_GPUS);
+        variables.remove(Variables.SCRATCH);
+        if (variables.remove(Variables.JOB_ID) != null) {
+            variables.remove("TMPDIR");
+        }
+        variables.put("DUNLIN_HOME", home.directory().toString());
+        variables.computeIfPresent(
+                "DUNLIN_PLUGINS", (name, path) -> path.isEmpty() ? null : new File(path).getAbsolutePath());
         try {
-            Process server = builder.start();
+            Process server = JavaProcess.of(options, main, arguments, variables, home.privateFile(log()))
+                    .directory(new File("/"))
+                    .start();
             for (long deadline = System.nanoTime() + PATIENCE.toNanos(); System.nanoTime() - deadline < 0; ) {
                 boolean over = server.waitFor(POLL_MILLIS, TimeUnit.MILLISECONDS);
                 Optional<ServerAddress> address = ServerAddress.of(home);
                 if (address.isPresent()) {
                     return address.get();
                 }
-                if (over && !isLocked()) {
+                // Somebody may have run serve at the same moment.
+                if (over && !HomeLock.isHeld(home, HomeLock.SERVER)) {
                     throw PoolException.failed("the server did not start: " + JavaProcess.lastWords(log()));
                 }
                 Thread.sleep(over ? 10 * POLL_MILLIS : 0);
@@ -213,12 +258,6 @@ public final class Servers {
             }
         }
         return server;
-    }
-
-    private boolean isLocked() throws IOException {
-        try (FileChannel lock = FileChannel.open(home.privateFile(home.path(PoolServer.LOCK_FILE)))) {
-            return lock.tryLock(0, Long.MAX_VALUE, true) == null;
-        }
     }
 
     private String tokenIn(String file) {

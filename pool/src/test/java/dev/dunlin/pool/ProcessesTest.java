@@ -8,6 +8,7 @@ import dev.dunlin.pool.api.JobView;
 import dev.dunlin.pool.api.PoolAccess;
 import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobState;
+import dev.dunlin.pool.machine.Machine;
 import dev.dunlin.pool.scheduling.Action;
 import dev.dunlin.pool.store.Home;
 import java.io.IOException;
@@ -27,7 +28,10 @@ class ProcessesTest extends OnPool {
 
     @BeforeEach
     void start() {
-        pool = new EmbeddedPool(new Home(directory.resolve("home")), Map.of(), System.err::println);
+        PoolServer.Settings settings = new PoolServer.Settings(
+                "", 0, false, Machine.Settings.discovered(), null, null, null, 0, null, 0, true);
+        pool = EmbeddedPool.open(new Home(directory.resolve("home")), settings, Map.of(), System.err::println)
+                .orElseThrow();
     }
 
     @AfterEach
@@ -37,7 +41,7 @@ class ProcessesTest extends OnPool {
 
     @Override
     protected PoolAccess pool() {
-        return pool.access();
+        return pool.access().orElseThrow();
     }
 
     @Test

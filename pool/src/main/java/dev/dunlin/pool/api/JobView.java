@@ -98,4 +98,9 @@ public record JobView(
         // It may have started since the caller read the clock.
         return time.isNegative() ? Duration.ZERO : time;
     }
+
+    /** Whether it is held for what became of an attempt, and not because somebody asked for that. */
+    public boolean isHeldByThePool() {
+        return state == JobState.HELD && attempts > 0 && reason != null && !reason.startsWith("held by ");
+    }
 }

@@ -15,7 +15,6 @@ import dev.dunlin.engine.whatif.Sequel;
 import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.JobState;
-import dev.dunlin.pool.jobs.PoolException;
 import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.jobs.Status;
 import dev.dunlin.pool.scheduling.Action;
@@ -111,9 +110,6 @@ final class PoolRecords implements Records {
                 found.add(waits ? 0 : found.size(), job);
                 return !waits && !found.get(0).state().isFinal() && found.size() < MOST_FINISHED;
             });
-            if (!found.isEmpty() && !found.get(0).state().isFinal() && records.belongsToARun(id)) {
-                throw PoolException.failed(id + " belongs to a dunlin run, not to the server");
-            }
         }
         return found.stream().findFirst().map(this::dossierOf);
     }

@@ -160,9 +160,9 @@ public final class PoolService implements PoolAccess {
         return live().act(action, ids, queue, caller);
     }
 
-    /** The loop's own counts spare a pass over a long queue, where it has all the jobs. */
+    /** The loop's own counts spare a pass over a long queue. */
     private Map<JobState, Integer> countUnfinished(JobRecords records) {
-        return pool != null && !records.hasRuns() ? pool.counts() : records.countUnfinished();
+        return pool != null ? pool.counts() : records.countUnfinished();
     }
 
     private void watch(List<JobId> ids) {
@@ -184,7 +184,9 @@ public final class PoolService implements PoolAccess {
 
     private <T> T read(Function<JobRecords, T> question) {
         try (Database database = Database.open(home)) {
-            JobStore.abandonDeadRuns(database);
+            if (pool == null) {
+                JobStore.abandonDeadRuns(database, home);
+            }
             return question.apply(new JobRecords(database));
         }
     }

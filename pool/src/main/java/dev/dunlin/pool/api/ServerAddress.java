@@ -17,8 +17,9 @@ import java.util.Optional;
  * Where a running server is, as it writes that into its home.
  *
  * @param url with TLS, the fingerprint of its certificate follows a #
+ * @param onDemand whether a command has started it in the background
  */
-public record ServerAddress(String url, ProcessIdentity process) {
+public record ServerAddress(String url, ProcessIdentity process, boolean onDemand) {
     public static final String FILE = "server.json";
 
     /** Empty unless the server that wrote it is alive: another program may have its port by now, and must not get a token. */
@@ -41,7 +42,8 @@ public record ServerAddress(String url, ProcessIdentity process) {
                     Integer.parseInt(fields.getOrDefault("pid", "0")),
                     Long.parseLong(fields.getOrDefault("start_ticks", "0")));
             return process.isAlive()
-                    ? Optional.of(new ServerAddress(fields.getOrDefault("url", ""), process))
+                    ? Optional.of(new ServerAddress(
+                            fields.getOrDefault("url", ""), process, Boolean.parseBoolean(fields.get("on_demand"))))
                     : Optional.empty();
         } catch (NoSuchFileException none) {
             return Optional.empty();

@@ -36,9 +36,7 @@ public final class Blobs {
     public List<Entry> missingOf(List<Entry> entries, long mostBytes) throws IOException {
         lastUsed = Instant.now();
         Map<String, Entry> wanted = new LinkedHashMap<>();
-        entries.stream()
-                .filter(entry -> !entry.directory() && entry.sameAs() == null)
-                .forEach(entry -> wanted.putIfAbsent(entry.digest(), entry));
+        entries.stream().filter(Entry::isFile).forEach(entry -> wanted.putIfAbsent(entry.digest(), entry));
         List<Entry> missing = wanted.values().stream()
                 .filter(entry -> sizes.get(entry.digest()) == null)
                 .toList();
@@ -59,8 +57,8 @@ public final class Blobs {
         Path file = Files.createDirectories(directory).resolve(entry.digest());
         try (OutputStream out = Files.newOutputStream(file)) {
             if (!Checked.copy(contents, out, entry.bytes()).equals(entry.digest())) {
-                throw new Refused(
-                        Field.quote(entry.name()) + " does not have its checksum; it may have changed on the way");
+                // No refusal: it has changed at home since it was listed, so the next try may do.
+                throw new IOException(Field.quote(entry.name()) + " does not have its checksum");
             }
         } catch (IOException failure) {
             Files.deleteIfExists(file);

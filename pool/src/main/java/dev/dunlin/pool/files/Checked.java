@@ -4,22 +4,50 @@ import dev.dunlin.pool.store.Tokens;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InterruptedIOException;
 import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.util.HexFormat;
 
-/** Copies an exact number of bytes, and digests them on the way. */
+/** Copies bytes, and digests them on the way. */
 public final class Checked {
     private Checked() {}
 
     /** Returns the SHA-256. */
     public static String copy(InputStream from, OutputStream to, long bytes) throws IOException {
         MessageDigest digest = Tokens.newDigest();
+        if (copyAtMost(from, to, bytes, digest) < bytes) {
+            throw new EOFException("a file was cut off on its way");
+        }
+        return HexFormat.of().formatHex(digest.digest());
+    }
+
+    /** The same, to the end of the stream. */
+    static String copyAll(InputStream from, OutputStream to) throws IOException {
+        MessageDigest digest = Tokens.newDigest();
+        copyAtMost(from, to, Long.MAX_VALUE, digest);
+        return HexFormat.of().formatHex(digest.digest());
+    }
+
+    static String digestOf(Path file) throws IOException {
+        try (InputStream contents = Files.newInputStream(file)) {
+            return copyAll(contents, OutputStream.nullOutputStream());
+        }
+    }
+
+    private static long copyAtMost(InputStream from, OutputStream to, long bytes, MessageDigest digest)
+            throws IOException {
         byte[] buffer = new byte[(int) Math.max(1, Math.min(bytes, 1 << 16))];
-        for (long left = bytes; left > 0; ) {
-            int count = from.read(buffer, 0, (int) Math.min(left, buffer.length));
+        long done = 0;
+        while (done < bytes) {
+            if (Thread.currentThread().isInterrupted()) {
+                throw new InterruptedIOException("the pool is stopping");
+            }
+            int count = from.read(buffer, 0, (int) Math.min(bytes - done, buffer.length));
             if (count < 0) {
-                throw new EOFException("a file was cut off on its way");
+                break;
             }
             digest.update(buffer, 0, count);
             try {
@@ -29,8 +57,8 @@ public final class Checked {
                         ? new Refused("the disk is full")
                         : failure;
             }
-            left -= count;
+            done += count;
         }
-        return HexFormat.of().formatHex(digest.digest());
+        return done;
     }
 }

@@ -1,6 +1,5 @@
 package dev.dunlin.pool.files;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.dunlin.pool.jobs.JobSpec;
@@ -19,47 +18,29 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import java.nio.file.attribute.PosixFileAttributes;
-import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Collections;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
 import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The directory in which a job runs away from its own. The job may do anything to it, so all of it is handled with
- * the job's own rights, and no link in it is followed.
+ * the job's own rights.
  */
 public record Sandbox(Path root, String account) {
-    public static final String WORK = "work";
+    static final String WORK = Portable.WORK;
+    static final String HOME = "home";
+    static final String TEMPORARY = "tmp";
     static final String INPUT = "stdin";
     static final String OUTPUT = "stdout";
     static final String ERROR = "stderr";
-
-    /** The names that were there before the job ran, each ended by a NUL. */
-    private static final String BROUGHT = "brought";
 
     /** Gives the contents of an entry. */
     public interface Source {
         InputStream open(Entry entry) throws IOException;
     }
-
-    /**
-     * What a job has left.
-     *
-     * @param absent the outputs that it names and has not made or, if it names none, the directories that it has made
-     */
-    public record Results(List<Entry> entries, List<String> absent) {}
 
     /** Of a job that {@link #house} has described. */
     public static Sandbox of(PoolJob housed) {
@@ -68,8 +49,12 @@ public record Sandbox(Path root, String account) {
                 housed.origin().account());
     }
 
-    static String inWork(String name) {
-        return WORK + "/" + name;
+    static String inWork(String path) {
+        return Names.join(WORK, path);
+    }
+
+    Path work() {
+        return root.resolve(WORK);
     }
 
     /** A portable job with paths in here. No path of its own is believed. */
@@ -78,13 +63,13 @@ public record Sandbox(Path root, String account) {
         JobSpec.Streams streams = portable.streams();
         String executable = program.executable();
         if (portable.transfer().sendsExecutable()) {
-            if (!Names.isSafe(executable) || executable.contains("/")) {
-                throw new InputException(Field.quote(executable) + " is not a file's name");
+            if (!isInput(executable)) {
+                throw new InputException(Field.quote(executable) + " is not a path within the job's directory");
             }
-            executable = root.resolve(WORK) + "/" + executable;
+            executable = root.resolve(executable).toString();
         }
         UnaryOperator<String> inside = name -> root.resolve(name).toString();
-        Map<String, String> env = new HashMap<>(Map.of("HOME", inside.apply(WORK)));
+        Map<String, String> env = new HashMap<>(Map.of("HOME", inside.apply(HOME), "TMPDIR", inside.apply(TEMPORARY)));
         env.putAll(portable.env());
         JobSpec.Handling handling = portable.handling();
         return portable.with(new JobSpec.Changes(
@@ -123,18 +108,12 @@ public record Sandbox(Path root, String account) {
     public static void check(List<Entry> entries, long mostBytes) throws Refused {
         long bytes = 0;
         for (Entry entry : entries) {
-            for (String name : entry.sameAs() == null
-                    ? Collections.singletonList(entry.name())
-                    : Arrays.asList(entry.name(), entry.sameAs())) {
-                if (!Names.isSafe(name) || !(name.equals(INPUT) || name.startsWith(WORK + "/"))) {
-                    throw new Refused(Field.quote(String.valueOf(name)) + " is not a path within the job's directory");
-                }
+            if (!isInput(entry.name())) {
+                throw new Refused(Field.quote(entry.name()) + " is not a path within the job's directory");
             }
-            boolean hasContents = !entry.directory() && entry.sameAs() == null;
-            if (entry.bytes() < 0
-                    || entry.digest() == null
-                    || (hasContents && !entry.digest().matches("[0-9a-f]{64}"))) {
-                throw new Refused(Field.quote(entry.name()) + " has no size or digest");
+            if (entry.kind() != Entry.Kind.DIRECTORY
+                    && !(entry.isFile() && entry.digest().matches("[0-9a-f]{64}"))) {
+                throw new Refused(Field.quote(entry.name()) + " is neither a directory nor a file with a digest");
             }
             bytes += entry.bytes();
             Names.checkSize(entries.size(), bytes, mostBytes, "its input is");
@@ -147,59 +126,49 @@ public record Sandbox(Path root, String account) {
         Refused.guard(account, () -> {
             Files.createDirectory(
                     root, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
-            Files.createDirectory(root.resolve(WORK));
-            return Files.writeString(
-                    root.resolve(BROUGHT),
-                    entries.stream().map(entry -> entry.name() + "\0").collect(Collectors.joining()));
+            for (String name : List.of(WORK, Portable.BIN, HOME, TEMPORARY)) {
+                Files.createDirectory(root.resolve(name));
+            }
+            return root;
         });
+        Baseline baseline = new Baseline();
         for (Entry entry : entries) {
-            try (InputStream contents =
-                    entry.directory() || entry.sameAs() != null ? InputStream.nullInputStream() : source.open(entry)) {
-                Refused.guard(account, () -> make(entry, contents));
+            try (InputStream contents = entry.isFile() ? source.open(entry) : InputStream.nullInputStream()) {
+                Baseline.Given given = Refused.guard(account, () -> make(entry, contents));
+                if (Names.isWithin(entry.name(), WORK) && !entry.alwaysReturns()) {
+                    baseline.given.put(Names.after(WORK, entry.name()), given);
+                }
             }
         }
-    }
-
-    /**
-     * Lists its streams and, if asked, its output: what it names, or else its new files at the top that are not hidden.
-     *
-     * @param named null for the new files
-     */
-    public Results results(@Nullable List<String> named, boolean withFiles) throws IOException {
-        return Refused.guard(account, () -> {
-            Results results = new Results(new ArrayList<>(), new ArrayList<>());
-            for (String stream : List.of(OUTPUT, ERROR)) {
-                entryOf(root.resolve(stream))
-                        .filter(entry -> !entry.directory())
-                        .ifPresent(results.entries()::add);
-            }
-            if (withFiles && named != null) {
-                for (String written : named) {
-                    addNamed(written, results);
-                }
-            } else if (withFiles && Files.isDirectory(root.resolve(WORK), LinkOption.NOFOLLOW_LINKS)) {
-                Set<String> brought = brought();
-                try (Stream<Path> top = Files.list(root.resolve(WORK))) {
-                    for (Path path :
-                            top.limit(2L * Names.MOST_FILES + 1).sorted().toList()) {
-                        String name = String.valueOf(path.getFileName());
-                        Optional<Entry> made = brought.contains(inWork(name)) || name.startsWith(".")
-                                ? Optional.empty()
-                                : entryOf(path);
-                        made.filter(entry -> !entry.directory()).ifPresent(results.entries()::add);
-                        made.filter(Entry::directory)
-                                .ifPresent(entry -> results.absent().add(name));
-                    }
-                }
-            }
-            return results;
+        Refused.guard(account, () -> {
+            baseline.write(root);
+            return root;
         });
     }
 
-    /** One of its results. */
-    public InputStream open(Entry entry) throws IOException {
-        return Refused.guard(
-                account, () -> Files.newInputStream(Names.below(root, entry.name()), LinkOption.NOFOLLOW_LINKS));
+    /** One of the files that {@link OutputScanner} has found. */
+    public InputStream open(Entry output, JobSpec.Transfer transfer) throws IOException {
+        return Refused.guard(account, () -> {
+            Path file = root.resolve(output.name()).toRealPath();
+            if (!Files.isRegularFile(file) || !mayRead(file, transfer)) {
+                throw new Refused(Field.quote(output.name()) + " is no longer an ordinary file");
+            }
+            return Files.newInputStream(file, LinkOption.NOFOLLOW_LINKS);
+        });
+    }
+
+    /** A link that was made in a container means nothing outside it, and one into {@code /proc} would read this process. */
+    boolean mayRead(Path file, JobSpec.Transfer transfer) throws IOException {
+        return holds(file) || (transfer.image() == null && !file.toRealPath().startsWith("/proc"));
+    }
+
+    boolean holds(Path file) throws IOException {
+        return file.toRealPath().startsWith(root.toRealPath());
+    }
+
+    /** Whether the job has opened its streams. */
+    boolean hasStreams() {
+        return Stream.of(OUTPUT, ERROR).anyMatch(name -> Files.exists(root.resolve(name), LinkOption.NOFOLLOW_LINKS));
     }
 
     /** A part of one of its streams, while it runs. */
@@ -231,66 +200,23 @@ public record Sandbox(Path root, String account) {
         });
     }
 
-    private Path make(Entry entry, InputStream contents) throws IOException {
+    private Baseline.Given make(Entry entry, InputStream contents) throws IOException {
         Path path = Names.below(root, entry.name());
-        if (entry.directory()) {
-            return Files.createDirectories(path);
+        if (!entry.isFile()) {
+            Files.setAttribute(Files.createDirectories(path), "unix:mode", entry.mode() | 0700);
+            return Baseline.Given.DIRECTORY;
         }
-        if (entry.sameAs() != null) {
-            return Files.createLink(path, Names.below(root, entry.sameAs()));
-        }
+        String digest;
         try (OutputStream file = Files.newOutputStream(path, StandardOpenOption.CREATE_NEW)) {
-            if (!Checked.copy(contents, file, entry.bytes()).equals(entry.digest())) {
-                throw new Refused(Field.quote(entry.name()) + " changed while it was being copied");
-            }
+            digest = Checked.copyAll(contents, file);
         }
-        return Files.setPosixFilePermissions(
-                path, PosixFilePermissions.fromString(entry.executable() ? "rwxr-xr-x" : "rw-r--r--"));
+        Files.setAttribute(path, "unix:mode", entry.mode());
+        FileFacts facts = FileFacts.of(path);
+        return new Baseline.Given(digest, facts.mode(), facts.stamp());
     }
 
-    private void addNamed(String written, Results results) throws IOException {
-        Optional<Path> top = Optional.empty();
-        try {
-            top = Optional.of(Names.below(root, inWork(Names.tidy(written))));
-        } catch (Refused outside) {
-            // It is named as absent below.
-        }
-        if (top.isEmpty() || entryOf(top.get()).isEmpty()) {
-            results.absent().add(written);
-            return;
-        }
-        try (Stream<Path> tree = Files.walk(top.get())) {
-            for (Path path :
-                    tree.limit(Names.MOST_FILES + 1L - results.entries().size()).toList()) {
-                entryOf(path).ifPresent(results.entries()::add);
-            }
-        }
-    }
-
-    private Optional<Entry> entryOf(Path path) throws IOException {
-        if (!Files.exists(path, LinkOption.NOFOLLOW_LINKS)) {
-            return Optional.empty();
-        }
-        PosixFileAttributes facts = Files.readAttributes(path, PosixFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
-        String name = root.relativize(path).toString();
-        return facts.isDirectory()
-                ? Optional.of(Entry.ofDirectory(name))
-                : Optional.of(new Entry(
-                                name,
-                                false,
-                                facts.size(),
-                                facts.permissions().contains(PosixFilePermission.OWNER_EXECUTE),
-                                "",
-                                null))
-                        .filter(entry -> facts.isRegularFile());
-    }
-
-    private Set<String> brought() throws IOException {
-        Optional<Entry> list = entryOf(root.resolve(BROUGHT)).filter(entry -> !entry.directory());
-        try (InputStream names = list.isEmpty()
-                ? InputStream.nullInputStream()
-                : Files.newInputStream(root.resolve(BROUGHT), LinkOption.NOFOLLOW_LINKS)) {
-            return new HashSet<>(List.of(new String(names.readNBytes(32 << 20), UTF_8).split("\0")));
-        }
+    private static boolean isInput(String name) {
+        return Names.isSafe(name)
+                && (name.equals(INPUT) || name.startsWith(WORK + "/") || name.startsWith(Portable.BIN + "/"));
     }
 }

@@ -9,21 +9,22 @@ import java.nio.file.Path;
 import java.util.UUID;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** Gives each guest a sandbox under one directory. */
 public final class Sandboxes implements Lodging {
-    private final Path directory;
+    private final Supplier<Path> directory;
     private final Consumer<String> log;
     private final Executor sweeper = Daemons.single("sweep");
 
-    public Sandboxes(Path directory, Consumer<String> log) {
-        this.directory = directory.toAbsolutePath();
+    public Sandboxes(Supplier<Path> directory, Consumer<String> log) {
+        this.directory = directory;
         this.log = log;
     }
 
     @Override
     public JobSpec house(JobSpec portable) {
-        return new Sandbox(directory.resolve("dunlin-guest-" + UUID.randomUUID()), "").house(portable);
+        return new Sandbox(directory.get().resolve("dunlin-guest-" + UUID.randomUUID()), "").house(portable);
     }
 
     @Override

@@ -3,11 +3,12 @@ package dev.dunlin.pool.flock;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.dunlin.pool.files.Checked;
+import dev.dunlin.pool.files.Digests;
 import dev.dunlin.pool.files.Entry;
-import dev.dunlin.pool.files.Homecoming;
-import dev.dunlin.pool.files.Luggage;
+import dev.dunlin.pool.files.Inputs;
+import dev.dunlin.pool.files.OutputReceiver;
+import dev.dunlin.pool.files.Outputs;
 import dev.dunlin.pool.files.Refused;
-import dev.dunlin.pool.files.Sandbox;
 import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.leases.Courier;
 import dev.dunlin.pool.processes.Daemons;
@@ -72,10 +73,10 @@ final class Carrier implements Courier {
             }
         }
 
-        void queue(Trip<String> trip, Consumer<Result> done) {
+        void queue(Trip<Result> trip, Consumer<Result> done) {
             thread.execute(() -> {
                 try {
-                    done.accept(new Result(Kind.DONE, travel(trip)));
+                    done.accept(travel(trip));
                 } catch (IOException | RuntimeException failure) {
                     boolean passing = failure instanceof IOException && !(failure instanceof Refused);
                     done.accept(new Result(
@@ -93,7 +94,7 @@ final class Carrier implements Courier {
     private final Dialler dialler;
     private final long mostBytes;
     private final Home home;
-    private final Luggage.Digests digests = new Luggage.Digests();
+    private final Digests digests = new Digests();
     private final Lane outward = new Lane(PATIENCE);
     private final Lane inward = new Lane(PATIENCE);
     private final Lane peeking = new Lane(PEEK_PATIENCE);
@@ -107,7 +108,7 @@ final class Carrier implements Courier {
     /** For each new line. What has broken the old one has broken these too, and the first job should not wait for a handshake. */
     void prepare() {
         close();
-        Stream.of(outward, inward).forEach(lane -> lane.queue(channel -> "", result -> {}));
+        Stream.of(outward, inward).forEach(lane -> lane.queue(channel -> Result.DONE, result -> {}));
     }
 
     void close() {
@@ -122,7 +123,7 @@ final class Carrier implements Courier {
                         deliver(job, channel);
                     }
                     channel.request(new Errand.Start());
-                    return "";
+                    return Result.DONE;
                 },
                 done);
     }
@@ -131,20 +132,22 @@ final class Carrier implements Courier {
     public void fetch(PoolJob job, boolean withFiles, BooleanSupplier claim, Consumer<Result> done) {
         inward.queue(
                 channel -> {
-                    Errand.Reply reply =
-                            channel.request(new Errand.Fetch(job.lease().id(), withFiles));
-                    try (Homecoming output = new Homecoming(
-                            job, home, new Sandbox.Results(reply.entries(), reply.absent()), mostBytes)) {
-                        for (Entry entry : reply.entries()) {
-                            if (!output.receive(entry, channel.in).equals(channel.read(String.class))) {
+                    Outputs outputs = channel.request(
+                                    new Errand.Fetch(job.lease().id(), withFiles))
+                            .outputs();
+                    if (outputs == null) {
+                        return Result.VANISHED;
+                    }
+                    try (OutputReceiver receiver = new OutputReceiver(job, home, outputs, mostBytes)) {
+                        for (Entry entry : outputs.files()) {
+                            if (!receiver.receive(entry, channel.in).equals(channel.read(String.class))) {
                                 throw new Refused(Field.quote(entry.name()) + " does not have its checksum");
                             }
                         }
                         if (!claim.getAsBoolean()) {
                             throw new IOException("its lease is over");
                         }
-                        output.putInPlace();
-                        return output.note();
+                        return receiver.putInPlace();
                     }
                 },
                 done);
@@ -158,15 +161,16 @@ final class Carrier implements Courier {
                         "")));
     }
 
+    /** Other jobs' results may change its input as it is sent, and then the next try sends the new contents. */
     private void deliver(PoolJob job, Channel channel) throws IOException {
-        Luggage luggage = new Luggage(job, digests, mostBytes);
-        Set<Entry> own = new HashSet<>(luggage.entries());
-        for (Entry wanted : channel.request(new Errand.Deliver(job.lease().id(), luggage.entries()))
+        Inputs inputs = new Inputs(job, digests, mostBytes);
+        Set<Entry> own = new HashSet<>(inputs.entries());
+        for (Entry wanted : channel.request(new Errand.Deliver(job.lease().id(), inputs.entries()))
                 .entries()) {
-            try (InputStream contents = (own.remove(wanted)
-                            ? luggage.open(wanted.digest())
-                            : Optional.<InputStream>empty())
-                    .orElseThrow(() -> new Refused("it asked for a file that is not the job's"))) {
+            if (!own.remove(wanted) || !wanted.isFile()) {
+                throw new Refused("it asked for a file that is not the job's");
+            }
+            try (InputStream contents = inputs.open(wanted)) {
                 Checked.copy(contents, channel.out, wanted.bytes());
             }
         }

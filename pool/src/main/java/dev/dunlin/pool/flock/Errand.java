@@ -3,6 +3,8 @@ package dev.dunlin.pool.flock;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.dunlin.pool.files.Entry;
+import dev.dunlin.pool.files.Outputs;
+import java.util.Base64;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +19,7 @@ import org.jspecify.annotations.Nullable;
     @JsonSubTypes.Type(Errand.Peek.class)
 })
 sealed interface Errand {
-    int VERSION = 1;
+    int VERSION = 2;
 
     /** A connection's first line, to use an invitation up. The borrower chooses its token. */
     record Join(int version, String secret, String token) implements Errand {}
@@ -31,7 +33,7 @@ sealed interface Errand {
     /** Those that have just been delivered on this connection are to start together. */
     record Start() implements Errand {}
 
-    /** The lender answers with the results, and then sends each one's bytes and digest. */
+    /** The lender answers with the results, and then sends each file's bytes and digest. */
     record Fetch(String lease, boolean withFiles) implements Errand {}
 
     record Peek(String lease, boolean error, long offset) implements Errand {}
@@ -41,22 +43,36 @@ sealed interface Errand {
      *
      * @param refusal null if all is well
      * @param passing whether the refusal says nothing about the job's files, because the lease has moved on
+     * @param entries those of a delivery that it lacks
+     * @param outputs for a fetch; null if the job's sandbox has vanished
      * @param bytes of a stream, in Base64
      */
-    record Reply(@Nullable String refusal, boolean passing, List<Entry> entries, List<String> absent, String bytes) {
-        static final Reply DONE = of(List.of(), List.of());
+    record Reply(
+            @Nullable String refusal,
+            boolean passing,
+            List<Entry> entries,
+            @Nullable Outputs outputs,
+            String bytes) {
+        static final Reply DONE = lacking(List.of());
 
         public Reply {
             entries = List.copyOf(entries);
-            absent = List.copyOf(absent);
         }
 
-        static Reply of(List<Entry> entries, List<String> absent) {
-            return new Reply(null, false, entries, absent, "");
+        static Reply lacking(List<Entry> entries) {
+            return new Reply(null, false, entries, null, "");
+        }
+
+        static Reply of(Outputs outputs) {
+            return new Reply(null, false, List.of(), outputs, "");
+        }
+
+        static Reply of(byte[] bytes) {
+            return new Reply(null, false, List.of(), null, Base64.getEncoder().encodeToString(bytes));
         }
 
         static Reply refusing(String why, boolean passing) {
-            return new Reply(why, passing, List.of(), List.of(), "");
+            return new Reply(why, passing, List.of(), null, "");
         }
     }
 }

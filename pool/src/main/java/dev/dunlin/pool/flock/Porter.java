@@ -3,6 +3,8 @@ package dev.dunlin.pool.flock;
 import dev.dunlin.pool.files.Blobs;
 import dev.dunlin.pool.files.Checked;
 import dev.dunlin.pool.files.Entry;
+import dev.dunlin.pool.files.OutputScanner;
+import dev.dunlin.pool.files.Outputs;
 import dev.dunlin.pool.files.Refused;
 import dev.dunlin.pool.files.Sandbox;
 import dev.dunlin.pool.jobs.Lease;
@@ -13,7 +15,6 @@ import dev.dunlin.pool.store.Home;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.util.Base64;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -61,17 +62,8 @@ final class Porter {
                     channel.write(
                             guest.isEmpty()
                                     ? MOVED_ON
-                                    : new Errand.Reply(
-                                            null,
-                                            false,
-                                            List.of(),
-                                            List.of(),
-                                            Base64.getEncoder()
-                                                    .encodeToString(Sandbox.of(guest.get())
-                                                            .peek(
-                                                                    peek.error(),
-                                                                    Math.max(0, peek.offset()),
-                                                                    LONGEST_PEEK_BYTES))));
+                                    : Errand.Reply.of(Sandbox.of(guest.get())
+                                            .peek(peek.error(), Math.max(0, peek.offset()), LONGEST_PEEK_BYTES)));
                 } else {
                     return;
                 }
@@ -112,7 +104,7 @@ final class Porter {
             }
             Sandbox.check(errand.entries(), mostBytes);
             List<Entry> missing = blobs.missingOf(errand.entries(), mostBytes);
-            channel.write(Errand.Reply.of(missing, List.of()));
+            channel.write(Errand.Reply.lacking(missing));
             for (Entry entry : missing) {
                 blobs.receive(entry, channel.in);
             }
@@ -144,16 +136,15 @@ final class Porter {
             return;
         }
         Sandbox sandbox = Sandbox.of(guest.get());
-        Sandbox.Results results = sandbox.results(guest.get().spec().transfer().output(), errand.withFiles());
-        // Once bytes are on their way there is no place for a refusal.
-        for (Entry entry : results.entries()) {
-            (entry.directory() ? InputStream.nullInputStream() : sandbox.open(entry)).close();
-        }
-        channel.write(Errand.Reply.of(results.entries(), results.absent()));
-        for (Entry entry : results.entries()) {
-            try (InputStream contents = entry.directory() ? null : sandbox.open(entry)) {
-                channel.write(contents == null ? "" : Checked.copy(contents, channel.out, entry.bytes()));
+        Optional<Outputs> outputs =
+                OutputScanner.scan(sandbox, guest.get().spec().transfer(), errand.withFiles());
+        List<Entry> files = outputs.map(Outputs::files).orElse(List.of());
+        channel.write(outputs.map(Errand.Reply::of).orElse(Errand.Reply.DONE));
+        for (Entry entry : files) {
+            try (InputStream contents = sandbox.open(entry, guest.get().spec().transfer())) {
+                channel.write(Checked.copy(contents, channel.out, entry.bytes()));
             } catch (Refused changed) {
+                // Once bytes are on their way there is no place for a refusal.
                 throw new IOException(changed);
             }
         }

@@ -72,6 +72,7 @@ public final class JobAd {
                 ad,
                 "AcctGroup",
                 status.route().named().isEmpty() ? null : status.route().named());
+        putText(ad, "JobReason", status.reason().isEmpty() ? null : status.reason());
         putText(ad, "HoldReason", status.state() == JobState.HELD ? status.reason() : null);
         Status.Run run = status.run();
         Instant ended = status.ended();

@@ -1,13 +1,19 @@
 package dev.dunlin.pool.jobs;
 
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.dunlin.classad.Matchmaker;
 import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.runtime.backend.Order;
 import java.math.BigDecimal;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -15,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * What one job is to do. The jobs of a submission share the parts in which they agree.
  *
  * @param inherited the part of the submitter's environment that it gets
- * @param env the variables that it sets, which go before those and before the pool's own
+ * @param env the variables that it names, which go before those and before the pool's own. A lender gets no others
  */
 public record JobSpec(
         Program program,
@@ -49,24 +55,47 @@ public record JobSpec(
      * Memory and disk are null if it does not ask for them.
      *
      * @param autoMemory whether the pool chooses its memory
+     * @param memoryExpression gives its memory for each further attempt, from what the last one did
      */
     public record Request(
             long millicores,
             @Nullable Long memoryMib,
             @Nullable Long diskKib,
             int gpus,
-            boolean autoMemory) {
+            boolean autoMemory,
+            @Nullable String memoryExpression) {
+        /** A request that says nothing of cores is for one. */
+        @JsonCreator
+        static Request read(
+                @JsonProperty("millicores") @Nullable Long millicores,
+                @JsonProperty("memory_mib") @Nullable Long memoryMib,
+                @JsonProperty("disk_kib") @Nullable Long diskKib,
+                @JsonProperty("gpus") int gpus,
+                @JsonProperty("auto_memory") boolean autoMemory,
+                @JsonProperty("memory_expression") @Nullable String memoryExpression) {
+            return new Request(
+                    requireNonNullElse(millicores, 1000L), memoryMib, diskKib, gpus, autoMemory, memoryExpression);
+        }
+
         public static Request ofCores(long millicores) {
-            return new Request(millicores, null, null, 0, false);
+            return new Request(millicores, null, null, 0, false, null);
         }
 
-        public Request withMemory(@Nullable Long mebibytes, boolean auto) {
-            return new Request(millicores, mebibytes, diskKib, gpus, auto);
+        public Request withMemory(long mebibytes) {
+            return new Request(millicores, mebibytes, diskKib, gpus, autoMemory, memoryExpression);
         }
 
-        /** As in HTCondor, a job that asks for no core gets one. */
+        /** With its present amounts, and no way to others. */
+        public Request fixed() {
+            return new Request(millicores, memoryMib, diskKib, gpus, false, null);
+        }
+
+        public boolean memoryVaries() {
+            return autoMemory || memoryExpression != null;
+        }
+
         public Resources resources() {
-            return Resources.of(millicores == 0 ? 1000 : millicores, memoryBytes())
+            return Resources.of(millicores, memoryBytes())
                     .with(Matchmaker.GPU, gpus)
                     .with(Matchmaker.DISK, Objects.requireNonNullElse(diskKib, 0L) << 10);
         }
@@ -116,13 +145,19 @@ public record JobSpec(
      * @param until an expression that ends the retries
      */
     public record Retries(
-            int most, int successExitCode, @Nullable String until) {}
+            int most, int successExitCode, @Nullable String until) {
+        /** For a job that implies retries and gives no number. */
+        public static final int USUAL = 2;
+    }
 
     /**
-     * The files that would go with it to another machine, as written. At home it needs none of them moved.
+     * The files that go with it to a scratch directory, as written.
      *
      * @param mode HTCondor's {@code should_transfer_files}: YES, NO or IF_NEEDED
-     * @param image in which it runs in a pool that has containers
+     * @param image in which it must run
+     * @param staysHome whether it has said that it must not flock
+     * @param asksToFlock whether it has said that it may, even if it lists no files
+     * @param preservesPaths HTCondor's {@code preserve_relative_paths}
      */
     public record Transfer(
             String mode,
@@ -131,9 +166,51 @@ public record JobSpec(
             @Nullable String remaps,
             boolean sendsExecutable,
             @Nullable String image,
-            boolean staysHome) {
+            boolean staysHome,
+            boolean asksToFlock,
+            boolean preservesPaths) {
+        public static final List<String> MODES = List.of("YES", "NO", "IF_NEEDED");
+
         /** For a command, whose files nobody has listed. */
-        public static final Transfer NONE = new Transfer("IF_NEEDED", null, null, null, false, null, true);
+        public static final Transfer NONE =
+                new Transfer("IF_NEEDED", null, null, null, false, null, false, false, false);
+
+        /**
+         * Whether it runs in a scratch directory at home too, and has its files moved by HTCondor's rules. Any other job
+         * runs in place at home, and elsewhere finds and leaves its files under the same paths.
+         */
+        public boolean usesScratch() {
+            return mode.equals("YES") || remaps != null;
+        }
+
+        /** The first listed path that could not be the same in another directory, such as {@code ../data}. */
+        public Optional<String> firstOutsidePath() {
+            return Stream.of(input, output)
+                    .filter(Objects::nonNull)
+                    .flatMap(List::stream)
+                    .filter(Transfer::isOutside)
+                    .findFirst();
+        }
+
+        public static boolean isOutside(String written) {
+            return written.startsWith("/") || Path.of(written).normalize().startsWith("..");
+        }
+
+        /** Why it must not run in another pool; empty if it may. */
+        public Optional<String> whyItStaysHome() {
+            if (staysHome || mode.equals("NO")) {
+                return Optional.of("the job stays at home");
+            }
+            if (usesScratch() || image != null) {
+                return Optional.empty();
+            }
+            if (input == null && output == null && !asksToFlock) {
+                return Optional.of("the job lists no files and does not ask to flock");
+            }
+            return firstOutsidePath()
+                    .map(path ->
+                            path + " is outside the job's directory; with should_transfer_files = YES it could flock");
+        }
     }
 
     /** The parts in which a job differs from its submission's first. */
@@ -154,11 +231,18 @@ public record JobSpec(
         return streams.stdin() != null && !streams.stdin().equals("/dev/null");
     }
 
-    /** Whether it needs more than its streams of output moved, in order to run elsewhere. */
+    public boolean isSuccess(@Nullable Integer exitCode) {
+        return Objects.equals(
+                exitCode, handling.retries() == null ? 0 : handling.retries().successExitCode());
+    }
+
+    /** Whether it may need more than its streams of output moved, in order to run elsewhere. */
     public boolean sendsFiles() {
         return transfer.sendsExecutable()
                 || readsInput()
-                || Stream.of(transfer.input(), transfer.output()).anyMatch(names -> names != null && !names.isEmpty());
+                || (transfer.input() != null && !transfer.input().isEmpty())
+                || transfer.output() == null
+                || !transfer.output().isEmpty();
     }
 
     public Changes changesFrom(JobSpec common) {

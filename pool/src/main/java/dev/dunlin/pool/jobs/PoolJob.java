@@ -11,9 +11,9 @@ public record PoolJob(JobId id, Origin origin, JobSpec spec, Status status) {
         return new PoolJob(id, origin, spec, newStatus);
     }
 
-    /** For a job that leaves its memory to the pool. */
+    /** For a job whose memory varies. */
     public PoolJob withMemory(long mebibytes) {
-        return new PoolJob(id, origin, spec.with(spec.request().withMemory(mebibytes, true)), status);
+        return new PoolJob(id, origin, spec.with(spec.request().withMemory(mebibytes)), status);
     }
 
     public JobState state() {
@@ -41,9 +41,7 @@ public record PoolJob(JobId id, Origin origin, JobSpec spec, Status status) {
 
     /** A guest is never passed on. */
     public boolean mayFlock() {
-        return !isGuest()
-                && !spec.transfer().staysHome()
-                && !spec.transfer().mode().equals("NO");
+        return !isGuest() && spec.transfer().whyItStaysHome().isEmpty();
     }
 
     /** The other pool of its latest attempt, if that was in one. */

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What changes in a job's life.
  *
- * @param reason why it is held, is stopping, was requeued or did not succeed; otherwise empty
+ * @param reason why it is held, is stopping, was requeued or did not succeed, or what its owner should know of its success
  * @param failures how many attempts have exited without success
  * @param run the latest attempt, if there has been one
  * @param lease if that was in another pool, or the job is another pool's
@@ -31,13 +31,13 @@ public record Status(
     /**
      * One attempt.
      *
-     * @param gpus by their place in the machine's list
+     * @param gpus by their ids
      * @param next the state for which it is being stopped, or null if it is not
      */
     public record Run(
             int attempt,
             Instant started,
-            List<Integer> gpus,
+            List<String> gpus,
             @Nullable JobState next,
             @Nullable Result result) {
         public Run stoppingFor(JobState state) {
@@ -70,7 +70,14 @@ public record Status(
     }
 
     public Status noting(String note) {
-        return new Status(state, route, reason.isEmpty() ? note : reason + "; " + note, failures, run, ended, lease);
+        return new Status(
+                state,
+                route,
+                reason.isEmpty() || note.isEmpty() ? reason + note : reason + "; " + note,
+                failures,
+                run,
+                ended,
+                lease);
     }
 
     public Status failedOnce() {

@@ -7,6 +7,7 @@ import dev.dunlin.runtime.input.InputException;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 public record Submission(
         long number, JobSpec common, List<JobSpec.Changes> jobs, List<JobId> after, int gangSize, boolean attended) {
     public static final int MOST_JOBS = 250_000;
+    public static final int MOST_ATTRIBUTES = 1_000;
     public static final int LARGEST_BYTES = 64 << 20;
 
     public static Submission of(long number, List<JobSpec> jobs, List<JobId> after, int gangSize, boolean attended) {
@@ -49,19 +51,15 @@ public record Submission(
 
     /** The same for one whole job. */
     public static void check(JobSpec job) {
-        require(
-                job != null
-                        && Stream.of(
-                                        job.program(),
-                                        job.inherited(),
-                                        job.env(),
-                                        job.streams(),
-                                        job.request(),
-                                        job.matching(),
-                                        job.handling(),
-                                        job.transfer())
-                                .allMatch(Objects::nonNull),
-                "a job lacks a part");
+        require(job != null, "a job is null");
+        require(job.program() != null, "a job lacks its program");
+        require(job.inherited() != null, "a job lacks inherited, which may be {}");
+        require(job.env() != null, "a job lacks env, which may be {}");
+        require(job.streams() != null, "a job lacks its streams");
+        require(job.request() != null, "a job lacks its request");
+        require(job.matching() != null, "a job lacks its matching");
+        require(job.handling() != null, "a job lacks its handling");
+        require(job.transfer() != null, "a job lacks its transfer");
         checkParts(new JobSpec.Changes(
                 job.program(),
                 job.inherited(),
@@ -74,72 +72,87 @@ public record Submission(
     }
 
     private static void checkParts(JobSpec.Changes job) {
-        JobSpec.Transfer transfer = job.transfer();
-        require(
-                transfer == null
-                        || (transfer.mode() != null
-                                && Stream.of(transfer.input(), transfer.output())
-                                        .allMatch(names ->
-                                                names == null || names.stream().allMatch(Submission::isText))),
-                "a job's transfer needs a mode, and names without a NUL");
-        JobSpec.Program program = job.program();
-        if (program != null) {
-            require(isText(program.executable()) && !program.executable().isEmpty(), "a job needs an executable");
-            require(
-                    program.argv() != null && program.argv().stream().allMatch(Submission::isText),
-                    "an argument is null or holds a NUL");
-            require(program.cwd() != null && isPath(program.cwd()), "a job's directory must be an absolute path");
-            require(isWithin((long) program.umask(), 0777), "a umask is from 0 to 0777");
-        }
-        checkVariables(job.inherited());
-        checkVariables(job.env());
-        JobSpec.Streams streams = job.streams();
-        require(
-                streams == null
-                        || (streams.unnamed() != null
-                                && isPath(streams.stdin())
-                                && isPath(streams.stdout())
-                                && isPath(streams.stderr())
-                                && isPath(streams.log())),
-                "a job's streams must be absolute paths");
-        JobSpec.Request request = job.request();
-        require(
-                request == null
-                        || (isWithin(request.millicores(), 1L << 40)
-                                && isWithin(request.memoryMib(), 1L << 30)
-                                && isWithin(request.diskKib(), 1L << 40)
-                                && request.gpus() >= 0),
-                "a request is negative or above 1 PiB");
-        JobSpec.Matching matching = job.matching();
-        if (matching != null) {
-            require(
-                    matching.attrs() != null
-                            && matching.attrs().values().stream().allMatch(Objects::nonNull),
-                    "an attribute is null");
-            matching.attrs().values().forEach(Submission::checkExpression);
-            Stream.of(matching.requirements(), matching.rank(), matching.requireGpus())
-                    .forEach(Submission::checkExpression);
-        }
-        JobSpec.Handling handling = job.handling();
-        if (handling != null) {
-            require(
-                    isText(handling.queue()) && isWithin((long) handling.stopSignal(), 64),
-                    "a job's queue or signal is invalid");
-            require(
-                    Stream.of(handling.durationSeconds(), handling.allowedSeconds(), handling.graceSeconds())
-                            .allMatch(span -> isWithin(span, Integer.MAX_VALUE)),
-                    "a duration is negative or above 68 years");
-            JobSpec.Retries retries = handling.retries();
-            checkExpression(retries == null ? null : retries.until());
-        }
+        Optional.ofNullable(job.program()).ifPresent(Submission::checkProgram);
+        Optional.ofNullable(job.inherited()).ifPresent(Submission::checkVariables);
+        Optional.ofNullable(job.env()).ifPresent(Submission::checkNamedVariables);
+        Optional.ofNullable(job.streams()).ifPresent(Submission::checkStreams);
+        Optional.ofNullable(job.request()).ifPresent(Submission::checkRequest);
+        Optional.ofNullable(job.matching()).ifPresent(Submission::checkMatching);
+        Optional.ofNullable(job.handling()).ifPresent(Submission::checkHandling);
+        Optional.ofNullable(job.transfer()).ifPresent(Submission::checkTransfer);
     }
 
-    private static void checkVariables(@Nullable Map<String, String> variables) {
-        if (variables != null) {
-            variables.forEach((name, value) -> require(
-                    isText(name) && !name.isEmpty() && name.indexOf('=') < 0 && isText(value),
-                    "a variable's name or value is invalid"));
-        }
+    private static void checkProgram(JobSpec.Program program) {
+        require(isText(program.executable()) && !program.executable().isEmpty(), "a job needs an executable");
+        require(program.argv() != null, "a job's program lacks argv, which may be []");
+        require(program.argv().stream().allMatch(Submission::isText), "an argument is null or holds a NUL");
+        require(program.cwd() != null && isPath(program.cwd()), "a job's cwd must be an absolute path");
+        require(isWithin((long) program.umask(), 0777), "a umask is from 0 to 0777");
+    }
+
+    private static void checkStreams(JobSpec.Streams streams) {
+        require(streams.unnamed() != null, "a job's streams lack unnamed");
+        require(
+                Stream.of(streams.stdin(), streams.stdout(), streams.stderr(), streams.log())
+                        .allMatch(Submission::isPath),
+                "a job's streams must be absolute paths");
+    }
+
+    private static void checkRequest(JobSpec.Request request) {
+        require(request.millicores() > 0, "a job's millicores must be above 0");
+        require(
+                isWithin(request.millicores(), 1L << 40)
+                        && isWithin(request.memoryMib(), 1L << 30)
+                        && isWithin(request.diskKib(), 1L << 40)
+                        && request.gpus() >= 0,
+                "a request is negative or above 1 PiB");
+        checkExpression(request.memoryExpression());
+    }
+
+    private static void checkMatching(JobSpec.Matching matching) {
+        require(matching.attrs() != null, "a job's matching lacks attrs, which may be {}");
+        require(
+                matching.attrs().size() <= MOST_ATTRIBUTES,
+                "a job may have at most " + MOST_ATTRIBUTES + " attributes");
+        require(matching.attrs().values().stream().allMatch(Objects::nonNull), "an attribute is null");
+        matching.attrs().values().forEach(Submission::checkExpression);
+        Stream.of(matching.requirements(), matching.rank(), matching.requireGpus())
+                .forEach(Submission::checkExpression);
+    }
+
+    private static void checkHandling(JobSpec.Handling handling) {
+        require(isText(handling.queue()), "a job's handling lacks its queue, which may be \"\"");
+        require(isWithin((long) handling.stopSignal(), 64), "a job's stop_signal is from 0 to 64");
+        require(
+                Stream.of(handling.durationSeconds(), handling.allowedSeconds(), handling.graceSeconds())
+                        .allMatch(span -> isWithin(span, Integer.MAX_VALUE)),
+                "a duration is negative or above 68 years");
+        JobSpec.Retries retries = handling.retries();
+        checkExpression(retries == null ? null : retries.until());
+    }
+
+    private static void checkTransfer(JobSpec.Transfer transfer) {
+        require(
+                transfer.mode() != null && JobSpec.Transfer.MODES.contains(transfer.mode()),
+                "a job's transfer mode must be YES, NO or IF_NEEDED, not "
+                        + Field.quote(String.valueOf(transfer.mode())));
+        require(
+                Stream.of(transfer.input(), transfer.output())
+                        .allMatch(names -> names == null || names.stream().allMatch(Submission::isText)),
+                "a file to transfer is null or holds a NUL");
+        Remaps.parse(transfer.remaps());
+    }
+
+    private static void checkNamedVariables(Map<String, String> variables) {
+        checkVariables(variables);
+        Variables.CREDENTIALS.forEach(name -> require(
+                !variables.containsKey(name), "a job cannot be given " + name + ", since credentials are not stored"));
+    }
+
+    private static void checkVariables(Map<String, String> variables) {
+        variables.forEach((name, value) -> require(
+                isText(name) && !name.isEmpty() && name.indexOf('=') < 0 && isText(value),
+                "a variable's name or value is invalid"));
     }
 
     private static void checkExpression(@Nullable String source) {
@@ -179,7 +192,7 @@ public record Submission(
         }
         long amount = mebibytes.getAsLong();
         UnaryOperator<JobSpec> size =
-                job -> job.request().autoMemory() ? job.with(job.request().withMemory(amount, true)) : job;
+                job -> job.request().autoMemory() ? job.with(job.request().withMemory(amount)) : job;
         JobSpec first = size.apply(common);
         return new Submission(
                 number,
@@ -187,6 +200,24 @@ public record Submission(
                 jobs.stream()
                         .map(job ->
                                 isAuto.test(job) ? size.apply(common.with(job)).changesFrom(first) : job)
+                        .toList(),
+                after,
+                gangSize,
+                attended);
+    }
+
+    /** Without credentials among the variables that its jobs inherit, whichever client has sent it. */
+    public Submission withoutCredentials() {
+        UnaryOperator<JobSpec> clean = job -> job.with(
+                new JobSpec.Changes(null, Variables.inheritable(job.inherited()), null, null, null, null, null, null));
+        JobSpec first = clean.apply(common);
+        return new Submission(
+                number,
+                first,
+                jobs.stream()
+                        .map(job -> job.inherited() == null
+                                ? job
+                                : clean.apply(common.with(job)).changesFrom(first))
                         .toList(),
                 after,
                 gangSize,

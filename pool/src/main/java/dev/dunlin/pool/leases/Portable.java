@@ -2,20 +2,21 @@ package dev.dunlin.pool.leases;
 
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.runtime.backend.Order;
-import java.util.HashMap;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
-/** A job as it is described to another pool, without any of its home's paths. */
+/** A job as it is described to another pool, without its home's paths and the variables that it merely inherits. */
 public final class Portable {
     public static final String INPUT = "/stdin";
     public static final String OUTPUT = "/stdout";
     public static final String ERROR = "/stderr";
     public static final String NOWHERE = "/dev/null";
 
-    /** These would name places at home. */
-    private static final Set<String> LOCAL_VARIABLES = Set.of("HOME", "PWD", "OLDPWD", "USER", "LOGNAME", "TMPDIR");
+    /** The directories of a sandbox that may hold the executable. */
+    public static final String WORK = "work";
+
+    public static final String BIN = "bin";
 
     private Portable() {}
 
@@ -24,16 +25,15 @@ public final class Portable {
         JobSpec.Streams streams = job.streams();
         JobSpec.Handling handling = job.handling();
         JobSpec.Transfer transfer = job.transfer();
-        Map<String, String> inherited = new HashMap<>(job.inherited());
-        inherited.keySet().removeAll(LOCAL_VARIABLES);
+
         return new JobSpec(
                 new JobSpec.Program(
-                        transfer.sendsExecutable() ? lastNameOf(program.executable()) : program.executable(),
+                        transfer.sendsExecutable() ? executableNameOf(job) : program.executable(),
                         program.argv(),
                         "/",
                         program.umask(),
                         program.machineMacros()),
-                inherited,
+                Map.of(),
                 job.env(),
                 new JobSpec.Streams(
                         job.readsInput() ? INPUT : null,
@@ -45,7 +45,7 @@ public final class Portable {
                                         : ERROR,
                         null,
                         Order.Unnamed.TAIL),
-                job.request().withMemory(job.request().memoryMib(), false),
+                job.request().fixed(),
                 job.matching(),
                 new JobSpec.Handling(
                         0,
@@ -58,7 +58,7 @@ public final class Portable {
                         handling.graceSeconds(),
                         handling.stopSignal()),
                 new JobSpec.Transfer(
-                        transfer.mode(),
+                        transfer.usesScratch() ? "YES" : transfer.mode(),
                         transfer.input() == null
                                 ? null
                                 : transfer.input().stream()
@@ -68,7 +68,9 @@ public final class Portable {
                         null,
                         transfer.sendsExecutable(),
                         transfer.image(),
-                        false));
+                        false,
+                        true,
+                        transfer.preservesPaths()));
     }
 
     /** With only what decides where it can run, since it is shown to every lender. */
@@ -83,6 +85,18 @@ public final class Portable {
                 null,
                 null,
                 null));
+    }
+
+    /** Where its executable goes in a sandbox. One that is not in its directory at home is not in it elsewhere. */
+    public static String executableNameOf(JobSpec job) {
+        Path directory = Path.of(job.program().cwd()).normalize();
+        Path program = directory.resolve(job.program().executable()).normalize();
+        if (job.transfer().usesScratch()) {
+            return WORK + "/" + program.getFileName();
+        }
+        return program.startsWith(directory)
+                ? WORK + "/" + directory.relativize(program)
+                : BIN + "/" + program.getFileName();
     }
 
     public static String lastNameOf(String path) {

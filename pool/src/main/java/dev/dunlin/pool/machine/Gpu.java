@@ -1,64 +1,40 @@
 package dev.dunlin.pool.machine;
 
 import dev.dunlin.classad.ClassAd;
-import dev.dunlin.classad.Expression;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * One NVIDIA device.
+ * One NVIDIA device, or one MIG instance of a device.
  *
- * @param id what CUDA_VISIBLE_DEVICES calls it
+ * @param id its UUID or, if {@code nvidia-smi} has not told that, its index
+ * @param index of the device, in the order of {@code nvidia-smi}; empty if it is not known
+ * @param deviceId of the device, which for an instance is not its own
  * @param properties what {@code require_gpus} sees
  */
-public record Gpu(String id, ClassAd properties) {
-    private static final String QUERY = "--query-gpu=index,uuid,memory.total,name";
-
-    /** Those that {@code nvidia-smi} lists, less any that this process's own CUDA_VISIBLE_DEVICES hides. */
-    public static List<Gpu> discover(Map<String, String> environment) {
-        Optional<String> tool = Stream.of(environment.getOrDefault("PATH", "").split(":"))
-                .map(directory -> Path.of(directory, "nvidia-smi").toAbsolutePath())
-                .filter(Files::isExecutable)
-                .map(Path::toString)
-                .findFirst();
-        if (tool.isEmpty()) {
-            return List.of();
-        }
-        // Old drivers refuse a query with this field in it.
-        List<String> capabilities = Programs.linesOf(tool.get(), "--query-gpu=compute_cap", "--format=csv,noheader");
-        List<String> lines = Programs.linesOf(tool.get(), QUERY, "--format=csv,noheader,nounits");
-        String visible = environment.get("CUDA_VISIBLE_DEVICES");
-        List<Gpu> gpus = new ArrayList<>();
-        for (int row = 0; row < lines.size(); row++) {
-            String[] fields = lines.get(row).strip().split(",\\s*", 4);
-            if (fields.length == 4 && (visible == null || isAmong(fields[0], fields[1], visible))) {
-                ClassAd properties = new ClassAd().put("Id", fields[1]).put("DeviceName", fields[3]);
-                putNumber(properties, "GlobalMemoryMb", fields[2]);
-                putNumber(
-                        properties,
-                        "Capability",
-                        row < capabilities.size() ? capabilities.get(row).strip() : "");
-                gpus.add(new Gpu(fields[0], properties));
-            }
-        }
-        return gpus;
+public record Gpu(String id, String index, String deviceId, ClassAd properties) {
+    /** One of which nothing is known but what CUDA_VISIBLE_DEVICES calls it. */
+    static Gpu called(String id) {
+        return new Gpu(id, isIndex(id) ? id : "", id, new ClassAd().put("Id", id));
     }
 
-    private static boolean isAmong(String index, String uuid, String visible) {
-        return Stream.of(visible.split(","))
-                .map(String::strip)
-                .anyMatch(name -> name.equals(index) || (name.startsWith("GPU-") && uuid.startsWith(name)));
+    /** Whether a value of CUDA_VISIBLE_DEVICES, where a UUID may be cut short, includes it. Null includes all. */
+    public boolean isAmong(@Nullable String mask) {
+        return mask == null || Stream.of(mask.split(",")).map(String::strip).anyMatch(this::answersTo);
     }
 
-    /** The tool says [N/A] for what a device does not report. */
-    private static void putNumber(ClassAd ad, String name, String text) {
-        if (text.matches("[1-9]\\d{0,9}(\\.\\d+)?")) {
-            ad.put(name, Expression.parse(text));
-        }
+    /** Whether a job that was given this id, perhaps by a server that knew more or less of the machine, may be using it. */
+    public boolean mayBe(String other) {
+        return answersTo(other) || (isIndex(other) ? index.isEmpty() : isIndex(id));
+    }
+
+    private boolean answersTo(String name) {
+        return isIndex(name)
+                ? name.equals(index)
+                : name.matches("(GPU|MIG)-.+") && (id.startsWith(name) || deviceId.startsWith(name));
+    }
+
+    private static boolean isIndex(String name) {
+        return name.matches("\\d+");
     }
 }

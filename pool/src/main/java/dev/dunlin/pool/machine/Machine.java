@@ -14,11 +14,11 @@ import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +37,7 @@ public record Machine(Node node, ClassAd ad, List<Gpu> gpus, Kind kind) {
     /**
      * What an operator states in place of what would be discovered.
      *
+     * @param gpuDevices those that it may use, as CUDA_VISIBLE_DEVICES would list them
      * @param attributes added to the ad, where they replace the usual ones
      */
     public record Settings(
@@ -44,21 +45,23 @@ public record Machine(Node node, ClassAd ad, List<Gpu> gpus, Kind kind) {
             @Nullable Long millicores,
             @Nullable Long memoryBytes,
             @Nullable Integer gpus,
+            @Nullable String gpuDevices,
             ClassAd attributes,
             Kind kind) {
         public static Settings discovered() {
-            return new Settings(null, null, null, null, new ClassAd(), Kind.PROCESSES);
+            return new Settings(null, null, null, null, null, new ClassAd(), Kind.PROCESSES);
         }
     }
 
     /** Inside a container, the cores and memory are the container's. */
-    public static Machine discover(Settings settings, Map<String, String> environment) {
+    public static Machine discover(Settings settings, Map<String, String> environment, Consumer<String> log) {
         OperatingSystemMXBean system = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
         long millicores = Objects.requireNonNullElse(settings.millicores(), 1000L * system.getAvailableProcessors());
         long memory = Objects.requireNonNullElse(settings.memoryBytes(), system.getTotalMemorySize() >> 20 << 20);
         boolean isLocal = settings.kind() == Kind.PROCESSES;
         long disk = new File(environment.getOrDefault("TMPDIR", "/tmp")).getUsableSpace() >> 10 << 10;
-        List<Gpu> gpus = counted(isLocal ? Gpu.discover(environment) : List.of(), settings.gpus());
+        List<Gpu> gpus = GpuDiscovery.find(
+                isLocal ? environment : Map.of(), isLocal ? settings.gpuDevices() : null, settings.gpus(), log);
         String name = Objects.requireNonNullElse(settings.name(), Host.NAME);
         Expression cpus = JobAd.number(JobSpec.Request.ofCores(millicores).cpus());
 
@@ -108,18 +111,6 @@ public record Machine(Node node, ClassAd ad, List<Gpu> gpus, Kind kind) {
 
     public boolean runsContainers() {
         return kind != Kind.PROCESSES;
-    }
-
-    /** Devices beyond those that were found are known by their numbers alone. */
-    private static List<Gpu> counted(List<Gpu> found, @Nullable Integer wanted) {
-        List<Gpu> gpus = new ArrayList<>(found);
-        for (int number = 0; wanted != null && gpus.size() < wanted; number++) {
-            String id = Integer.toString(number);
-            if (found.stream().noneMatch(gpu -> gpu.id().equals(id))) {
-                gpus.add(new Gpu(id, new ClassAd().put("Id", id)));
-            }
-        }
-        return List.copyOf(wanted == null ? gpus : gpus.subList(0, wanted));
     }
 
     private static void describeGpus(ClassAd ad, List<Gpu> gpus) {

@@ -2,6 +2,7 @@ package dev.dunlin.pool.processes;
 
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
@@ -23,6 +24,18 @@ public final class Daemons {
                 1,
                 TimeUnit.MINUTES,
                 new LinkedBlockingQueue<>(),
+                work -> thread(name, work),
+                new ThreadPoolExecutor.DiscardPolicy());
+    }
+
+    /** Runs each piece of work at once, on a thread of its own. After a shutdown it drops the work. */
+    public static ExecutorService cached(String name) {
+        return new ThreadPoolExecutor(
+                0,
+                Integer.MAX_VALUE,
+                1,
+                TimeUnit.MINUTES,
+                new SynchronousQueue<>(),
                 work -> thread(name, work),
                 new ThreadPoolExecutor.DiscardPolicy());
     }

@@ -10,14 +10,21 @@ import java.util.function.ToLongFunction;
 
 /** The processes of one task, and what they have used. */
 final class Family {
+    /** Python, for one, drops its handlers well before it has exited. */
+    private static final long CATCH_MEMORY_MILLIS = 10_000;
+
     private final String marker;
     private final Map<Integer, Long> startTicks = new HashMap<>();
     private int session = -1;
+    private long catchSeenMillis;
     private List<ProcessStat> members = List.of();
 
     long peakBytes;
     long userMillis;
     long systemMillis;
+
+    /** Whether there have been several at once. */
+    boolean hadSeveral;
 
     Family(String marker) {
         this.marker = marker;
@@ -40,13 +47,15 @@ final class Family {
         Map<Integer, List<ProcessStat>> children = new HashMap<>();
         List<ProcessStat> found = new ArrayList<>();
         for (ProcessStat process : all) {
-            if (process.ended()) {
+            boolean known = startTicks.getOrDefault(process.pid(), -1L) == process.startTicks();
+            // A server is one of them until it has left their session.
+            if (process.ended() || (known && process.session() != session && process.isDaemon())) {
                 continue;
             }
             if (process.session() == session
-                    || startTicks.getOrDefault(process.pid(), -1L) == process.startTicks()
+                    || known
                     || ownerless.test(process)
-                    || (mayBeMarked.test(process) && process.hasVariable(marker))) {
+                    || (mayBeMarked.test(process) && process.hasVariable(marker) && !process.isDaemon())) {
                 found.add(process);
             } else {
                 children.computeIfAbsent(process.parent(), unused -> new ArrayList<>())
@@ -57,12 +66,22 @@ final class Family {
         for (int index = 0; index < found.size(); index++) {
             ProcessStat member = found.get(index);
             startTicks.put(member.pid(), member.startTicks());
-            found.addAll(Objects.requireNonNullElse(children.remove(member.pid()), List.of()));
+            Objects.requireNonNullElse(children.remove(member.pid()), List.<ProcessStat>of()).stream()
+                    .filter(child -> !child.isDaemon())
+                    .forEach(found::add);
         }
         members = found;
+        catchSeenMillis =
+                found.stream().anyMatch(ProcessStat::catchesTermination) ? System.currentTimeMillis() : catchSeenMillis;
+        hadSeveral |= found.size() > 1;
         userMillis = Math.max(userMillis, ProcessStat.MILLIS_PER_TICK * sum(ProcessStat::userTicks));
         systemMillis = Math.max(systemMillis, ProcessStat.MILLIS_PER_TICK * sum(ProcessStat::systemTicks));
         return found;
+    }
+
+    /** Whether one of them has lately been seen ready to catch SIGTERM. */
+    boolean catchesTermination() {
+        return System.currentTimeMillis() - catchSeenMillis < CATCH_MEMORY_MILLIS;
     }
 
     /** Notes the peak, and returns whether they hold more than a limit. The costly measure is taken only where it matters. */

@@ -9,15 +9,19 @@ import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Starts another process from this one's own code. */
 public final class JavaProcess {
+    static final String DAEMON = "DUNLIN_DAEMON";
+
     private JavaProcess() {}
 
     /** Its output is added to a log, so it keeps none of this process's streams open. */
-    public static ProcessBuilder of(List<String> options, Class<?> main, List<String> arguments, Path log) {
+    public static ProcessBuilder of(
+            List<String> options, Class<?> main, List<String> arguments, Map<String, String> environment, Path log) {
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-XX:+UseSerialGC",
@@ -36,20 +40,30 @@ public final class JavaProcess {
                 .redirectInput(new File("/dev/null"))
                 .redirectErrorStream(true)
                 .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()));
+
+        builder.environment().clear();
+        builder.environment().putAll(environment);
         // In a variable, it does not fill the screen of whoever lists processes.
         builder.environment().put("CLASSPATH", classPath());
+        builder.environment().put(DAEMON, "1");
         return builder;
     }
 
-    public static String classPath() {
+    private static String classPath() {
         return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
                 .map(entry -> Path.of(entry).toAbsolutePath().toString())
                 .collect(Collectors.joining(File.pathSeparator));
     }
 
-    /** Makes this process deaf to its terminal's signals and to those for the group that started it. */
+    /** Makes this process deaf to its starter's terminal and signals, and frees it of that one's restrictions. */
     public static void detach() {
         Posix.detach();
+        ProcessLimits.lift();
+    }
+
+    /** Fails with the cause if this machine cannot run a pool. */
+    public static void requireSystem() {
+        Posix.require();
     }
 
     /** What a process that has failed said last. */
@@ -66,5 +80,10 @@ public final class JavaProcess {
         } catch (IOException unreadable) {
             return "see " + log;
         }
+    }
+
+    /** Whether this process's standard input is an empty pipe that nobody can write to any more. */
+    public static boolean isInputAtItsEnd() {
+        return Posix.hasHungUp(0);
     }
 }

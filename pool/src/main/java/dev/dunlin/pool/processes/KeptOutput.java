@@ -1,5 +1,8 @@
 package dev.dunlin.pool.processes;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.dunlin.pool.machine.Accounts;
 import dev.dunlin.runtime.backend.Order;
 import java.io.File;
 import java.io.IOException;
@@ -10,10 +13,18 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.SecureDirectoryStream;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The streams that a supervisor keeps for tasks that name no file for them. */
 public final class KeptOutput {
     static final String DIRECTORY = "output";
+
+    public static final String DISK_WAS_FULL =
+            "the disk that holds its output was full, so some of that may be missing";
+
+    /** With less than this, a write may have failed. */
+    private static final long LEAST_ROOM_BYTES = 64 << 10;
 
     private KeptOutput() {}
 
@@ -24,6 +35,11 @@ public final class KeptOutput {
      */
     public static Path file(Path home, String task, boolean error) {
         return home.resolve(DIRECTORY).resolve(task + (error ? ".err" : ".out"));
+    }
+
+    /** Of all its files. Each begins with its task's id. */
+    public static List<String> names(Path home) {
+        return List.of(requireNonNullElse(home.resolve(DIRECTORY).toFile().list(), new String[0]));
     }
 
     /**
@@ -75,5 +91,35 @@ public final class KeptOutput {
                 System.err.println("dunlin: cannot tidy " + failure.getMessage());
             }
         }
+    }
+
+    /** A task is not told of a write that fails unless it asks, and many do not. */
+    static boolean hasNoRoom(Path home, Order.Start start) {
+        return Stream.of(start.output(), start.error())
+                .filter(sink -> sink.file() != null || sink.unnamed() != Order.Unnamed.INHERITED)
+                .map(sink -> sink.file() == null ? home.resolve(DIRECTORY).toFile() : new File(sink.file()))
+                .distinct()
+                .anyMatch(file -> file.getUsableSpace() < LEAST_ROOM_BYTES
+                        && file.getTotalSpace() > 0
+                        && (file.isFile() || file.isDirectory())
+                        // Root may also use the blocks that are kept from others.
+                        && (Accounts.uid() != 0 || file.getFreeSpace() < LEAST_ROOM_BYTES));
+    }
+
+    /** What has not been kept of a task's streams, in words; empty if nothing. */
+    static String lossOf(Path home, Order.Start start) {
+        return Stream.of(false, true)
+                .filter(error -> {
+                    Order.Sink sink = error ? start.error() : start.output();
+                    return sink.file() == null
+                            && sink.unnamed() == Order.Unnamed.TAIL
+                            && file(home, start.attempt().task(), error)
+                                            .toFile()
+                                            .length()
+                                    > Order.Unnamed.TAIL_BYTES;
+                })
+                .map(error -> "only the last " + (Order.Unnamed.TAIL_BYTES >> 20) + " MiB of its standard "
+                        + (error ? "error" : "output") + " are kept, as it names no file for that")
+                .collect(Collectors.joining("; "));
     }
 }

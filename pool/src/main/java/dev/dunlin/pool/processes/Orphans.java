@@ -29,7 +29,7 @@ final class Orphans {
         }
         for (String child : ProcessStat.read(list).split(" ", -1)) {
             ProcessStat process = child.isBlank() ? null : ProcessStat.of(Integer.parseInt(child));
-            if (process != null && mayBeOne(process)) {
+            if (process != null && mayBeOne(process) && !process.isDaemon()) {
                 return true;
             }
         }

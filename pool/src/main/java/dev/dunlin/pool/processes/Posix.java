@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The C library's calls that Java has none for. The numbers are those of 64-bit Linux on x86 and Arm. */
 final class Posix {
+    static final int SIGHUP = 1;
     static final int SIGKILL = 9;
     static final int SIGTERM = 15;
     static final int SIGCONT = 18;
@@ -38,6 +39,11 @@ final class Posix {
     private static final int NO_TERMINAL_CLOSE_ON_EXEC = 0x100 | 0x80000;
     private static final int F_SETFL = 4;
     private static final int WNOHANG = 1;
+    private static final long POLLIN = 0x1;
+    private static final long POLLHUP = 0x10;
+    private static final int P_PID = 1;
+    private static final int EXITED_AND_LEFT = 0x4 | 0x1000000;
+    private static final long UNLIMITED = -1;
     private static final int CLOCK_BOOTTIME = 7;
     private static final long SYS_SETGROUPS = Platform.isIntel() ? 116 : 159;
     private static final int PUNCH_HOLE_KEEP_SIZE = 3;
@@ -68,6 +74,9 @@ final class Posix {
         static {
             // Otherwise JNA runs ldconfig to build a search path, which the C library does not need.
             System.getProperties().putIfAbsent("jna.platform.library.path", "");
+            System.getProperties()
+                    .putIfAbsent(
+                            "jna.tmpdir", ExecutableDirectory.forLibraries().toString());
             Native.register(C.class, NativeLibrary.getProcess());
         }
 
@@ -90,6 +99,18 @@ final class Posix {
         static native int posix_spawnattr_setsigdefault(long attributes, long[] signals);
 
         static native int wait4(int pid, int[] status, int options, long[] usage);
+
+        static native int waitid(int kind, int pid, long[] information, int options);
+
+        static native int sched_setaffinity(int thread, long bytes, long[] cpus);
+
+        static native int setpriority(int kind, int thread, int niceness);
+
+        static native int getrlimit(int resource, long[] limits);
+
+        static native int setrlimit(int resource, long[] limits);
+
+        static native int poll(long[] descriptors, long count, int millis);
 
         static native int getrusage(int who, long[] usage);
 
@@ -136,18 +157,57 @@ final class Posix {
 
     private Posix() {}
 
-    /** Makes processes that lose their parent children of this one. It is the first call, so it says what is missing. */
-    static void adoptOrphans() {
+    /** Must come before any other call, so that what is missing is said in plain words. */
+    static void require() {
         try {
-            C.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
+            C.getpagesize();
         } catch (LinkageError missing) {
             throw PoolException.failed(
                     "running jobs needs 64-bit Linux with glibc 2.34 or later: " + missing.getMessage());
         }
     }
 
+    /** Makes processes that lose their parent children of this one. */
+    static void adoptOrphans() {
+        require();
+        C.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
+    }
+
+    /** Lets a thread use every core of its cgroup and, if it has the right, takes its niceness away. */
+    static void unrestrict(int thread, boolean niced) {
+        long[] everyCore = new long[128];
+        Arrays.fill(everyCore, -1);
+        C.sched_setaffinity(thread, (long) Long.BYTES * everyCore.length, everyCore);
+        if (niced) {
+            C.setpriority(0, thread, 0);
+        }
+    }
+
+    /** Raises a resource limit to at least this much, or as far as it may. {@link Long#MAX_VALUE} is no limit. */
+    static void raiseLimit(int resource, long wanted) {
+        long least = wanted == Long.MAX_VALUE ? UNLIMITED : wanted;
+        long[] limits = new long[2];
+        C.getrlimit(resource, limits);
+        long soft = Long.compareUnsigned(limits[0], least) < 0 ? least : limits[0];
+        if (Long.compareUnsigned(soft, limits[1]) <= 0) {
+            C.setrlimit(resource, new long[] {soft, limits[1]});
+        } else if (C.setrlimit(resource, new long[] {soft, soft}) != 0) {
+            C.setrlimit(resource, new long[] {limits[1], limits[1]});
+        }
+    }
+
+    /** Leaves the child to be collected, so that {@code /proc} still shows it. */
+    static void awaitEnd(int pid) {
+        long[] information = new long[16];
+        int failed;
+        do {
+            failed = C.waitid(P_PID, pid, information, EXITED_AND_LEFT);
+        } while (failed < 0 && Native.getLastError() == EINTR);
+    }
+
     /** Leaves the terminal and the process group, so that their signals pass this process by. */
     static void detach() {
+        require();
         C.setsid();
     }
 
@@ -192,6 +252,14 @@ final class Posix {
 
     static void close(int descriptor) {
         C.close(descriptor);
+    }
+
+    /** Whether it has nothing to read, and never will. */
+    static boolean hasHungUp(int descriptor) {
+        require();
+        // A struct pollfd: the descriptor, the events to look for and, in the top 16 bits, those that it has.
+        long[] request = {descriptor | POLLIN << 32};
+        return C.poll(request, 1, 0) == 1 && request[0] >>> 48 == POLLHUP;
     }
 
     /** Returns how many of the bytes there was room for. */

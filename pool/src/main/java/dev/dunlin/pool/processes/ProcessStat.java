@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param startTicks since the machine started, which with the pid tells it from any that reuses the number
  * @param userTicks with those of the children that it has collected; there are 100 to a second
+ * @param catchesTermination whether it has a handler for SIGTERM or ignores it, and so may exit in any way after one
  */
 record ProcessStat(
         int pid,
@@ -26,14 +27,17 @@ record ProcessStat(
         long userTicks,
         long systemTicks,
         long startTicks,
-        long residentPages) {
+        long residentPages,
+        int niceness,
+        boolean catchesTermination,
+        boolean blocksTermination) {
     static final int MILLIS_PER_TICK = 10;
 
     static @Nullable ProcessStat of(int pid) {
         String stat = read("/proc/" + pid + "/stat");
         // The name before it may hold spaces and brackets.
-        String[] fields = stat.substring(stat.lastIndexOf(')') + 1).split(" ", 24);
-        if (fields.length < 24) {
+        String[] fields = stat.substring(stat.lastIndexOf(')') + 1).split(" ", 34);
+        if (fields.length < 34) {
             return null;
         }
         return new ProcessStat(
@@ -45,7 +49,10 @@ record ProcessStat(
                 Long.parseLong(fields[12]) + Long.parseLong(fields[14]),
                 Long.parseLong(fields[13]) + Long.parseLong(fields[15]),
                 Long.parseLong(fields[20]),
-                Long.parseLong(fields[22]));
+                Long.parseLong(fields[22]),
+                Integer.parseInt(fields[17]),
+                hasTermination(fields[31]) || hasTermination(fields[32]),
+                hasTermination(fields[30]));
     }
 
     static List<ProcessStat> all() {
@@ -64,6 +71,11 @@ record ProcessStat(
         return read("/proc/" + pid + "/environ").contains(variable + '\0');
     }
 
+    /** Whether it is a server or a supervisor. One that a job has started serves others too, and is not that job's. */
+    boolean isDaemon() {
+        return pid == session && hasVariable(JavaProcess.DAEMON + "=1");
+    }
+
     /** Its memory with shared pages divided among their users, and with or without the pages that files back. */
     long proportionalBytes(boolean withFiles) {
         String rollup = read("/proc/" + pid + "/smaps_rollup");
@@ -80,6 +92,10 @@ record ProcessStat(
         } catch (IOException gone) {
             return "";
         }
+    }
+
+    private static boolean hasTermination(String signals) {
+        return (Long.parseLong(signals) & (1 << (Posix.SIGTERM - 1))) != 0;
     }
 
     private static long kibibytes(String text, String label) {

@@ -1,5 +1,8 @@
 package dev.dunlin.pool.processes;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.dunlin.pool.jobs.Variables;
 import dev.dunlin.runtime.backend.Order;
 import dev.dunlin.runtime.backend.Outcome;
 import java.io.IOException;
@@ -8,6 +11,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -15,14 +19,27 @@ import org.jspecify.annotations.Nullable;
 final class Supervised {
     private static final long POLL_MILLIS = 10;
     private static final long ADOPTED_POLL_MILLIS = 200;
+    private static final long TRAIL_POLL_MILLIS = 25;
     /** A task that is over its memory may still be growing. */
     private static final long MEMORY_GRACE_MILLIS = 1_000;
+
+    /** What a task leaves in the background may be about to finish, as a {@code tee} on its output is. */
+    private static final long LEFTOVER_PATIENCE_MILLIS = 1_000;
 
     private final Supervisor supervisor;
     private final Order.Start start;
     private final Path scratch;
     private final Family family;
-    private final boolean adopted;
+    final boolean adopted;
+
+    /** The supervisor that has started it. For an adopted task, that one may still be alive. */
+    private final @Nullable ProcessIdentity parent;
+
+    private final CountDownLatch begun = new CountDownLatch(1);
+    private @Nullable Outcome recorded;
+    private boolean provisional;
+    private boolean diskWasFull;
+    private boolean stoppedLeftovers;
     private long startedMillis;
     private long startedNanos = System.nanoTime();
     private volatile @Nullable ProcessIdentity leader;
@@ -33,12 +50,13 @@ final class Supervised {
     private long killAtNanos;
 
     Supervised(Supervisor supervisor, Order.Start start, Path scratch) {
-        this(supervisor, start, scratch, false, System.currentTimeMillis());
+        this(supervisor, start, scratch, false, ProcessIdentity.OWN, System.currentTimeMillis());
     }
 
-    /** For the task of a supervisor that has died. */
+    /** For another supervisor's task. */
     Supervised(Supervisor supervisor, Trail trail) {
-        this(supervisor, trail.start(), Path.of(trail.scratch()), true, trail.startedMillis());
+        this(supervisor, trail.start(), Path.of(trail.scratch()), true, trail.findSupervisor(), trail.startedMillis());
+        begun.countDown();
         startedNanos -= TimeUnit.MILLISECONDS.toNanos(System.currentTimeMillis() - startedMillis);
         ProcessIdentity process = trail.process();
         if (process != null && process.isAlive()) {
@@ -46,13 +64,20 @@ final class Supervised {
         }
     }
 
-    private Supervised(Supervisor supervisor, Order.Start start, Path scratch, boolean adopted, long startedMillis) {
+    private Supervised(
+            Supervisor supervisor,
+            Order.Start start,
+            Path scratch,
+            boolean adopted,
+            @Nullable ProcessIdentity parent,
+            long startedMillis) {
+        this.parent = parent;
         this.supervisor = supervisor;
         this.start = start;
         this.scratch = scratch;
         this.adopted = adopted;
         this.startedMillis = startedMillis;
-        family = new Family(Spawner.markerOf(scratch));
+        family = new Family(Spawner.markerOf(start, scratch));
     }
 
     Outcome run() throws InterruptedException {
@@ -63,6 +88,7 @@ final class Supervised {
             outcome = Outcome.of(start.attempt(), Outcome.Cause.NOT_STARTED, String.valueOf(failure.getMessage()));
         }
         leaderEnded = true;
+        begun.countDown();
         KeptOutput.tidy(supervisor.home, start, true);
         return outcome;
     }
@@ -72,11 +98,31 @@ final class Supervised {
         Scratch.remove(scratch);
     }
 
-    Trail trail(@Nullable Outcome outcome) {
+    /** Returns once another supervisor could take it over from its trail. */
+    void awaitBegun() throws InterruptedException {
+        begun.await();
+    }
+
+    /** Returns whether there was room for it. */
+    synchronized boolean record(Outcome outcome, boolean mayChange) {
+        recorded = outcome;
+        provisional = mayChange;
+        return supervisor.recordIfPossible(trail());
+    }
+
+    /** So that the next supervisor knows why it has vanished, if this one is killed before it. */
+    synchronized void recordShutdown() {
+        if (recorded == null && begun.getCount() == 0 && !isAnothersChild()) {
+            supervisor.recordIfPossible(trail());
+        }
+    }
+
+    private synchronized Trail trail() {
+        String marker = start.environment().get(Variables.SCRATCH);
         Order.Start brief = new Order.Start(
                 start.attempt(),
                 List.of(),
-                Map.of(),
+                marker == null ? Map.of() : Map.of(Variables.SCRATCH, marker),
                 "",
                 0,
                 null,
@@ -84,8 +130,23 @@ final class Supervised {
                 start.error(),
                 start.limits(),
                 start.lease(),
-                null);
-        return new Trail(brief, scratch.toString(), startedMillis, leader, outcome);
+                null,
+                false);
+        return new Trail(
+                brief,
+                scratch.toString(),
+                startedMillis,
+                leader,
+                recorded,
+                parent,
+                ProcessIdentity.system(),
+                provisional,
+                supervisor.shutdown.sinceMillis());
+    }
+
+    /** Whether it is adopted, and the supervisor that has started it still watches it. */
+    private boolean isAnothersChild() {
+        return adopted && parent != null && parent.isAlive();
     }
 
     /** Whether an orphan could have come from this task while it still has work to do. */
@@ -101,7 +162,9 @@ final class Supervised {
     }
 
     synchronized void stop(Outcome.Cause cause, long graceMillis) {
-        if (stoppedFor == null && !leaderEnded) {
+        if (stoppedFor == null
+                && !leaderEnded
+                && !(adopted && find(ProcessStat.all()).isEmpty())) {
             stoppedFor = cause;
         }
         if (leader != null || adopted) {
@@ -127,6 +190,10 @@ final class Supervised {
             return;
         }
         find(all);
+        if (isAnothersChild()) {
+            killIfDue();
+            return;
+        }
         Order.Limits limits = start.limits();
         boolean tooLarge = family.measure(limits.memoryBytes()) || (cgroup != null && cgroup.hasRunOutOfMemory());
         if (tooLarge) {
@@ -137,11 +204,12 @@ final class Supervised {
         }
         killIfDue();
         KeptOutput.tidy(supervisor.home, start, false);
+        diskWasFull |= KeptOutput.hasNoRoom(supervisor.home, start);
     }
 
     private Outcome spawnAndWait() throws IOException, InterruptedException {
         // Nothing starts that a later supervisor could not find.
-        supervisor.record(trail(null));
+        supervisor.record(trail());
         Scratch.create(scratch);
         int pid;
         synchronized (this) {
@@ -157,37 +225,92 @@ final class Supervised {
             ProcessIdentity first = ProcessIdentity.of(pid);
             family.ledBy(first, true);
             leader = first;
+            supervisor.recordIfPossible(trail());
         }
-        supervisor.recordIfPossible(trail(null));
+        begun.countDown();
+        Posix.awaitEnd(pid);
+        ProcessStat last = ProcessStat.of(pid);
         Posix.Exit exit = Posix.await(pid);
         leaderEnded = true;
         long endedMillis = System.currentTimeMillis();
         if (supervisor.orphans.mayExist()) {
-            while (stopLeftovers()) {
+            while (stopLeftovers(System.currentTimeMillis() - endedMillis >= LEFTOVER_PATIENCE_MILLIS)) {
                 Thread.sleep(POLL_MILLIS);
             }
         }
-        return outcome(exit, endedMillis);
+        return unlessShutDown(
+                outcome(exit, endedMillis), last != null && (last.catchesTermination() || last.blocksTermination()));
     }
 
+    /** Most tasks cannot have ended of SIGTERM as they did, and their outcome stands at once. */
+    private Outcome unlessShutDown(Outcome outcome, boolean leaderHandlesIt) throws InterruptedException {
+        // A shell passes a signal on as 128 more.
+        int signal = requireNonNullElse(outcome.signal(), requireNonNullElse(outcome.exitCode(), 0) - 128);
+        boolean killed = signal == Posix.SIGTERM || signal == Posix.SIGHUP || signal == Posix.SIGKILL;
+        boolean mayHaveHandledIt;
+        synchronized (this) {
+            mayHaveHandledIt = leaderHandlesIt
+                    || family.catchesTermination()
+                    || (family.hadSeveral && !Objects.equals(outcome.exitCode(), 0));
+        }
+        if (outcome.cause() != Outcome.Cause.EXITED || !(killed || mayHaveHandledIt)) {
+            return outcome;
+        }
+        record(outcome, true);
+        if (!killed) {
+            supervisor.vacated(start.attempt());
+        }
+        return supervisor.shutdown.explainsAnEnd() ? outcome.because(Outcome.Cause.LOST, Shutdown.CAUSE) : outcome;
+    }
+
+    /** Only a process's parent learns its exit status, so that comes from the trail or is not known. */
     private Outcome outlast() throws InterruptedException {
-        if (find(ProcessStat.all()).isEmpty()) {
-            return Outcome.of(start.attempt(), Outcome.Cause.LOST, "");
+        for (boolean seenAlive = false; ; seenAlive = true) {
+            // In this order, nothing is missed that the parent wrote before it ended.
+            boolean watched = isAnothersChild();
+            Trail trail = supervisor.trails.read(start.attempt()).orElse(null);
+            Outcome told = trail == null ? null : trail.outcome();
+            if (trail == null) {
+                return Outcome.of(start.attempt(), Outcome.Cause.UNOBSERVED, "");
+            }
+            if (told != null && !(watched && trail.provisional())) {
+                synchronized (this) {
+                    return stoppedFor == null ? told : told.because(stoppedFor, "");
+                }
+            }
+            if (!watched && find(ProcessStat.all()).isEmpty()) {
+                return unobserved(trail, seenAlive);
+            }
+            Thread.sleep(watched ? TRAIL_POLL_MILLIS : ADOPTED_POLL_MILLIS);
         }
-        while (!find(ProcessStat.all()).isEmpty()) {
-            Thread.sleep(ADOPTED_POLL_MILLIS);
+    }
+
+    /** It may have finished, unless it is known to have been cut off. */
+    private Outcome unobserved(Trail trail, boolean seenAlive) {
+        Outcome outcome = outcome(null, System.currentTimeMillis());
+        if (outcome.cause() != Outcome.Cause.UNOBSERVED) {
+            return outcome;
         }
-        return outcome(null, System.currentTimeMillis());
+        if ((seenAlive ? Shutdown.isUnderWay(trail.shutdownMillis()) : trail.shutdownMillis() > 0)
+                || Shutdown.isUnderWay(supervisor.shutdown.sinceMillis())) {
+            return outcome.because(Outcome.Cause.LOST, Shutdown.CAUSE);
+        }
+        return !seenAlive && trail.isFromBeforeARestart()
+                ? outcome.because(Outcome.Cause.LOST, "the machine was restarted")
+                : outcome;
     }
 
     /** Returns whether there still are any. */
-    private synchronized boolean stopLeftovers() {
+    private synchronized boolean stopLeftovers(boolean due) {
         List<ProcessStat> all = ProcessStat.all();
         supervisor.collectOrphans(all);
         if (find(all).isEmpty()) {
             return false;
         }
-        terminate(start.limits().graceMillis());
+        if (due && !signalled) {
+            stoppedLeftovers = true;
+            terminate(start.limits().graceMillis());
+        }
         killIfDue();
         return true;
     }
@@ -234,15 +357,18 @@ final class Supervised {
         // The kernel may have stopped it between two looks.
         long reached = cause == Outcome.Cause.MEMORY_LIMIT ? start.limits().memoryBytes() : 0;
         return new Outcome(
-                start.attempt(),
-                cause,
-                seen.code(),
-                seen.signal(),
-                startedMillis,
-                endedMillis,
-                Math.max(Math.max(family.peakBytes, largest), reached),
-                Math.max(family.userMillis, seen.userMillis()),
-                Math.max(family.systemMillis, seen.systemMillis()),
-                "");
+                        start.attempt(),
+                        cause,
+                        seen.code(),
+                        seen.signal(),
+                        startedMillis,
+                        endedMillis,
+                        Math.max(Math.max(family.peakBytes, largest), reached),
+                        Math.max(family.userMillis, seen.userMillis()),
+                        Math.max(family.systemMillis, seen.systemMillis()),
+                        diskWasFull || KeptOutput.hasNoRoom(supervisor.home, start)
+                                ? KeptOutput.DISK_WAS_FULL
+                                : KeptOutput.lossOf(supervisor.home, start))
+                .noting(stoppedLeftovers ? "it left processes running in the background, which were stopped" : "");
     }
 }

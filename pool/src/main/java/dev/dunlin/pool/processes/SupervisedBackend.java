@@ -15,6 +15,7 @@ import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
@@ -25,10 +26,14 @@ import java.util.function.Function;
 public final class SupervisedBackend implements Backend {
     private static final long RETRY_MILLIS = 10;
     private static final long PAUSE_MILLIS = 1_000;
+    /** A supervisor that has gone may be the first sign of a shutdown, in which no job should start. */
+    private static final long RESTART_PAUSE_MILLIS = 3_000;
+
     private static final int FAILURES_BEFORE_SAYING_SO = 3;
 
     private final Function<String, Path> homes;
     private final Path temporary;
+    private final String socket = Wire.socketName();
     private final Set<Wire> wires = ConcurrentHashMap.newKeySet();
     private volatile boolean closed;
 
@@ -57,8 +62,9 @@ public final class SupervisedBackend implements Backend {
                 try (Wire wire = new Wire(reach(account))) {
                     failures = 0;
                     wires.add(wire);
-                    listen(wire, listener);
+                    boolean served = listen(wire, listener);
                     wires.remove(wire);
+                    Thread.sleep(served ? RESTART_PAUSE_MILLIS : 0);
                 } catch (IOException | PoolException failure) {
                     if (++failures >= FAILURES_BEFORE_SAYING_SO) {
                         listener.unavailable("cannot run jobs as " + account + ": " + failure.getMessage());
@@ -71,8 +77,9 @@ public final class SupervisedBackend implements Backend {
         }
     }
 
-    private void listen(Wire wire, Listener listener) {
-        while (!closed) {
+    /** Returns whether the supervisor has answered at all. One that is idle may be just ending. */
+    private boolean listen(Wire wire, Listener listener) {
+        for (boolean served = false; !closed; served = true) {
             Object message = wire.receive();
             if (message instanceof Wire.Connected connected) {
                 listener.connected(wire::send, connected.known(), connected.lastAppended());
@@ -80,10 +87,13 @@ public final class SupervisedBackend implements Backend {
                 listener.ended(outcome);
             } else if (message instanceof Wire.Appended appended) {
                 listener.appended(appended.id());
+            } else if (message instanceof Wire.Vacated vacated) {
+                listener.vacated(vacated.attempt());
             } else {
-                return;
+                return served;
             }
         }
+        return false;
     }
 
     private SocketChannel reach(String account) throws IOException, InterruptedException {
@@ -109,18 +119,18 @@ public final class SupervisedBackend implements Backend {
     }
 
     /** Through a link, since a socket's path may have only 107 bytes. */
-    private static SocketChannel dial(Path home) throws IOException {
+    private SocketChannel dial(Path home) throws IOException {
         Path link = Path.of("/tmp", "dunlin-" + UUID.randomUUID());
         Files.createSymbolicLink(link, home);
         try {
-            return SocketChannel.open(UnixDomainSocketAddress.of(link.resolve(Wire.SOCKET)));
+            return SocketChannel.open(UnixDomainSocketAddress.of(link.resolve(socket)));
         } finally {
             Files.delete(link);
         }
     }
 
     private Process start(String name, Path home) throws IOException {
-        List<String> arguments = new ArrayList<>(List.of(temporary.toString()));
+        List<String> arguments = new ArrayList<>(List.of(socket, temporary.toString()));
         if (!name.equals(Accounts.own().name())) {
             Accounts.Account account =
                     Accounts.find(name).orElseThrow(() -> new IOException("the machine has no such user"));
@@ -130,9 +140,8 @@ public final class SupervisedBackend implements Backend {
                 List.of("-Xms16m", "-Xmx256m", "-XX:+ExitOnOutOfMemoryError", "-XX:+DisableAttachMechanism"),
                 SupervisorMain.class,
                 arguments,
+                Map.of("LC_ALL", "C.UTF-8"),
                 home.resolve("log"));
-        builder.environment().keySet().retainAll(Set.of("CLASSPATH"));
-        builder.environment().put("LC_ALL", "C.UTF-8");
         Files.newByteChannel(
                         home.resolve("log"),
                         Set.of(StandardOpenOption.CREATE, StandardOpenOption.APPEND, LinkOption.NOFOLLOW_LINKS),

@@ -18,7 +18,6 @@ import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -35,7 +34,8 @@ final class Supervisor {
     final @Nullable Cgroups cgroups;
     final Orphans orphans = new Orphans();
 
-    private final @Nullable Trails trails;
+    final Shutdown shutdown = new Shutdown();
+    final Trails trails;
     private final Appender appender;
     private final Path temporary;
     private final Random scratchNames = new SecureRandom();
@@ -47,35 +47,72 @@ final class Supervisor {
     /** With those that are only being cleaned up after. */
     private final AtomicInteger unfinished = new AtomicInteger();
 
-    private final ExecutorService threads = Executors.newCachedThreadPool(work -> Daemons.thread("task", work));
+    private final ExecutorService threads = Daemons.cached("task");
 
-    private final ExecutorService upkeep = Executors.newCachedThreadPool(work -> Daemons.thread("upkeep", work));
+    private final ExecutorService upkeep = Daemons.cached("upkeep");
     private final Leases leases = new Leases(running.values(), upkeep);
     private Backend.@Nullable Listener listener;
 
-    /** @param durable whether it keeps trails, and takes over those of an earlier supervisor in the same home */
+    /** @param durable whether it remembers which of the event logs' entries it has written, for the next supervisor */
     Supervisor(Path home, Path temporary, @Nullable Cgroups cgroups, boolean durable) throws IOException {
         this.home = home;
         this.cgroups = cgroups;
         this.temporary = temporary.toAbsolutePath();
         appender = new Appender(durable ? home.resolve("appended") : null);
         Posix.makePrivateDirectory(home.resolve(KeptOutput.DIRECTORY));
-        trails = durable ? new Trails(home.resolve("attempts")) : null;
+        Posix.makePrivateDirectory(home.resolve(Trails.DIRECTORY));
+        trails = new Trails(home.resolve(Trails.DIRECTORY));
     }
 
-    synchronized void begin() throws IOException {
-        if (trails != null) {
-            for (Trail trail : trails.readAll()) {
-                Outcome outcome = trail.outcome();
-                if (outcome == null) {
-                    supervise(trail.start().attempt(), new Supervised(this, trail));
-                } else {
-                    ended.put(outcome.attempt(), outcome);
-                }
-            }
-        }
+    void begin() {
         upkeep.execute(this::watch);
         upkeep.execute(appender::run);
+    }
+
+    /** Takes over the tasks that the account's other supervisors have started, whether or not those are still alive. */
+    synchronized void adopt() throws IOException {
+        for (Trail trail : trails.readAll()) {
+            Attempt attempt = trail.start().attempt();
+            Outcome outcome = trail.outcome();
+            if (running.containsKey(attempt) || ended.containsKey(attempt) || attempt.number() == 0) {
+                continue;
+            }
+            if (outcome == null || trail.provisional()) {
+                supervise(attempt, new Supervised(this, trail));
+            } else {
+                ended.put(attempt, outcome);
+            }
+        }
+    }
+
+    /** For when this process is told to end. Its tasks are left alone, in case the signal was for it alone. */
+    void beginShutdown() {
+        shutdown.begin();
+        running.values().forEach(Supervised::recordShutdown);
+    }
+
+    /** Returns once another supervisor could take its tasks over, and the event logs have been written. */
+    void prepareHandOver() throws InterruptedException {
+        for (Supervised task : running.values()) {
+            task.awaitBegun();
+        }
+        awaitLogs();
+    }
+
+    void vacated(Attempt attempt) {
+        Backend.Listener current;
+        synchronized (this) {
+            current = listener;
+        }
+        if (current != null) {
+            current.vacated(attempt);
+        }
+    }
+
+    private void awaitLogs() throws InterruptedException {
+        for (int look = 0; look < LOOKS_BEFORE_LEAVING_LOGS && !appender.isIdle(); look++) {
+            Thread.sleep(10);
+        }
     }
 
     /** Runs a task that does nothing, so that the first real one waits for no code to be loaded. */
@@ -95,7 +132,8 @@ final class Supervisor {
                         nowhere,
                         new Order.Limits(0, 0, 0, 0),
                         null,
-                        null),
+                        null,
+                        false),
                 scratchOf(attempt));
         running.put(attempt, task);
         report(task.run(), true);
@@ -121,6 +159,11 @@ final class Supervisor {
         return unfinished.get() == 0 && unrecorded.isEmpty() && appender.isIdle();
     }
 
+    /** Whether it has anything to do that no later supervisor could. */
+    boolean hasOwnTasks() {
+        return running.values().stream().anyMatch(task -> !task.adopted) || unfinished.get() > running.size();
+    }
+
     /** For one thread at a time. */
     void obey(Order order) {
         if (order instanceof Order.Start start) {
@@ -143,18 +186,14 @@ final class Supervisor {
     void close() throws InterruptedException {
         running.values().forEach(task -> task.stop(Outcome.Cause.STOPPED, 0));
         inspectAll();
-        for (int look = 0; look < LOOKS_BEFORE_LEAVING_LOGS && !appender.isIdle(); look++) {
-            Thread.sleep(10);
-        }
+        awaitLogs();
         upkeep.shutdownNow();
         threads.shutdown();
         threads.awaitTermination(1, TimeUnit.MINUTES);
     }
 
     void record(Trail trail) throws IOException {
-        if (trails != null) {
-            trails.write(trail);
-        }
+        trails.write(trail);
     }
 
     boolean recordIfPossible(Trail trail) {
@@ -168,7 +207,9 @@ final class Supervisor {
 
     /** An orphan that has hidden where it came from, once every task that it could have come from has ended. */
     boolean isOwnerless(ProcessStat process) {
-        return orphans.mayBeOne(process) && running.values().stream().noneMatch(task -> task.mayOwn(process));
+        return orphans.mayBeOne(process)
+                && running.values().stream().noneMatch(task -> task.mayOwn(process))
+                && !process.isDaemon();
     }
 
     void collectOrphans(List<ProcessStat> all) {
@@ -200,7 +241,7 @@ final class Supervisor {
         threads.execute(() -> {
             try {
                 Outcome outcome = task.run();
-                report(outcome, recordIfPossible(task.trail(outcome)));
+                report(outcome, task.record(outcome, false));
                 task.cleanUp();
             } catch (InterruptedException closing) {
                 Thread.currentThread().interrupt();
@@ -228,7 +269,7 @@ final class Supervisor {
     private synchronized void forget(Attempt attempt) {
         unrecorded.remove(attempt);
         try {
-            if (ended.remove(attempt) != null && trails != null) {
+            if (ended.remove(attempt) != null) {
                 trails.remove(attempt);
             }
         } catch (IOException failure) {

@@ -17,9 +17,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The process that runs one account's tasks for a server and outlives it. It is started in its own directory, which it
@@ -29,42 +31,59 @@ final class SupervisorMain {
     private static final long IDLE_CHECK_MILLIS = 200;
     private static final long FIRST_SERVER_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(10);
 
+    private volatile boolean terminated;
+    private volatile @Nullable Wire wire;
+
     private SupervisorMain() {}
 
     /**
      * Serves until no server is connected and no task is left.
      *
-     * @param arguments the directory for scratch space, and to change account its name, uid and gid
+     * @param arguments the name of its socket, the directory for scratch space, and to change account its name, uid and gid
      */
     public static void main(String[] arguments) throws IOException, InterruptedException {
         Posix.adoptOrphans();
         Posix.detach();
-        Posix.close(Posix.open("lock", Posix.APPEND, Posix.PRIVATE));
-        try (FileChannel lock = FileChannel.open(Path.of("lock"), StandardOpenOption.WRITE);
-                ServerSocketChannel door = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
-                Selector selector = Selector.open()) {
+        String socket = arguments[0];
+        Posix.close(Posix.open(socket + ".lock", Posix.APPEND, Posix.PRIVATE));
+        Supervisor supervisor;
+        try (FileChannel lock = FileChannel.open(Path.of(socket + ".lock"), StandardOpenOption.WRITE)) {
             if (lock.tryLock() == null) {
                 return;
             }
             openCode();
             Cgroups cgroups = Cgroups.find();
-            if (arguments.length > 1) {
-                int uid = Integer.parseInt(arguments[2]);
+            if (arguments.length > 2) {
+                int uid = Integer.parseInt(arguments[3]);
                 cgroups = cgroups == null ? null : cgroups.lentTo(uid);
                 Files.setAttribute(Path.of("."), "unix:uid", uid);
-                Posix.become(arguments[1], uid, Integer.parseInt(arguments[3]));
+                Posix.become(arguments[2], uid, Integer.parseInt(arguments[4]));
             }
-            Supervisor supervisor = new Supervisor(Path.of("."), Path.of(arguments[0]), cgroups, true);
+            supervisor = new Supervisor(Path.of("."), Path.of(arguments[1]), cgroups, true);
+            supervisor.adopt();
             supervisor.begin();
             Wire.prepare();
             supervisor.rehearse();
-            Files.deleteIfExists(Path.of(Wire.SOCKET));
-            door.bind(UnixDomainSocketAddress.of(Wire.SOCKET))
+            new SupervisorMain().listen(supervisor, Path.of(socket));
+        }
+        // After SIGTERM another supervisor takes the orders, and this one stays only to write down how its tasks end.
+        while (supervisor.hasOwnTasks()) {
+            Thread.sleep(IDLE_CHECK_MILLIS);
+        }
+    }
+
+    private void listen(Supervisor supervisor, Path socket) throws IOException {
+        Thread main = Thread.currentThread();
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> terminate(supervisor, main)));
+        Files.deleteIfExists(socket);
+        try (ServerSocketChannel door = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
+                Selector selector = Selector.open()) {
+            door.bind(UnixDomainSocketAddress.of(socket))
                     .configureBlocking(false)
                     .register(selector, SelectionKey.OP_ACCEPT);
-            Files.setPosixFilePermissions(Path.of(Wire.SOCKET), PosixFilePermissions.fromString("rw-------"));
+            Files.setPosixFilePermissions(socket, PosixFilePermissions.fromString("rw-------"));
             long leaveFrom = System.nanoTime() + FIRST_SERVER_PATIENCE_NANOS;
-            while (!supervisor.isIdle() || System.nanoTime() - leaveFrom < 0) {
+            while (!terminated && (!supervisor.isIdle() || System.nanoTime() - leaveFrom < 0)) {
                 selector.select(key -> {}, IDLE_CHECK_MILLIS);
                 SocketChannel server = door.accept();
                 if (server != null) {
@@ -75,6 +94,18 @@ final class SupervisorMain {
         }
     }
 
+    /** The process ends when this returns. The server is cut off first, or it would start the interrupted tasks again here. */
+    private void terminate(Supervisor supervisor, Thread main) {
+        terminated = true;
+        Optional.ofNullable(wire).ifPresent(Wire::close);
+        supervisor.beginShutdown();
+        try {
+            main.join();
+        } catch (InterruptedException hurried) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
     /** Jars stay readable once they are open, even to another account or after an upgrade has replaced them. */
     private static void openCode() {
         ClassLoader.getSystemResource("none");
@@ -82,10 +113,12 @@ final class SupervisorMain {
     }
 
     /** One server at a time, to the end of what it sent, so the next one learns of every order that was carried out. */
-    private static void serve(Supervisor supervisor, SocketChannel server) {
-        try (Wire wire = new Wire(server)) {
-            supervisor.attach(new Relay(wire), supervisor::obey);
-            for (Object message = wire.receive(); message instanceof Order order; message = wire.receive()) {
+    private void serve(Supervisor supervisor, SocketChannel server) throws IOException {
+        try (Wire current = new Wire(server)) {
+            wire = current;
+            supervisor.adopt();
+            supervisor.attach(new Relay(current), supervisor::obey);
+            while (!terminated && current.receive() instanceof Order order) {
                 supervisor.obey(order);
             }
             supervisor.detach();
@@ -101,6 +134,11 @@ final class SupervisorMain {
         @Override
         public void ended(Outcome outcome) {
             wire.send(outcome);
+        }
+
+        @Override
+        public void vacated(Attempt attempt) {
+            wire.send(new Wire.Vacated(attempt));
         }
 
         @Override

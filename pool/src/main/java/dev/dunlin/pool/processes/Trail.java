@@ -9,10 +9,35 @@ import org.jspecify.annotations.Nullable;
  *
  * @param start without the command and environment, which nobody needs again
  * @param process null until it has been spawned
+ * @param supervisor the parent of that process, and the only one that can learn its exit status
+ * @param system see {@link ProcessIdentity#system}
+ * @param provisional whether the outcome may yet prove to be a shutdown's doing
+ * @param shutdownMillis when the supervisor was told to end, or zero
  */
 record Trail(
         Order.Start start,
         String scratch,
         long startedMillis,
         @Nullable ProcessIdentity process,
-        @Nullable Outcome outcome) {}
+        @Nullable Outcome outcome,
+        @Nullable ProcessIdentity supervisor,
+        @Nullable String system,
+        boolean provisional,
+        long shutdownMillis) {
+    /** Whether the machine or the container has been started again since, which ends every process at once. */
+    boolean isFromBeforeARestart() {
+        return system != null ? !system.equals(ProcessIdentity.system()) : process == null || !process.isOfThisBoot();
+    }
+
+    /** A trail that release 0.1.0 wrote does not name it. */
+    @Nullable
+    ProcessIdentity findSupervisor() {
+        ProcessStat leader =
+                supervisor == null && process != null && process.isAlive() ? ProcessStat.of(process.pid()) : null;
+        return leader != null
+                        && ProcessStat.read("/proc/" + leader.parent() + "/cmdline")
+                                .contains(SupervisorMain.class.getName())
+                ? ProcessIdentity.of(leader.parent())
+                : supervisor;
+    }
+}

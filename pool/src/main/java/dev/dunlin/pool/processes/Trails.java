@@ -8,18 +8,41 @@ import dev.dunlin.runtime.backend.Attempt;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A file for each attempt that has not been forgotten. It grows by lines, of which the last whole one counts. */
-final class Trails {
+public final class Trails {
+    static final String DIRECTORY = "attempts";
+
     private final Path directory;
 
     Trails(Path directory) {
         this.directory = directory;
-        Posix.makePrivateDirectory(directory);
+    }
+
+    /**
+     * The first process of an attempt, if that is alive.
+     *
+     * @param home the supervisor's directory
+     */
+    public static Optional<ProcessIdentity> processOf(Path home, Attempt attempt) {
+        return new Trails(home.resolve(DIRECTORY))
+                .read(attempt)
+                .map(Trail::process)
+                .filter(ProcessIdentity::isAlive);
+    }
+
+    Optional<Trail> read(Attempt attempt) {
+        try {
+            return Optional.ofNullable(lastOf(fileOf(attempt)));
+        } catch (IOException forgotten) {
+            return Optional.empty();
+        }
     }
 
     /** Not synced: after a power cut, a task whose trail is missing is rightly started again. */
@@ -38,11 +61,15 @@ final class Trails {
         List<Trail> trails = new ArrayList<>();
         try (DirectoryStream<Path> files = Files.newDirectoryStream(directory)) {
             for (Path file : files) {
-                Trail last = lastOf(file);
-                if (last == null) {
-                    Files.delete(file);
-                } else {
-                    trails.add(last);
+                try {
+                    Trail last = lastOf(file);
+                    if (last == null) {
+                        Files.delete(file);
+                    } else {
+                        trails.add(last);
+                    }
+                } catch (NoSuchFileException forgotten) {
+                    // By another supervisor of this account.
                 }
             }
         }
@@ -55,7 +82,7 @@ final class Trails {
             try {
                 last = line.isEmpty() ? last : PoolJson.MAPPER.readValue(line, Trail.class);
             } catch (JsonProcessingException cutOff) {
-                System.err.println("dunlin: a line of " + file + " is incomplete");
+                // The disk was full, or its writer is not done. The line before it counts.
             }
         }
         return last;

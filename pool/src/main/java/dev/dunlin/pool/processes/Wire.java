@@ -24,11 +24,14 @@ import org.jspecify.annotations.Nullable;
 
 /** One end of the socket between a server and a supervisor. A line is a message's kind, a space and its JSON. */
 final class Wire implements AutoCloseable {
-    static final String SOCKET = "socket";
+    /** Raise it with any change to the messages or to what a supervisor does with them. */
+    private static final int VERSION = 2;
 
     record Connected(Set<Attempt> known, long lastAppended) {}
 
     record Appended(long id) {}
+
+    record Vacated(Attempt attempt) {}
 
     private static final Map<String, Class<?>> KINDS = Stream.of(
                     Order.Start.class,
@@ -38,7 +41,8 @@ final class Wire implements AutoCloseable {
                     Order.Append.class,
                     Connected.class,
                     Outcome.class,
-                    Appended.class)
+                    Appended.class,
+                    Vacated.class)
             .collect(Collectors.toMap(Class::getSimpleName, kind -> kind));
 
     private final SocketChannel channel;
@@ -74,6 +78,16 @@ final class Wire implements AutoCloseable {
             PoolJson.MAPPER.readerFor(kind);
             PoolJson.MAPPER.writerFor(kind);
         });
+    }
+
+    /**
+     * A supervisor passes its restrictions on to its tasks, so a server uses only one that has the same as itself, and its
+     * own version. That one takes over the tasks of the others, which end once those have.
+     */
+    static String socketName() {
+        ProcessLimits limits = ProcessLimits.own();
+        return "socket-" + VERSION + "-" + limits.niceness() + "-"
+                + Integer.toHexString(limits.hard().hashCode());
     }
 
     /** It is lost if the connection is. */

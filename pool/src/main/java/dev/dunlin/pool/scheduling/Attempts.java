@@ -12,6 +12,7 @@ import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.jobs.Lease;
 import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.jobs.Status;
+import dev.dunlin.pool.processes.Uptime;
 import dev.dunlin.runtime.backend.Attempt;
 import dev.dunlin.runtime.backend.Order;
 import dev.dunlin.runtime.backend.Outcome;
@@ -24,6 +25,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.LongAdder;
@@ -44,6 +46,14 @@ final class Attempts implements Site.Owner {
     private final Devices devices;
     private final Map<String, Site> sites = new HashMap<>();
     private final Set<JobId> toStart = new LinkedHashSet<>();
+
+    /** Those whose files are being staged in, and out. */
+    private final Set<Attempt> stagingIn = new HashSet<>();
+
+    private final Set<Attempt> stagingOut = new HashSet<>();
+
+    /** The running jobs that have given their room back already. */
+    private final Set<JobId> vacated = new HashSet<>();
 
     Attempts(Dispatcher dispatcher, Pool.Setup setup, Executor loop) {
         this.dispatcher = dispatcher;
@@ -91,7 +101,7 @@ final class Attempts implements Site.Owner {
                         Collectors.toList()));
         boolean all = true;
         for (List<PoolJob> group : groups.values()) {
-            List<List<Integer>> chosen = new ArrayList<>();
+            List<List<String>> chosen = new ArrayList<>();
             for (PoolJob job : group) {
                 devices.choose(job).ifPresent(gpus -> {
                     devices.take(gpus);
@@ -109,7 +119,10 @@ final class Attempts implements Site.Owner {
                 Status.Run run = new Status.Run(job.status().attempts() + 1, now, chosen.get(member), null, null);
                 PoolJob begun = book.change(
                         job,
-                        job.status().in(JobState.RUNNING, "", now).with(run).under(job.isGuest() ? job.lease() : null),
+                        job.status()
+                                .in(JobState.RUNNING, Verdict.lastingReasonOf(job), now)
+                                .with(run)
+                                .under(job.isGuest() ? job.lease() : null),
                         null);
                 dispatcher.stoppedWaiting(begun);
                 site(job.origin().account()).unsent.add(begun.attempt());
@@ -139,8 +152,8 @@ final class Attempts implements Site.Owner {
     void stop(PoolJob job, long graceMillis) {
         Site site = site(job.origin().account());
         if (site.unsent.contains(job.attempt())) {
-            ended(site, Outcome.of(job.attempt(), Outcome.Cause.STOPPED, ""));
-        } else {
+            finish(site, Outcome.of(job.attempt(), Outcome.Cause.STOPPED, ""));
+        } else if (holdsRoom(job)) {
             engine.apply(new Event.TaskLeaving(job.id().toString()));
             site.send(new Order.Stop(job.attempt(), graceMillis));
         }
@@ -152,31 +165,62 @@ final class Attempts implements Site.Owner {
         for (PoolJob job : running(site)) {
             boolean started = strays.remove(job.attempt());
             if (job.status().next() == null) {
-                if (!started) {
+                if (!started && !site.unsent.contains(job.attempt()) && isFromBeforeTheBoot(job)) {
+                    // It may have run, since a power cut can lose what its supervisor wrote.
+                    finish(site, Outcome.of(job.attempt(), Outcome.Cause.LOST, "the machine was restarted"));
+                } else if (!started) {
                     toStart.add(job.id());
                 }
             } else if (started) {
                 site.send(new Order.Stop(job.attempt(), Launches.graceMillisOf(job)));
             } else {
-                ended(site, Outcome.of(job.attempt(), Outcome.Cause.STOPPED, ""));
+                finish(site, Outcome.of(job.attempt(), Outcome.Cause.STOPPED, ""));
             }
         }
         repairs.add(strays.size());
         strays.forEach(attempt -> site.send(new Order.Stop(attempt, 0)));
     }
 
+    /** Whether the engine has it as running. */
+    boolean holdsRoom(PoolJob job) {
+        return job.state() == JobState.RUNNING && !job.isAway() && !vacated.contains(job.id());
+    }
+
+    @Override
+    public void vacated(Site site, Attempt attempt) {
+        // What becomes of a gang depends on how its member has ended.
+        runningAs(site, attempt)
+                .filter(job -> job.origin().gangSize() == 0 && vacated.add(job.id()))
+                .ifPresent(job -> {
+                    engine.apply(new Event.TaskEnded(job.id().toString()));
+                    freeDevices(job);
+                });
+    }
+
     @Override
     public void ended(Site site, Outcome outcome) {
-        PoolJob job = book.get(JobId.parse(outcome.attempt().task()));
-        // A supervisor has its user's rights, so it is believed only about that user's jobs.
-        if (job != null
-                && job.state() == JobState.RUNNING
-                && !job.isAway()
-                && job.attempt().equals(outcome.attempt())
-                && job.origin().account().equals(site.account)) {
-            finish(job, Verdict.on(job, outcome, dispatcher.sizes.mayGrow(job)), outcome);
+        Optional<PoolJob> job = runningAs(site, outcome.attempt()).filter(setup.stager()::handles);
+        if (job.isEmpty()) {
+            finish(site, outcome);
+        } else if (stagingOut.add(outcome.attempt())) {
+            setup.stager()
+                    .stageOut(
+                            job.get(),
+                            outcome,
+                            whole -> loop.execute(() -> {
+                                stagingOut.remove(outcome.attempt());
+                                finish(site, whole);
+                            }));
         }
-        book.whenStored(() -> site.send(new Order.Forget(outcome.attempt())));
+    }
+
+    /** A supervisor has its user's rights, so it is believed only about that user's jobs. */
+    private Optional<PoolJob> runningAs(Site site, Attempt attempt) {
+        return Optional.ofNullable(book.get(JobId.parse(attempt.task())))
+                .filter(job -> job.state() == JobState.RUNNING
+                        && !job.isAway()
+                        && job.attempt().equals(attempt)
+                        && job.origin().account().equals(site.account));
     }
 
     @Override
@@ -205,34 +249,81 @@ final class Attempts implements Site.Owner {
     private void awaitDevices(PoolJob job) {
         Task task = dispatcher.taskOf(job);
         engine.apply(new Event.TaskRequeued(task.id()));
-        engine.apply(new Event.TaskSubmitted(Tasks.blocked(
-                task, Constraint.Blocked.Cause.START_FAILED, "the GPUs that meet its require_gpus are in use")));
+        engine.apply(new Event.TaskSubmitted(
+                Tasks.blocked(task, Constraint.Blocked.Cause.START_FAILED, devices.shortfallOf(job))));
         lackingDevices.add(job.id());
     }
 
     /** Returns false if it has ended at once, which frees room. */
     private boolean start(PoolJob job) {
         Site site = site(job.origin().account());
+        Attempt attempt = job.attempt();
         try {
-            site.send(launches.of(job, job.isGuest() ? dispatcher.lending.leaseOf(job) : null));
+            Order.Start start = launches.of(job, job.isGuest() ? dispatcher.lending.leaseOf(job) : null);
+            if (!setup.stager().handles(job)) {
+                site.send(start);
+            } else if (stagingIn.add(attempt)) {
+                site.unsent.add(attempt);
+                setup.stager()
+                        .stageIn(
+                                job,
+                                start,
+                                ready -> stagedIn(site, attempt, () -> site.send(ready)),
+                                cause -> stagedIn(
+                                        site,
+                                        attempt,
+                                        () -> finish(site, Outcome.of(attempt, Outcome.Cause.NOT_STARTED, cause))));
+            }
             return true;
         } catch (InputException impossible) {
-            ended(site, Outcome.of(job.attempt(), Outcome.Cause.NOT_STARTED, String.valueOf(impossible.getMessage())));
+            finish(site, Outcome.of(attempt, Outcome.Cause.NOT_STARTED, String.valueOf(impossible.getMessage())));
             return false;
         }
     }
 
-    private void finish(PoolJob job, Status status, Outcome outcome) {
-        List<Integer> gpus = requireNonNull(job.status().run()).gpus();
+    /** For any thread. The job may have been stopped meanwhile. */
+    private void stagedIn(Site site, Attempt attempt, Runnable next) {
+        loop.execute(() -> {
+            stagingIn.remove(attempt);
+            if (runningAs(site, attempt).isPresent()) {
+                next.run();
+            } else {
+                setup.stager().clear(attempt);
+            }
+        });
+    }
+
+    private void finish(Site site, Outcome outcome) {
+        runningAs(site, outcome.attempt()).ifPresent(job -> {
+            Status status = Verdict.on(job, outcome, dispatcher.sizes.mayGrow(job, outcome));
+            boolean heldRoom = !vacated.remove(job.id());
+            site.unsent.remove(job.attempt());
+            if (heldRoom && status.state() == JobState.WAITING) {
+                engine.apply(new Event.TaskRequeued(job.id().toString()));
+            }
+            dispatcher.change(job, status, outcome);
+            if (heldRoom) {
+                freeDevices(job);
+            }
+            if (setup.stager().handles(job) && !stagingIn.contains(job.attempt())) {
+                book.whenStored(() -> setup.stager().clear(job.attempt()));
+            }
+        });
+        book.whenStored(() -> site.send(new Order.Forget(outcome.attempt())));
+    }
+
+    private void freeDevices(PoolJob job) {
+        List<String> gpus = requireNonNull(job.status().run()).gpus();
         devices.free(gpus);
-        site(job.origin().account()).unsent.remove(job.attempt());
-        if (status.state() == JobState.WAITING) {
-            engine.apply(new Event.TaskRequeued(job.id().toString()));
-        }
-        dispatcher.change(job, status, outcome);
         if (!gpus.isEmpty()) {
             List.copyOf(lackingDevices).forEach(id -> dispatcher.offer(requireNonNull(book.get(id))));
         }
+    }
+
+    private static boolean isFromBeforeTheBoot(PoolJob job) {
+        return requireNonNull(job.status().run())
+                .started()
+                .isBefore(Instant.now().minusMillis(Uptime.millis()));
     }
 
     private static boolean lacksFiles(PoolJob job) {

@@ -136,8 +136,7 @@ final class Borrowing {
             List<PoolJob> expired = now < lender.expires
                     ? List.of()
                     : jobsAt(lender).filter(job -> !transfers.isClaimed(job)).toList();
-            expired.forEach(
-                    job -> settle(lender, job.id(), Outcome.of(job.attempt(), Outcome.Cause.LEASE_OVER, ""), ""));
+            expired.forEach(job -> settle(lender, job.id(), Outcome.of(job.attempt(), Outcome.Cause.LEASE_OVER, "")));
             due = !expired.isEmpty()
                     ? now
                     : lender.loans.isEmpty() || now >= lender.expires ? due : Math.min(due, lender.expires);
@@ -167,7 +166,7 @@ final class Borrowing {
             dispatcher.change(
                     job,
                     job.status()
-                            .in(JobState.RUNNING, "", now)
+                            .in(JobState.RUNNING, Verdict.lastingReasonOf(job), now)
                             .with(new Status.Run(attempt, now, List.of(), null, null))
                             .under(lease),
                     null);
@@ -194,8 +193,7 @@ final class Borrowing {
                     job.id(),
                     arrived
                             ? Outcome.of(job.attempt(), Outcome.Cause.STOPPED, lender.name + " no longer knows it")
-                            : null,
-                    "");
+                            : null);
         }
         hello.leases().forEach(report -> take(lender, report));
         overflow.connected(lender);
@@ -244,7 +242,7 @@ final class Borrowing {
     }
 
     /** @param outcome null if the attempt never began, and then it does not count */
-    void settle(Lender lender, JobId id, @Nullable Outcome outcome, String note) {
+    void settle(Lender lender, JobId id, @Nullable Outcome outcome) {
         PoolJob job = requireNonNull(book.get(id));
         Lease lease = job.lease();
         lender.loans.remove(lease.id());
@@ -256,11 +254,12 @@ final class Borrowing {
         Outcome own = outcome == null ? null : onOurClock(job, excused(lender, job, outcome));
         Status status = own == null
                 ? Verdict.onDecline(job)
-                : Verdict.on(job, own, dispatcher.sizes.mayGrow(job)).under(lease.in(Lease.Phase.OVER));
+                : Verdict.on(job, own, dispatcher.sizes.mayGrow(job, own)).under(lease.in(Lease.Phase.OVER));
         if (own != null && own.cause() == Outcome.Cause.EXITED && status.state() == JobState.FAILED) {
-            status = status.noting("it ran in the pool " + lease.peer() + ", with only the files that it listed");
+            status = status.noting(
+                    "it ran in the pool " + lease.peer() + ", with only the files and variables that it named");
         }
-        dispatcher.change(job, note.isEmpty() ? status : status.noting(note), own);
+        dispatcher.change(job, status, own);
         if (job.origin().gangSize() > 0) {
             reunite(id, status.state());
         }
@@ -273,10 +272,7 @@ final class Borrowing {
             return outcome;
         }
         String cause = outcome.detail().substring(0, Math.min(outcome.detail().length(), 500));
-        boolean hasChoice = lenders.size() > 1
-                || new Trial(dispatcher.engine.policy(), dispatcher.node(), dispatcher.tasks)
-                        .obstacleOf(job)
-                        .isEmpty();
+        boolean hasChoice = lenders.size() > 1 || dispatcher.couldRunHere(job);
         return hasChoice && overflow.bars.failedToStart(job.id(), lender, cause)
                 ? Outcome.of(
                         job.attempt(), Outcome.Cause.STOPPED, "it could not start in " + lender.name + ": " + cause)

@@ -34,6 +34,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Executor;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -87,6 +88,11 @@ final class Dispatcher {
         lending.adopt(Stream.concat(jobs.stream().filter(PoolJob::isGuest), setup.store().uncollected().stream())
                 .toList());
         log(setup.store().pendingAppends());
+        setup.stager()
+                .clearAllBut(jobs.stream()
+                        .filter(job -> job.state() == JobState.RUNNING)
+                        .map(PoolJob::attempt)
+                        .collect(Collectors.toSet()));
         jobs.stream()
                 .map(PoolJob::origin)
                 .filter(origin -> origin.gangSize() > 0)
@@ -188,7 +194,7 @@ final class Dispatcher {
         PoolJob moved = book.change(job, job.status().with(route), null);
         if (job.origin().gangSize() > 0) {
             engine.apply(new Event.JobUpdated(tasks.jobOf(moved, minimumOf(job))));
-        } else if (job.state() == JobState.RUNNING && !job.isAway()) {
+        } else if (attempts.holdsRoom(job)) {
             engine.apply(new Event.TaskSubmitted(tasks.of(moved)));
         } else if (job.state() == JobState.WAITING) {
             offer(moved);
@@ -197,6 +203,11 @@ final class Dispatcher {
 
     Task taskOf(PoolJob job) {
         return tasks.of(job, minimumOf(job));
+    }
+
+    /** Whether it could start on this machine if nothing else ran. */
+    boolean couldRunHere(PoolJob job) {
+        return new Trial(engine.policy(), node, tasks).obstacleOf(job).isEmpty();
     }
 
     /** For a job that has begun, is held or has ended. */
@@ -226,11 +237,9 @@ final class Dispatcher {
 
     /** A failure passes down a chain of dependencies of any length, so this keeps a list and does not recurse. */
     void change(PoolJob first, Status status, @Nullable Outcome outcome) {
-        boolean grows = outcome != null
-                && outcome.cause() == Outcome.Cause.MEMORY_LIMIT
-                && !status.state().isFinal();
+        boolean resizes = outcome != null && !status.state().isFinal();
         Deque<PoolJob> changed = new ArrayDeque<>(List.of(book.change(
-                grows ? sizes.grown(first) : first,
+                resizes ? sizes.forNextAttempt(first, requireNonNull(outcome)) : first,
                 first.isGuest() ? Verdict.forGuest(first, status, outcome) : status,
                 outcome)));
         if (status.state() == JobState.SUCCEEDED) {

@@ -128,8 +128,9 @@ public final class Flocks {
     private PoolAnswer answerOf(Lender lender, PoolJob job) {
         Optional<Lot> lot =
                 dispatcher.borrowing.overflow.lotOf(job.id()).filter(dispatcher.borrowing.overflow::isReady);
-        Optional<String> silence = !job.mayFlock()
-                ? Optional.of("it is not asked, as the job stays at home")
+        Optional<String> staying = dispatcher.borrowing.overflow.whyItStaysHome(job);
+        Optional<String> silence = staying.isPresent()
+                ? staying.map(why -> "it is not asked, as " + why)
                 : lot.isEmpty()
                         ? Optional.of("it is not asked until the job, and all its gang, is ready to start")
                         : lot.map(own -> own.key.bars().get(lender.name));

@@ -11,7 +11,7 @@ import dev.dunlin.pool.jobs.JobAd;
 import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.PoolJob;
-import dev.dunlin.pool.machine.Gpu;
+import dev.dunlin.pool.jobs.Variables;
 import dev.dunlin.pool.machine.Machine;
 import dev.dunlin.runtime.backend.Order;
 import dev.dunlin.runtime.input.InputException;
@@ -24,7 +24,6 @@ import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -84,7 +83,8 @@ final class Launches {
                                 requireNonNullElse(spec.transfer().image(), ""),
                                 spec.request().resources(),
                                 null)
-                        : null);
+                        : null,
+                spec.transfer().sendsExecutable());
     }
 
     static long graceMillisOf(PoolJob job) {
@@ -100,15 +100,17 @@ final class Launches {
             variables.put("HOME", homes.apply(job.origin().account()));
             variables.put("USER", job.origin().account());
         }
-        variables.putAll(job.spec().inherited());
+        // A container has its own, as a lender does.
+        variables.putAll(machine.runsContainers() ? Map.of() : job.spec().inherited());
         // The backend sets it, unless the job itself does.
         variables.remove("TMPDIR");
-        if (machine.runsContainers()) {
-            variables.remove("PATH");
-        }
         job.spec().env().forEach((name, value) -> variables.put(name, filled.apply(value)));
+        variables.remove(Variables.SCRATCH);
+        if (job.isGuest() && job.spec().transfer().usesScratch() && !machine.runsContainers()) {
+            variables.put(Variables.SCRATCH, job.spec().program().cwd());
+        }
         JobId id = job.isGuest() ? job.lease().job() : job.id();
-        variables.put("DUNLIN_JOB_ID", id.toString());
+        variables.put(Variables.JOB_ID, id.toString());
         variables.put("DUNLIN_POOL", machine.node().name());
         variables.put(
                 "DUNLIN_ATTEMPT",
@@ -121,14 +123,10 @@ final class Launches {
         if (machine.runsContainers()) {
             return variables;
         }
-        List<Gpu> gpus = machine.gpus();
         variables.put(
-                "CUDA_VISIBLE_DEVICES",
-                requireNonNull(job.status().run()).gpus().stream()
-                        .filter(place -> place < gpus.size())
-                        .map(place -> gpus.get(place).id())
-                        .collect(Collectors.joining(",")));
-        if (!gpus.isEmpty()) {
+                Variables.VISIBLE_GPUS,
+                String.join(",", requireNonNull(job.status().run()).gpus()));
+        if (!machine.gpus().isEmpty()) {
             // CUDA would otherwise number the devices by speed, and not as nvidia-smi does.
             variables.put("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
         }

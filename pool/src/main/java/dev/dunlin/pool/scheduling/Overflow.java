@@ -4,11 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import dev.dunlin.engine.Decisions;
 import dev.dunlin.engine.Event;
+import dev.dunlin.engine.cluster.Shape;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.constraints.Constraint;
 import dev.dunlin.pool.jobs.JobId;
+import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.jobs.PoolJob;
+import dev.dunlin.pool.jobs.Variables;
 import dev.dunlin.pool.leases.Link;
 import dev.dunlin.pool.leases.Message;
 import java.time.Instant;
@@ -25,6 +28,7 @@ import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Chooses the pool for each waiting job that may leave. Free room at home comes first, then free room elsewhere, then
@@ -74,6 +78,10 @@ final class Overflow {
     /** Whether the engine must look again before anything more is decided. */
     private boolean changed;
 
+    // Neighbours are mostly alike, and a trial is costly.
+    private @Nullable Shape lastTried;
+    private boolean lastCouldRunHere;
+
     Overflow(Dispatcher dispatcher, Collection<Lender> lenders, Granter granter, LongSupplier clock) {
         this.dispatcher = dispatcher;
         this.lenders = lenders;
@@ -83,7 +91,29 @@ final class Overflow {
     }
 
     boolean takes(PoolJob job) {
-        return !lenders.isEmpty() && job.mayFlock() && lenders.stream().anyMatch(lender -> lender.courier != null);
+        return !lenders.isEmpty()
+                && lenders.stream().anyMatch(lender -> lender.courier != null)
+                && whyItStaysHome(job).isEmpty();
+    }
+
+    /** Empty if it may leave. Without its environment it might do something else, so that takes its owner's word or need. */
+    Optional<String> whyItStaysHome(PoolJob job) {
+        JobSpec spec = job.spec();
+        if (!job.mayFlock()) {
+            return spec.transfer().whyItStaysHome().or(() -> Optional.of("the job is a guest"));
+        }
+        if (spec.transfer().asksToFlock()
+                || Variables.LOCAL.containsAll(spec.inherited().keySet())) {
+            return Optional.empty();
+        }
+        Shape shape = dispatcher.taskOf(job).shape();
+        if (!shape.equals(lastTried)) {
+            lastTried = shape;
+            lastCouldRunHere = dispatcher.couldRunHere(job);
+        }
+        return Optional.of(
+                        "the job inherits its environment, which no lender gets; name its variables in getenv, or set flock = true")
+                .filter(why -> lastCouldRunHere);
     }
 
     /** For a job that begins to wait. Returns its task as the engine is to have it for now. */

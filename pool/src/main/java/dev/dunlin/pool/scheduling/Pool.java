@@ -2,10 +2,12 @@ package dev.dunlin.pool.scheduling;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.dunlin.console.Listener;
 import dev.dunlin.engine.Engine;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.reasons.Reason;
 import dev.dunlin.pool.files.Sandboxes;
+import dev.dunlin.pool.files.Stager;
 import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.jobs.PoolException;
@@ -55,7 +57,13 @@ public final class Pool {
 
     /** What a pool is made of. Once it runs, only its loop uses the store. */
     public record Setup(
-            JobStore store, Backend backend, Machine machine, Users users, Flocking flocking, Consumer<String> log) {}
+            JobStore store,
+            Backend backend,
+            Stager stager,
+            Machine machine,
+            Users users,
+            Flocking flocking,
+            Consumer<String> log) {}
 
     /**
      * What it needs in order to borrow and lend.
@@ -65,7 +73,7 @@ public final class Pool {
      */
     public record Flocking(LongSupplier clock, Executor thinker, Lodging lodging) {
         /** With guests' files under one directory. */
-        public static Flocking in(Path directory, Consumer<String> log) {
+        public static Flocking in(Supplier<Path> directory, Consumer<String> log) {
             return new Flocking(Uptime::millis, Daemons.single("offers"), new Sandboxes(directory, log));
         }
     }
@@ -114,6 +122,10 @@ public final class Pool {
 
     public Users users() {
         return setup.users();
+    }
+
+    boolean takeErasures() {
+        return setup.store().takeErasures();
     }
 
     /** Makes the calling thread the loop's, until {@link #stop}. */
@@ -182,8 +194,9 @@ public final class Pool {
             };
             Pool twin = new Pool(
                     new Setup(
-                            JobStore.ofServer(scratch),
+                            JobStore.inMemory(scratch),
                             idle,
+                            setup.stager(),
                             setup.machine(),
                             setup.users(),
                             setup.flocking(),

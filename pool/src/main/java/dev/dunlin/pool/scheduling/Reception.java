@@ -83,7 +83,7 @@ final class Reception {
     }
 
     Pool.Receipt accept(Submission asked, String owner, String account, Instant now) {
-        Submission submission = sized(asked, owner);
+        Submission submission = sized(asked.withoutCredentials(), owner);
         long room = JOBS_PER_MEBIBYTE * (Runtime.getRuntime().maxMemory() >> 20)
                 - dispatcher.book.all().size();
         if (submission.jobs().size() > room) {
@@ -115,12 +115,7 @@ final class Reception {
     }
 
     void checkAfter(Submission submission) {
-        for (JobId id : submission.after()) {
-            setup.store().records().require(id);
-            if (setup.store().records().belongsToARun(id)) {
-                throw new InputException("--after: " + id + " belongs to a dunlin run, not to the server");
-            }
-        }
+        submission.after().forEach(setup.store().records()::require);
     }
 
     /** In order of id. */
@@ -134,11 +129,6 @@ final class Reception {
         for (JobId id : ids) {
             caller.requireOwnerOf(setup.store().records().require(id));
             dispatcher.book.within(id).forEach(job -> jobs.put(job.id(), job));
-            if (dispatcher.book.within(id).isEmpty()
-                    && setup.store().records().belongsToARun(id)
-                    && setup.store().records().firstUnfinished(id).isPresent()) {
-                throw PoolException.failed(id + " belongs to a dunlin run, not to the server; interrupt that command");
-            }
         }
         return jobs.values();
     }

@@ -25,6 +25,7 @@ public final class Retention implements AutoCloseable {
     private static final int STEP_ROWS = 250;
     private static final long LONGEST_LOG_BYTES = 64 << 20;
     private static final Duration CHECKPOINT_REST = Duration.ofSeconds(10);
+    private static final Duration ERASURE_REST = Duration.ofSeconds(2);
     private static final Duration LONGEST_TURN = Duration.ofSeconds(1);
 
     private final Home home;
@@ -35,6 +36,9 @@ public final class Retention implements AutoCloseable {
     private final History history;
     private Instant nextCheckpoint = Instant.MIN;
     private boolean failing;
+
+    /** At first too, since the last server may have been killed. */
+    private boolean holdsErased = true;
 
     /** @param mostJobs how many finished jobs stay on record */
     public Retention(Home home, Pool pool, long mostJobs, Consumer<String> log) {
@@ -51,8 +55,12 @@ public final class Retention implements AutoCloseable {
         long deadline = System.nanoTime() + LONGEST_TURN.toNanos();
         home.logs().forEach(Logs::shorten);
         try {
-            if (now.isAfter(nextCheckpoint) && !database.limitLog(LONGEST_LOG_BYTES)) {
-                nextCheckpoint = now.plus(CHECKPOINT_REST);
+            // The write-ahead log holds the pages as they were before an environment was erased.
+            holdsErased |= pool.takeErasures();
+            if (now.isAfter(nextCheckpoint)) {
+                boolean emptied = database.limitLog(holdsErased ? 0 : LONGEST_LOG_BYTES);
+                nextCheckpoint = !emptied ? now.plus(CHECKPOINT_REST) : holdsErased ? now.plus(ERASURE_REST) : now;
+                holdsErased &= !emptied;
             }
             boolean more = true;
             while (more && System.nanoTime() - deadline < 0) {

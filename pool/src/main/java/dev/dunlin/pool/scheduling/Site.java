@@ -23,6 +23,8 @@ final class Site implements Backend.Listener {
     interface Owner {
         void resume(Site site, Set<Attempt> known);
 
+        void vacated(Site site, Attempt attempt);
+
         void ended(Site site, Outcome outcome);
 
         void unavailable(Site site, String cause);
@@ -84,6 +86,11 @@ final class Site implements Backend.Listener {
     @Override
     public void ended(Outcome outcome) {
         loop.execute(() -> owner.ended(this, outcome));
+    }
+
+    @Override
+    public void vacated(Attempt attempt) {
+        loop.execute(() -> owner.vacated(this, attempt));
     }
 
     @Override

@@ -1,15 +1,20 @@
 package dev.dunlin.pool.scheduling;
 
+import dev.dunlin.classad.ClassAdException;
+import dev.dunlin.classad.Expression;
+import dev.dunlin.classad.Value;
 import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.engine.policy.Policy;
 import dev.dunlin.engine.policy.Queue;
 import dev.dunlin.pool.jobs.JobAd;
+import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.jobs.Status;
 import dev.dunlin.pool.jobs.Submission;
 import dev.dunlin.pool.jobs.Workloads;
 import dev.dunlin.pool.machine.Machine;
 import dev.dunlin.pool.store.Peaks;
+import dev.dunlin.runtime.backend.Outcome;
 import dev.dunlin.runtime.policy.HostPolicy;
 import dev.dunlin.runtime.sizing.Sizing;
 import java.util.ArrayDeque;
@@ -21,7 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 
-/** Gives memory to the jobs that ask for {@code auto}. It belongs to the loop's thread. */
+/** Gives memory to the jobs whose request for it varies. It belongs to the loop's thread. */
 final class Sizes {
     private static final int MOST_REMEMBERED = 1_000;
 
@@ -67,17 +72,39 @@ final class Sizes {
         });
     }
 
-    /** Whether the job is to be tried again if it is stopped for memory. */
-    boolean mayGrow(PoolJob job) {
-        return job.spec().request().autoMemory()
-                && job.spec().request().memoryBytes() >> 20
-                        < mostMib(job.status().route());
+    /** Whether the job has been stopped for memory, and is to be tried again with more. */
+    boolean mayGrow(PoolJob job, Outcome outcome) {
+        JobSpec.Retries retries = job.spec().handling().retries();
+        return outcome.cause() == Outcome.Cause.MEMORY_LIMIT
+                && (job.spec().request().autoMemory()
+                        || job.status().failures() < (retries == null ? JobSpec.Retries.USUAL : retries.most()))
+                && forNextAttempt(job, outcome).spec().request().memoryBytes()
+                        > job.spec().request().memoryBytes();
     }
 
-    PoolJob grown(PoolJob job) {
-        return job.withMemory(within(
-                rule.memoryAfter(job.spec().request().memoryBytes(), historyOf(Workload.of(job)).peaks),
-                job.status().route()));
+    /** With the memory that it is to have after an attempt that has ended so. */
+    PoolJob forNextAttempt(PoolJob job, Outcome outcome) {
+        JobSpec.Request request = job.spec().request();
+        if (request.autoMemory() && outcome.cause() == Outcome.Cause.MEMORY_LIMIT) {
+            return job.withMemory(within(
+                    rule.memoryAfter(request.memoryBytes(), historyOf(Workload.of(job)).peaks),
+                    job.status().route()));
+        }
+        String expression = request.memoryExpression();
+        if (expression == null) {
+            return job;
+        }
+        try {
+            Value mebibytes = Expression.parse(expression).evaluate(JobAd.of(job.with(Verdict.measured(job, outcome))));
+            // An attempt that was evicted early has not shown what the job needs, so its memory never falls.
+            return mebibytes.isNumeric() && mebibytes.toDouble() > request.memoryBytes() >> 20
+                    ? job.withMemory(within(
+                            (long) Math.min(mebibytes.toDouble(), 1 << 30) << 20,
+                            job.status().route()))
+                    : job;
+        } catch (ClassAdException pastALimit) {
+            return job;
+        }
     }
 
     /**

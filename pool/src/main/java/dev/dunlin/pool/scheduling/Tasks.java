@@ -125,18 +125,25 @@ final class Tasks {
 
     private Optional<String> unfitness(PoolJob job) {
         JobSpec.Transfer transfer = job.spec().transfer();
+        String image = transfer.image();
         if (!machine.runsContainers()) {
-            return Optional.of("its program is in its container_image, and this pool runs no containers")
-                    .filter(why -> transfer.image() != null && !transfer.sendsExecutable());
+            return image != null
+                    ? Optional.of("it needs the container image " + image + ", and this pool runs no containers")
+                    : Devices.hiddenFrom(job, machine);
         }
-        if (transfer.image() == null || transfer.mode().equals("NO")) {
+        if (image != null && (!image.matches("\\w[\\w.:/@-]*") || image.matches(".*(://.*|\\.sif|/)"))) {
+            return Optional.of(
+                    "this pool runs only images from a registry, such as docker://python:3.13, and not " + image);
+        }
+        if (image == null || transfer.mode().equals("NO")) {
             return Optional.of(
                     "this pool runs only jobs that have a container_image and let their files be transferred");
         }
         if (job.origin().gangSize() > 0) {
             return Optional.of("this pool cannot start a gang's pods together");
         }
-        return Optional.of("it has files to transfer, and this pool has no shared volume")
+        return Optional.of(
+                        "this pool has no shared volume, so it takes only jobs that send no files and have transfer_output_files = \"\"")
                 .filter(why -> machine.kind() == Machine.Kind.CONTAINERS_WITHOUT_FILES
                         && job.spec().sendsFiles());
     }

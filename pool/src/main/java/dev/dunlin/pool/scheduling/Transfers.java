@@ -110,10 +110,9 @@ final class Transfers {
                     job.id(),
                     outcome != null && hasOutput(job, outcome)
                             ? Outcome.of(job.attempt(), Outcome.Cause.STOPPED, "")
-                            : outcome,
-                    "");
+                            : outcome);
         } else {
-            fetch(lender, courier, job, report, outcome.cause() == Outcome.Cause.EXITED, null);
+            fetch(lender, courier, job, report, outcome.hasRunToItsEnd(), null);
         }
     }
 
@@ -157,10 +156,8 @@ final class Transfers {
         PoolJob job = requireNonNull(book.get(id));
         if (result.kind() == Courier.Kind.INTERRUPTED) {
             retryLater(lender, report);
-        } else if (result.kind() == Courier.Kind.DONE) {
-            borrowing.settle(lender, id, report.outcome(), result.note());
         } else {
-            borrowing.settle(lender, id, Outcome.of(job.attempt(), Outcome.Cause.OUTPUT_LOST, result.note()), "");
+            borrowing.settle(lender, id, result.applyTo(requireNonNull(report.outcome()), job.spec()));
         }
     }
 

@@ -22,62 +22,66 @@ import org.jspecify.annotations.Nullable;
 
 /** What the end of an attempt means for its job. */
 final class Verdict {
+    private static final String RERUN = "run again because ";
+
     private Verdict() {}
 
     /** @param mayGrow whether it would get more memory for another attempt */
     static Status on(PoolJob job, Outcome outcome, boolean mayGrow) {
+        Status status = measured(job, outcome);
+        Instant end = Instant.ofEpochMilli(outcome.endedMillis());
+        JobState next = job.status().next();
+        String detail = outcome.detail();
+        Function<String, Status> again = reason ->
+                next == null ? status.in(JobState.WAITING, reason, end) : status.in(next, status.reason(), end);
+        Function<String, Status> held = reason -> next == JobState.REMOVED
+                ? again.apply("")
+                : status.in(JobState.HELD, reason + "; release it to run it again", end);
+        return switch (outcome.cause()) {
+            case EXITED -> exited(job.with(status), outcome, again).noting(detail);
+            case STOPPED -> again.apply(detail.isEmpty() ? "it was stopped" : detail);
+            case LOST -> again.apply(RERUN + (detail.isEmpty() ? "it was lost with its supervisor" : detail));
+            case LEASE_OVER -> again.apply(RERUN + "its lease ran out");
+            case OUTPUT_LOST -> held.apply(detail);
+            case UNOBSERVED ->
+                held.apply("its supervisor was killed, so its exit status is unknown"
+                        + (detail.isEmpty() ? "" : "; " + detail));
+            case NOT_STARTED -> status.in(JobState.FAILED, "could not start: " + detail, end);
+            case MEMORY_LIMIT -> {
+                String limit =
+                        Amounts.format(Resources.MEMORY, job.spec().request().memoryBytes());
+                Status retried = again.apply("retrying with more memory after going over " + limit);
+                yield !mayGrow
+                        ? status.in(JobState.FAILED, "stopped for going over its memory limit of " + limit, end)
+                                .noting(detail)
+                        : job.spec().request().autoMemory() ? retried : retried.failedOnce();
+            }
+            case TIME_LIMIT ->
+                status.in(
+                                JobState.FAILED,
+                                "stopped at its time limit of "
+                                        + job.spec().handling().allowedSeconds() + "s (allowed_execute_duration)",
+                                end)
+                        .noting(detail);
+        };
+    }
+
+    /** With what the attempt has used, and still in the same state. */
+    static Status measured(PoolJob job, Outcome outcome) {
         Status.Run run = requireNonNull(job.status().run());
         Status.Result result = new Status.Result(
                 outcome.exitCode(),
                 outcome.signal(),
                 outcome.peakBytes(),
                 outcome.userMillis() + outcome.systemMillis());
-        Status status = job.status()
+        return job.status()
                 .with(new Status.Run(
                         run.attempt(), Instant.ofEpochMilli(outcome.startedMillis()), run.gpus(), null, result));
-        Instant end = Instant.ofEpochMilli(outcome.endedMillis());
-        JobState next = run.next();
-        Function<String, Status> again = reason ->
-                next == null ? status.in(JobState.WAITING, reason, end) : status.in(next, status.reason(), end);
-        return switch (outcome.cause()) {
-            case EXITED -> exited(job.with(status), outcome, again);
-            case STOPPED -> again.apply(outcome.detail().isEmpty() ? "it was stopped" : outcome.detail());
-            case LOST ->
-                again.apply(
-                        outcome.detail().isEmpty()
-                                ? "it was lost with its supervisor, as in a reboot"
-                                : outcome.detail());
-            case LEASE_OVER -> again.apply("its lease ran out");
-            case OUTPUT_LOST ->
-                next == JobState.REMOVED
-                        ? again.apply("")
-                        : status.in(
-                                JobState.HELD,
-                                "its output could not be brought back: " + outcome.detail()
-                                        + "; release it to run it again",
-                                end);
-            case UNOBSERVED ->
-                next == JobState.REMOVED
-                        ? again.apply("")
-                        : status.in(
-                                JobState.HELD,
-                                "its supervisor was killed, so its exit status is unknown; release it to run it again",
-                                end);
-            case NOT_STARTED -> status.in(JobState.FAILED, "could not start: " + outcome.detail(), end);
-            case MEMORY_LIMIT -> {
-                String limit =
-                        Amounts.format(Resources.MEMORY, job.spec().request().memoryBytes());
-                yield mayGrow
-                        ? again.apply("retrying with more memory after going over " + limit)
-                        : status.in(JobState.FAILED, "stopped for going over its memory limit of " + limit, end);
-            }
-            case TIME_LIMIT ->
-                status.in(
-                        JobState.FAILED,
-                        "stopped at its time limit of " + job.spec().handling().allowedSeconds()
-                                + "s (allowed_execute_duration)",
-                        end);
-        };
+    }
+
+    /** A lost attempt may have done all of its work, so the job goes on saying that it has been run again. */
+    static String lastingReasonOf(PoolJob job) {
+        return job.status().reason().startsWith(RERUN) ? job.status().reason() : "";
     }
 
     /** For a job that another pool has not started after all, which then has had one attempt less. */
@@ -115,8 +119,8 @@ final class Verdict {
         JobSpec.Retries retries =
                 Objects.requireNonNullElse(job.spec().handling().retries(), new JobSpec.Retries(0, 0, null));
         Instant end = Instant.ofEpochMilli(outcome.endedMillis());
-        if (Objects.equals(outcome.exitCode(), retries.successExitCode())) {
-            return job.status().in(JobState.SUCCEEDED, "", end);
+        if (job.spec().isSuccess(outcome.exitCode())) {
+            return job.status().in(JobState.SUCCEEDED, lastingReasonOf(job), end);
         }
         String how = outcome.exitCode() == null
                 ? "ended by signal " + outcome.signal()

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.dunlin.pool.jobs.PoolException;
+import dev.dunlin.pool.processes.ExecutableDirectory;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
@@ -32,7 +33,7 @@ import org.sqlite.SQLiteJDBCLoader;
 /** One thread's connection to the pool's SQLite database, which several processes may have open. */
 public final class Database implements AutoCloseable {
     /** The format's version, which is also the number of the last migration. */
-    static final int VERSION = 1;
+    static final int VERSION = 2;
 
     private static final int PATIENCE_MILLIS = 30_000;
     private static final int CHECKPOINT_PATIENCE_MILLIS = 250;
@@ -53,6 +54,8 @@ public final class Database implements AutoCloseable {
         SQLiteConfig config = new SQLiteConfig();
         config.setBusyTimeout(PATIENCE_MILLIS);
         config.setGetGeneratedKeys(false);
+        // An environment that has been erased must not stay in a free page.
+        config.setPragma(SQLiteConfig.Pragma.SECURE_DELETE, "true");
         connection = config.createConnection("jdbc:sqlite:" + address);
     }
 
@@ -82,7 +85,7 @@ public final class Database implements AutoCloseable {
         loadLibrary();
         try {
             Database database = new Database(Path.of("memory"), ":memory:");
-            database.migrateFrom(0);
+            database.migrateFrom(0, () -> {});
             return database;
         } catch (SQLException failure) {
             throw new IllegalStateException(failure);
@@ -94,15 +97,17 @@ public final class Database implements AutoCloseable {
         if (loaded) {
             return;
         }
+        Path directory = ExecutableDirectory.forLibraries();
         try {
-            File copies = Files.createTempDirectory("dunlin-sqlite-").toFile();
+            File copies = Files.createTempDirectory(directory, "dunlin-sqlite-").toFile();
             System.setProperty("org.sqlite.tmpdir", copies.toString());
             loaded = SQLiteJDBCLoader.initialize();
             Stream.of(requireNonNull(copies.listFiles())).forEach(File::delete);
             copies.delete();
-        } catch (Exception failure) {
+        } catch (Exception | LinkageError failure) {
             throw PoolException.failed(
-                    "cannot load SQLite through " + System.getProperty("java.io.tmpdir") + ": " + failure.getMessage());
+                    "cannot load SQLite, which needs a temporary directory that is not mounted noexec, through "
+                            + directory + ": " + failure.getMessage());
         }
     }
 
@@ -222,18 +227,33 @@ public final class Database implements AutoCloseable {
                     throw PoolException.failed(
                             "SQLite cannot keep a write-ahead log for " + file + "; set DUNLIN_HOME to a local disk");
                 }
-                migrateFrom(found);
+                if (found == 1) {
+                    SecondFormat.refuseWhileInUse(this);
+                }
+                migrateFrom(found, () -> SecondFormat.adoptRunningJobs(this, home));
+                if (found == 1) {
+                    // Format 1 has left credentials in its free pages.
+                    script("VACUUM");
+                    limitLog(0);
+                }
             } catch (IOException failure) {
                 throw home.unusable(failure);
             }
         }
     }
 
-    private void migrateFrom(long version) {
+    /** @param beforeSecond what the second migration cannot do in SQL */
+    private void migrateFrom(long version, Runnable beforeSecond) {
         for (long next = version + 1; next <= VERSION; next++) {
             try (InputStream text = Database.class.getResourceAsStream("migration-" + next + ".sql")) {
                 String sql = new String(text.readAllBytes(), UTF_8) + "PRAGMA user_version = " + next;
-                transaction(true, () -> script(sql));
+                boolean second = next == 2;
+                transaction(true, () -> {
+                    if (second) {
+                        beforeSecond.run();
+                    }
+                    return script(sql);
+                });
             } catch (IOException failure) {
                 throw new UncheckedIOException(failure);
             }
@@ -267,10 +287,20 @@ public final class Database implements AutoCloseable {
     }
 
     private static PoolException explain(Path file, SQLException failure) {
+        if (failure.getErrorCode() == SQLiteErrorCode.SQLITE_CORRUPT.code
+                || failure.getErrorCode() == SQLiteErrorCode.SQLITE_NOTADB.code) {
+            return damaged(file, String.valueOf(failure.getMessage()));
+        }
         boolean full = failure.getErrorCode() == SQLiteErrorCode.SQLITE_FULL.code
                 || (failure.getErrorCode() == SQLiteErrorCode.SQLITE_IOERR.code
                         && file.toFile().getUsableSpace() < 1 << 20);
         return PoolException.failed(
                 full ? "the disk that holds " + file + " is full" : "cannot use " + file + ": " + failure.getMessage());
+    }
+
+    private static PoolException damaged(Path file, String cause) {
+        return PoolException.failed(
+                file + " is damaged: " + cause + ". Stop the server and move that file aside, with any -wal and -shm"
+                        + " beside it. Then put a copy in its place, or what sqlite3's .recover can save, or start with no jobs on record");
     }
 }

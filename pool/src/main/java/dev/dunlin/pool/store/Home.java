@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.dunlin.pool.jobs.PoolException;
 import dev.dunlin.pool.machine.Accounts;
+import dev.dunlin.pool.processes.ProcessIdentity;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
@@ -14,11 +15,11 @@ import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** The directory with a pool's state. Everything in it is readable by its owner alone. */
 public record Home(Path directory) {
@@ -38,8 +39,18 @@ public record Home(Path directory) {
         return new Home(directory.toAbsolutePath());
     }
 
-    /** Makes it if it is missing, and refuses one in which somebody else could put files. */
+    /** Makes it if it is missing, and refuses one that is another user's or another machine's. */
     public Home prepare() {
+        try {
+            HomeMachine.claim(makePrivate());
+            return this;
+        } catch (IOException failure) {
+            throw unusable(failure);
+        }
+    }
+
+    /** Makes it if it is missing, and refuses one in which somebody else could put files. */
+    public Home makePrivate() {
         try {
             Files.createDirectories(directory);
             if (!Files.getAttribute(directory, "unix:uid").equals(Accounts.uid())) {
@@ -73,12 +84,16 @@ public record Home(Path directory) {
 
     /** The server's and each supervisor's, which need not exist. */
     public List<Path> logs() {
-        List<Path> logs = new ArrayList<>(List.of(serverLog()));
-        for (String account :
-                Objects.requireNonNullElse(path("accounts").toFile().list(), new String[0])) {
-            logs.add(accountDirectory(account).resolve("log"));
-        }
-        return logs;
+        return Stream.concat(
+                        Stream.of(serverLog()),
+                        accounts().stream()
+                                .map(account -> accountDirectory(account).resolve("log")))
+                .toList();
+    }
+
+    /** Those that have a directory here. */
+    List<String> accounts() {
+        return List.of(Objects.requireNonNullElse(path("accounts").toFile().list(), new String[0]));
     }
 
     public Path path(String name) {
@@ -91,8 +106,13 @@ public record Home(Path directory) {
     }
 
     public Path makeAccountDirectory(String account) {
+        return privateDirectory(accountDirectory(account));
+    }
+
+    /** Makes it if it is missing. */
+    public Path privateDirectory(Path path) {
         try {
-            return Files.createDirectories(accountDirectory(account), PRIVATE_DIRECTORY);
+            return Files.createDirectories(path, PRIVATE_DIRECTORY);
         } catch (IOException failure) {
             throw unusable(failure);
         }
@@ -113,7 +133,7 @@ public record Home(Path directory) {
     public void replace(String name, byte[] contents) {
         try {
             Path draft = Files.write(
-                    privateFile(path(name + ".new")),
+                    privateFile(path(name + "." + ProcessIdentity.OWN.pid() + ".new")),
                     contents,
                     StandardOpenOption.TRUNCATE_EXISTING,
                     StandardOpenOption.SYNC);

@@ -117,7 +117,7 @@ public final class JobRecords {
         return first(id, "state IN ('failed', 'removed')");
     }
 
-    public boolean hasRuns() {
+    boolean hasRuns() {
         return database.number("SELECT 1 FROM submissions WHERE runner != ''") == 1;
     }
 
@@ -209,7 +209,7 @@ public final class JobRecords {
         return new Status.Run(
                 row.getInt(11),
                 Instant.ofEpochMilli(row.getLong(12)),
-                words(row.getString(13)).map(Integer::valueOf).toList(),
+                words(row.getString(13)).toList(),
                 next == null ? null : JobState.of(next),
                 row.getObject(18) == null
                         ? null

@@ -9,13 +9,16 @@ import dev.dunlin.pool.jobs.PoolJson;
 import dev.dunlin.pool.jobs.Status;
 import dev.dunlin.pool.jobs.Submission;
 import dev.dunlin.pool.jobs.Workloads;
-import dev.dunlin.pool.processes.ProcessIdentity;
+import dev.dunlin.pool.processes.Trails;
 import dev.dunlin.runtime.backend.Order;
 import dev.dunlin.runtime.input.InputException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 /** Writes the jobs of one pool's loop: the server's, or those of an embedded pool. */
 public final class JobStore {
     private static final String SERVER = "";
+    private static final String RUN = "run";
     private static final Duration RESERVATION_LIFE = Duration.ofDays(1);
     private static final String NEXT_VERSION =
             "(SELECT coalesce(max(version), 0) + 1 FROM jobs WHERE version IS NOT NULL)";
@@ -33,40 +37,145 @@ public final class JobStore {
     private final Database database;
     private final String runner;
 
-    private JobStore(Database database, String runner) {
+    private final @Nullable HighestNumber highest;
+
+    /** The submissions in which a job has lost its environment in this transaction. */
+    private final Set<Long> ending = new HashSet<>();
+
+    private final AtomicBoolean hasErased = new AtomicBoolean();
+
+    private JobStore(Database database, String runner, @Nullable HighestNumber highest) {
+        this.highest = highest;
         this.database = database;
         this.runner = runner;
     }
 
-    public static JobStore ofServer(Database database) {
-        return new JobStore(database, SERVER);
+    /** For the holder of the home's ledger lock. */
+    public static JobStore ofServer(Database database, Home home) {
+        return takingOver(database, home, SERVER);
     }
 
-    public static JobStore ofThisProcess(Database database) {
-        return new JobStore(database, PoolJson.write(ProcessIdentity.own()));
+    /** The same for an embedded pool, which leaves the server's jobs alone. */
+    public static JobStore ofRun(Database database, Home home) {
+        return takingOver(database, home, RUN);
     }
 
-    /** What an embedded pool leaves unfinished when it is killed is run by nobody else. */
-    public static void abandonDeadRuns(Database database) {
+    /** For a database that is in no home. */
+    public static JobStore inMemory(Database database) {
+        return new JobStore(database, SERVER, null);
+    }
+
+    private static JobStore takingOver(Database database, Home home, String runner) {
+        abandonRuns(database, home);
+        HighestNumber highest = new HighestNumber(home);
+        highest.restore(database);
+        return new JobStore(database, runner, highest);
+    }
+
+    /** For a reader. A run holds the ledger's lock for as long as it lives. */
+    public static void abandonDeadRuns(Database database, Home home) {
+        if (new JobRecords(database).hasRuns()) {
+            HomeLock.tryAcquire(home, HomeLock.LEDGER).ifPresent(lock -> {
+                try (lock) {
+                    abandonRuns(database, home);
+                }
+            });
+        }
+    }
+
+    /**
+     * Removes what an embedded pool has left unfinished, for the holder of the ledger's lock. Its held jobs stay for a server
+     * to release. So do those whose processes have outlived it, which keep their room until that has stopped them.
+     */
+    public static void abandonRuns(Database database, Home home) {
         List<String> runners = new ArrayList<>();
         database.query(
                 "SELECT DISTINCT runner FROM submissions WHERE runner != ''", row -> runners.add(row.getString(1)));
-        runners.stream()
-                .filter(runner ->
-                        !JobRecords.parse(runner, ProcessIdentity.class).isAlive())
-                .forEach(runner -> new JobStore(database, runner).abandon());
+        for (String runner : runners) {
+            JobStore store = new JobStore(database, runner, null);
+            store.transaction(true, () -> {
+                store.unfinished().stream()
+                        .filter(job -> job.state() != JobState.HELD)
+                        .forEach(job -> store.update(job.with(abandoned(job, home))));
+                return store.passToServer();
+            });
+        }
     }
 
-    /** Ends an embedded pool's claim on its jobs. */
-    public void abandon() {
-        database.transaction(true, () -> {
-            Instant now = Instant.now();
-            unfinished()
-                    .forEach(job ->
-                            update(job.with(job.status().in(JobState.REMOVED, "its dunlin run has ended", now))));
-            database.update("DELETE FROM appends WHERE runner = ?", runner);
-            return database.update("UPDATE submissions SET runner = '' WHERE runner = ? AND runner != ''", runner);
-        });
+    /** Makes an embedded pool's jobs the next server's. */
+    public void handOver() {
+        transaction(true, this::passToServer);
+    }
+
+    /** Whether an earlier server or run has left jobs running, which only a server takes up. */
+    public boolean hasRunningJobs() {
+        return database.number(
+                        "SELECT 1 FROM jobs INDEXED BY jobs_unfinished WHERE ended IS NULL AND state = 'running'")
+                == 1;
+    }
+
+    /** Whether an environment has been erased since the last call. For any thread. */
+    public boolean takeErasures() {
+        return hasErased.getAndSet(false);
+    }
+
+    private static Status abandoned(PoolJob job, Home home) {
+        String reason = "its dunlin run has ended";
+        Status.Run run = job.status().run();
+        return job.state() == JobState.RUNNING
+                        && run != null
+                        && Trails.processOf(home.accountDirectory(job.origin().account()), job.attempt())
+                                .isPresent()
+                ? job.status().in(JobState.RUNNING, reason, Instant.now()).with(run.stoppingFor(JobState.REMOVED))
+                : job.status().in(JobState.REMOVED, reason, Instant.now());
+    }
+
+    /** A server has no terminal for their output to go straight to. Their event logs have been written, or never will be. */
+    private int passToServer() {
+        database.update("DELETE FROM appends WHERE runner = ?", runner);
+        String unfinished = " AND number IN (SELECT submission FROM jobs WHERE ended IS NULL)";
+        database.update(
+                "UPDATE jobs SET changes = json_replace(changes, '$.streams.unnamed', 'kept') WHERE ended IS NULL"
+                        + " AND submission IN (SELECT number FROM submissions WHERE runner = ? AND runner != '')",
+                runner);
+        database.update(
+                "UPDATE submissions SET common = json_set(common, '$.streams.unnamed', 'kept') WHERE runner = ? AND runner != ''"
+                        + unfinished,
+                runner);
+        return database.update("UPDATE submissions SET runner = '' WHERE runner = ? AND runner != ''", runner);
+    }
+
+    /** A job that has failed may be wanted again, with its environment. A guest's is its own pool's to keep. */
+    private void eraseEnvironment(PoolJob job) {
+        if (job.state() != JobState.FAILED || job.isGuest()) {
+            int erased = database.update(
+                    "UPDATE jobs SET changes = json_remove(changes, '$.inherited', '$.env') WHERE submission = ? AND proc = ?"
+                            + " AND coalesce(changes -> '$.inherited', changes -> '$.env') IS NOT NULL",
+                    job.id().submission(),
+                    job.id().index());
+            hasErased.compareAndSet(false, erased > 0);
+            ending.add(job.id().submission());
+        }
+    }
+
+    /** What a submission's jobs share goes once none of them needs it. */
+    private void eraseCommonEnvironments() {
+        for (long number : ending) {
+            if (database.number(
+                                    "SELECT 1 FROM jobs INDEXED BY jobs_unfinished WHERE submission = ? AND ended IS NULL",
+                                    number)
+                            == 0
+                    && database.number(
+                                    "SELECT 1 FROM jobs WHERE submission = ? AND state = 'failed' AND NOT coalesce(lease ->> '$.guest', 0)",
+                                    number)
+                            == 0) {
+                database.update(
+                        "UPDATE submissions SET common = json_set(common, '$.inherited', json('{}'), '$.env', json('{}')) WHERE number = ?",
+                        number);
+                hasErased.set(true);
+            }
+        }
+        ending.clear();
     }
 
     public List<PoolJob> unfinished() {
@@ -114,7 +223,11 @@ public final class JobStore {
 
     /** The other methods that write are for use in here. */
     public <T> T transaction(boolean synced, Supplier<T> work) {
-        return database.transaction(synced, work);
+        return database.transaction(synced, () -> {
+            T result = work.get();
+            eraseCommonEnvironments();
+            return result;
+        });
     }
 
     public void sync() {
@@ -155,6 +268,9 @@ public final class JobStore {
                 PoolJson.write(submission.common()),
                 Workloads.nameOf(submission.common()));
         long given = database.number("SELECT last_insert_rowid()");
+        if (highest != null) {
+            highest.raiseTo(given);
+        }
         submission
                 .after()
                 .forEach(id ->
@@ -194,7 +310,7 @@ public final class JobStore {
                 ended == null ? null : ended.toEpochMilli(),
                 run == null ? null : run.attempt(),
                 run == null ? null : run.started().toEpochMilli(),
-                run == null ? null : run.gpus().stream().map(String::valueOf).collect(Collectors.joining(" ")),
+                run == null ? null : String.join(" ", run.gpus()),
                 next == null ? null : next.word(),
                 result == null ? null : result.exitCode(),
                 result == null ? null : result.signal(),
@@ -202,9 +318,12 @@ public final class JobStore {
                 result == null ? null : result.cpuMillis(),
                 leaseOf(job),
                 job.isGuest() && job.lease().phase() == Lease.Phase.ENDED,
-                job.spec().request().autoMemory() ? job.spec().request().memoryMib() : null,
+                job.spec().request().memoryVaries() ? job.spec().request().memoryMib() : null,
                 job.id().submission(),
                 job.id().index());
+        if (status.state().isFinal()) {
+            eraseEnvironment(job);
+        }
     }
 
     public void insert(Append append) {

@@ -1,5 +1,6 @@
 package dev.dunlin.pool.submit;
 
+import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.Set;
@@ -11,6 +12,7 @@ final class Findings {
 
     final Set<String> warnings = new LinkedHashSet<>();
     final Set<String> faults = new LinkedHashSet<>();
+    final Set<Path> directories = new LinkedHashSet<>();
     private final Set<String> topics = new HashSet<>();
 
     void warn(String text) {

@@ -13,8 +13,10 @@ import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -37,6 +39,7 @@ final class Interpreter {
     private final JobReader reader;
     private final Findings findings = new Findings();
     private final List<JobSpec> jobs = new ArrayList<>();
+    private final Set<String> streamFiles = new HashSet<>();
     private int gangSize;
     private long characters;
     private @Nullable Line lastQueue;
@@ -69,12 +72,15 @@ final class Interpreter {
         Stream.of("process", "procid", "step", "row").forEach(counter -> builtIn.put(counter, "0"));
         macros = new Macros(submitter, builtIn);
         settings = new Settings(macros);
-        reader = new JobReader(macros, settings, submitter, findings);
+        reader = new JobReader(macros, settings, submitter, findings, cluster);
     }
 
     SubmitFile.Result run(String name, List<String> assignments) {
         read(new Statements("the command line", assignments), 0);
         List<String> lines = sources.file(name);
+        BatchScripts.complaintAbout(name, lines).ifPresent(complaint -> {
+            throw new InputException(complaint);
+        });
         if (!lines.isEmpty() && lines.get(0).matches("#!.*\\b(sh|bash|python[\\d.]*|perl|Rscript)\\b.*")) {
             throw new InputException(name + " is a script, not a submit file; put -- before a command");
         }
@@ -92,7 +98,8 @@ final class Interpreter {
                     0,
                     false,
                     List.of(),
-                    List.of(lastQueue.warning("this queues no jobs: its count is 0, or it has no items")));
+                    List.of(lastQueue.warning("this queues no jobs: its count is 0, or it has no items")),
+                    List.of());
         }
         if (gangSize != Integer.MAX_VALUE && gangSize > jobs.size()) {
             throw settings.error("gang_size", "there are only " + jobs.size() + " jobs");
@@ -100,7 +107,12 @@ final class Interpreter {
         for (Macros.Definition definition : macros.definitions()) {
             boolean late = definition.line().source().equals(lastQueue.source())
                     && definition.line().number() > lastQueue.number();
-            if (late || !macros.isUsed(Macros.keyOf(definition.name()))) {
+            boolean unread =
+                    !macros.isUsed(Macros.keyOf(definition.name())) || Commands.isIgnoredAttribute(definition.name());
+            if (late
+                    || (unread
+                            && !Commands.isDefault(
+                                    definition.name(), definition.line().text()))) {
                 findings.warn(
                         late
                                 ? definition
@@ -116,7 +128,8 @@ final class Interpreter {
                 Math.min(gangSize, jobs.size()),
                 numbered,
                 List.copyOf(findings.warnings),
-                List.copyOf(findings.faults));
+                List.copyOf(findings.faults),
+                List.copyOf(findings.directories));
     }
 
     private void read(Statements text, int depth) {
@@ -160,8 +173,9 @@ final class Interpreter {
     }
 
     private Line assign(String name, Line value) {
-        Commands.refuseIfNeeded(name);
-        macros.define(name.startsWith("+") ? "MY." + name.substring(1) : name, value);
+        String full = name.startsWith("+") ? "MY." + name.substring(1) : name;
+        Commands.refuseIfNeeded(full, value.text());
+        macros.define(full, value);
         return value;
     }
 
@@ -217,6 +231,10 @@ final class Interpreter {
                 > Submission.MOST_JOBS) {
             throw line.error("a submission may have at most " + Submission.MOST_JOBS + " jobs");
         }
+        at(line, () -> {
+            reader.allowFor((long) statement.count() * statement.rows().size() * Math.max(1, machines));
+            return line;
+        });
         macros.unsettle();
         for (QueueStatement.Row row : statement.rows()) {
             List<String> values = statement.valuesOf(row);
@@ -270,6 +288,14 @@ final class Interpreter {
             throw line.error("the jobs take more than " + (Submission.LARGEST_BYTES >> 20)
                     + " MiB to describe; submit them in parts");
         }
+        Stream.of(job.streams().stdout(), job.streams().stderr())
+                .filter(file -> file != null && !file.startsWith("/dev/"))
+                .distinct()
+                .filter(file -> !streamFiles.add(file))
+                .forEach(file -> findings.warnOnce(
+                        () -> line.warning("several jobs write to " + file
+                                + ", and each empties it as it starts; put $(Process) in its name"),
+                        "shared"));
         jobs.add(first.with(changes));
     }
 

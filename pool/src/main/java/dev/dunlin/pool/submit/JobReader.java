@@ -3,6 +3,7 @@ package dev.dunlin.pool.submit;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.dunlin.pool.jobs.JobSpec;
+import dev.dunlin.pool.jobs.Variables;
 import dev.dunlin.pool.processes.Umask;
 import dev.dunlin.runtime.backend.Order;
 import dev.dunlin.runtime.input.Durations;
@@ -22,30 +23,38 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes a job of the commands as they stand. */
 final class JobReader {
-    private static final String EXECUTABLE = "executable cmd";
+    static final String EXECUTABLE = "executable cmd";
     private static final String DIRECTORY = "initialdir initial_dir iwd job_iwd";
     private static final Map<String, Integer> SIGNALS =
             Map.of("HUP", 1, "INT", 2, "QUIT", 3, "KILL", 9, "USR1", 10, "USR2", 12, "TERM", 15, "TSTP", 20);
-    private static final int USUAL_RETRIES = 2;
 
     private final Settings settings;
     private final Requests requests;
     private final Submitter submitter;
     private final Findings findings;
     private final Macros macros;
+    private final TransferReader transfers;
+    private final String cluster;
     private final int umask = Umask.own();
 
-    JobReader(Macros macros, Settings settings, Submitter submitter, Findings findings) {
+    JobReader(Macros macros, Settings settings, Submitter submitter, Findings findings, String cluster) {
+        this.cluster = cluster;
         this.macros = macros;
         this.settings = settings;
         this.submitter = submitter;
         this.findings = findings;
         requests = new Requests(macros, settings);
+        transfers = new TransferReader(settings, findings);
     }
 
     void startQueue(Line line) {
         settings.startQueue(line);
         requests.startQueue();
+    }
+
+    /** @throws InputException if so many more jobs would be too much to describe */
+    void allowFor(long jobs) {
+        requests.allowFor(jobs);
     }
 
     /** How many jobs each step of a parallel job makes, or zero in any other universe. */
@@ -83,10 +92,26 @@ final class JobReader {
         Map<String, String> attributes = requests.attributes();
         JobSpec.Request request = requests.request(attributes, index);
         JobSpec.Program program = program(directory, env);
+        Getenv taken = requireNonNullElse(
+                settings.get("getenv get_env", text -> Getenv.of(text, submitter.environment())), Getenv.NONE);
+        Map<String, String> named = taken.named();
+        if (!env.isEmpty()) {
+            named = new TreeMap<>(named);
+            named.putAll(env);
+        }
+        if (env.containsKey(Variables.VISIBLE_GPUS)) {
+            findings.warnOnce(
+                    () -> settings.warning(
+                            "environment env",
+                            "the pool sets " + Variables.VISIBLE_GPUS + " itself, from request_gpus"),
+                    "gpus");
+        }
+        Map<String, String> inherited =
+                request.gpus() > 0 ? taken.inheritedWithGpusOf(submitter.environment()) : taken.inherited();
         return new JobSpec(
                 program,
-                Objects.requireNonNullElse(settings.get("getenv get_env", this::inherited), Map.of()),
-                env,
+                inherited,
+                named,
                 new JobSpec.Streams(
                         stream("input stdin in", directory, false),
                         stream("output stdout out", directory, true),
@@ -96,12 +121,13 @@ final class JobReader {
                 request,
                 requests.matching(attributes, request.gpus() > 0),
                 handling(),
-                transfer(directory));
+                transfers.read(
+                        directory, ownCommand("shell", text -> text) != null, ownCommand("flock", Settings::truth)));
     }
 
     private JobSpec.Program program(Path directory, Map<String, String> env) {
         String shell = ownCommand("shell", text -> text);
-        boolean checked = sendsExecutable();
+        boolean checked = transfers.sendsExecutable();
         String executable = settings.get(EXECUTABLE, text -> executable(text, checked));
         List<String> argv = Objects.requireNonNullElse(settings.get("arguments args", Quoting::arguments), List.of());
         if (shell != null) {
@@ -116,30 +142,6 @@ final class JobReader {
         return new JobSpec.Program(executable, argv, directory.toString(), umask, machineMacros);
     }
 
-    /** As in HTCondor before 24.0, a container's program that is named by an absolute path is taken to be in its image. */
-    private boolean sendsExecutable() {
-        Boolean stated = settings.get("transfer_executable transferexecutable", Settings::truth);
-        return stated != null
-                ? stated
-                : image() == null
-                        || !requireNonNullElse(settings.getAfresh(EXECUTABLE, text -> text), "")
-                                .startsWith("/");
-    }
-
-    private @Nullable String image() {
-        return settings.get("container_image docker_image", text -> {
-            String image = Quoting.unquoted(text).replaceFirst("^docker://", "");
-            if (!image.matches("\\w[\\w.:/@-]*")
-                    || image.contains("://")
-                    || image.endsWith(".sif")
-                    || image.endsWith("/")) {
-                throw new InputException(
-                        Field.quote(text) + " is not an image in a registry, such as docker://python:3.13");
-            }
-            return image;
-        });
-    }
-
     private String executable(String text, boolean checked) {
         Path file = pathOf(text, submitter.directory());
         if (!checked) {
@@ -152,15 +154,21 @@ final class JobReader {
                                     ? " is not a file"
                                     : " does not exist; a path starts in the directory that you submit from, and PATH is not searched"));
         }
-        if (!Files.isExecutable(file)) {
-            findings.fault(() -> settings.warning(EXECUTABLE, file + " is not executable; run chmod +x on it"));
+        if (!Files.isReadable(file) && !Files.isExecutable(file)) {
+            findings.fault(() -> settings.warning(EXECUTABLE, "cannot read " + file));
         }
+        BatchScripts.complaintAbout(text, file)
+                .ifPresent(complaint -> findings.warnOnce(
+                        () -> settings.warning(
+                                EXECUTABLE,
+                                "only this file's requests count, and not those in the comments of " + text),
+                        "script"));
         return file.toString();
     }
 
     private Path directory(String text) {
         Path directory = pathOf(text, submitter.directory());
-        if (!Files.isDirectory(directory)) {
+        if (!Files.isDirectory(directory) && !willBeMade(directory)) {
             throw new InputException("there is no directory " + directory);
         }
         return directory;
@@ -172,6 +180,9 @@ final class JobReader {
             return null;
         }
         File parent = Objects.requireNonNullElse(file.getParent(), file).toFile();
+        if (written && !parent.exists() && willBeMade(parent.toPath())) {
+            return file.toString();
+        }
         if (written
                 ? file.toFile().isDirectory()
                         || !(file.toFile().canWrite() || (parent.isDirectory() && parent.canWrite()))
@@ -184,21 +195,30 @@ final class JobReader {
         return file.toString();
     }
 
-    /** True, false, or a list of names with wildcards, where ! leaves one out. */
-    private Map<String, String> inherited(String text) {
-        String lower = Macros.keyOf(text);
-        List<String> patterns = lower.matches("true|yes")
-                ? List.of("*")
-                : lower.matches("false|no") ? List.of("") : List.of(lower.split("[\\s,;]+"));
-        Map<String, String> chosen = new TreeMap<>(submitter.environment());
-        boolean listsSome = patterns.stream().anyMatch(pattern -> !pattern.startsWith("!"));
-        chosen.keySet()
-                .removeIf(name -> (listsSome
-                                && patterns.stream().noneMatch(pattern -> Globs.matches(pattern, Macros.keyOf(name))))
-                        || patterns.stream()
-                                .anyMatch(pattern -> pattern.startsWith("!")
-                                        && Globs.matches(pattern.substring(1), Macros.keyOf(name))));
-        return chosen;
+    /** Nobody can make a directory beforehand that is named after the submission's number, so that is done for them. */
+    private boolean willBeMade(Path directory) {
+        Path missing = directory;
+        while (missing.getParent() != null && !Files.exists(missing.getParent())) {
+            missing = missing.getParent();
+        }
+        boolean numbered = Stream.of("cluster", "clusterid").anyMatch(macros::isUsed)
+                && requireNonNullElse(missing.getParent(), missing)
+                        .relativize(directory)
+                        .toString()
+                        .contains(cluster);
+        if (numbered) {
+            findings.directories.add(directory);
+        }
+        return numbered;
+    }
+
+    /** The attribute AccountingGroup has the user's name after the group's. */
+    private String queue(String text) {
+        String group = Quoting.unquoted(text);
+        String user = "." + System.getProperty("user.name");
+        return macros.definition("my.accountinggroup") != null && group.endsWith(user)
+                ? group.substring(0, group.length() - user.length())
+                : group;
     }
 
     private JobSpec.Handling handling() {
@@ -208,15 +228,15 @@ final class JobReader {
                 "retry_until",
                 text -> text.matches("\\d+") ? "ExitCode =?= " + Settings.integer(text) : Settings.expression(text));
         return new JobSpec.Handling(
-                Objects.requireNonNullElse(settings.get("my.jobprio priority prio", Settings::integer), 0L)
+                Objects.requireNonNullElse(settings.get("priority prio", Settings::integer), 0L)
                         .intValue(),
-                Objects.requireNonNullElse(settings.get("accounting_group", Quoting::unquoted), ""),
-                settings.get("my.jobbatchname batch_name jobbatchname", Quoting::unquoted),
+                Objects.requireNonNullElse(settings.get("accounting_group", this::queue), ""),
+                settings.get("batch_name jobbatchname", Quoting::unquoted),
                 Boolean.TRUE.equals(settings.get("hold", Settings::truth)),
                 most == null && success == null && until == null
                         ? null
                         : new JobSpec.Retries(
-                                most == null ? USUAL_RETRIES : most.intValue(),
+                                most == null ? JobSpec.Retries.USUAL : most.intValue(),
                                 success == null ? 0 : success.intValue(),
                                 until),
                 ownCommand("duration", JobReader::seconds),
@@ -230,61 +250,6 @@ final class JobReader {
         return macros.isMentioned(name) ? null : settings.get(name, parser);
     }
 
-    private JobSpec.Transfer transfer(Path directory) {
-        String mode = Objects.requireNonNullElse(
-                settings.get("should_transfer_files", JobReader::transferMode), JobSpec.Transfer.NONE.mode());
-        List<String> input = settings.get("transfer_input_files transferinputfiles", JobReader::files);
-        List<String> output = settings.get("transfer_output_files transferoutputfiles", JobReader::files);
-        String remaps = settings.get("transfer_output_remaps", Quoting::unquoted);
-        if (!List.of("YES", "NO", "IF_NEEDED").contains(mode)
-                || (mode.equals("NO") && (input != null || output != null))) {
-            throw settings.error(
-                    "should_transfer_files",
-                    mode.equals("NO") ? "it is NO, but there are files to transfer" : "must be YES, NO or IF_NEEDED");
-        }
-        for (String name : Objects.requireNonNullElse(input, List.<String>of())) {
-            if (name.contains("://")) {
-                findings.fault(() -> settings.warning(
-                        "transfer_input_files", "fetching " + Field.quote(name) + " is not implemented"));
-            } else if (!Files.exists(directory.resolve(name))) {
-                findings.fault(
-                        () -> settings.warning("transfer_input_files", directory.resolve(name) + " does not exist"));
-            } else if (name.contains("/")) {
-                findings.warnOnce(
-                        () -> settings.warning(
-                                "transfer_input_files",
-                                "at home a job runs in its initialdir, where files stay under the paths given"),
-                        "input");
-            }
-        }
-        if (remaps != null) {
-            findings.warnOnce(
-                    () -> settings.warning(
-                            "transfer_output_remaps",
-                            "at home a job runs in its initialdir, where its files keep their names"),
-                    "remaps");
-        }
-        String image = image();
-        boolean sends = sendsExecutable() && ownCommand("shell", text -> text) == null;
-        if (image != null && sends) {
-            findings.warnOnce(
-                    () -> settings.warning(
-                            "container_image docker_image",
-                            "a pool without containers runs the executable without the image; to prevent that, require HasContainer"),
-                    "image");
-        }
-        boolean local =
-                List.of("local", "scheduler").contains(requireNonNullElse(settings.get("universe", Macros::keyOf), ""));
-        return new JobSpec.Transfer(
-                mode,
-                input,
-                output,
-                remaps,
-                sends,
-                image,
-                local || Boolean.FALSE.equals(ownCommand("flock", Settings::truth)));
-    }
-
     private static Path pathOf(String text, Path base) {
         if (text.contains("$$(")) {
             throw new InputException("$$() is implemented only in arguments and environment");
@@ -292,18 +257,6 @@ final class JobReader {
         Path path = base.resolve(text);
         // Taking out .. could change the meaning, where a link comes before it.
         return text.contains("..") ? path : path.normalize();
-    }
-
-    private static String transferMode(String text) {
-        String mode = text.toUpperCase(Locale.ROOT);
-        return mode.equals("TRUE") ? "YES" : mode.equals("FALSE") ? "NO" : mode;
-    }
-
-    private static List<String> files(String text) {
-        return Stream.of(Quoting.unquoted(text).split(","))
-                .map(String::strip)
-                .filter(name -> !name.isEmpty())
-                .toList();
     }
 
     /** A number of seconds, an expression, or with units such as 90m. */

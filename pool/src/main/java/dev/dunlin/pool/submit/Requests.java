@@ -5,10 +5,12 @@ import dev.dunlin.classad.Expression;
 import dev.dunlin.classad.Value;
 import dev.dunlin.pool.jobs.JobAd;
 import dev.dunlin.pool.jobs.JobSpec;
+import dev.dunlin.pool.jobs.Submission;
 import dev.dunlin.runtime.input.Field;
 import dev.dunlin.runtime.input.InputException;
 import java.math.BigDecimal;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -20,22 +22,30 @@ import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Reads what a job asks for, and the expressions that choose its machine. */
 final class Requests {
     private static final Pattern SIZE = Pattern.compile(
             "(\\d{1,18}(?:\\.\\d{0,18})?|\\.\\d{1,18})\\s*+(?:([KMGT])I?B?)?", Pattern.CASE_INSENSITIVE);
-    /** Custom attributes of these names are commands. */
-    private static final Set<String> BUILT_IN = Set.of(
-            "my.requestcpus",
-            "my.requestmemory",
-            "my.requestdisk",
-            "my.requestgpus",
-            "my.requirements",
-            "my.rank",
-            "my.jobprio",
-            "my.jobbatchname");
+    /** The attributes that change from one attempt to the next. */
+    private static final Set<String> HISTORY =
+            Set.of("memoryusage", "numjobstarts", "exitcode", "exitsignal", "exitbysignal");
 
+    /** HTCondor has these too, and the pool does not. */
+    private static final Set<String> UNKNOWN_HISTORY = Set.of(
+            "residentsetsize",
+            "residentsetsize_raw",
+            "memoryprovisioned",
+            "numshadowstarts",
+            "jobruncount",
+            "numholds",
+            "numsystemholds",
+            "numjobcompletions",
+            "lastholdreasoncode",
+            "holdreasoncode");
+
+    private static final long MOST_ATTRIBUTE_VALUES = 5_000_000;
     private static final int KIB = 10;
     private static final int MIB = 20;
     private static final long AUTO = -2;
@@ -43,6 +53,7 @@ final class Requests {
     private final Macros macros;
     private final Settings settings;
     private List<String> attributeNames = List.of();
+    private long attributeValues;
 
     Requests(Macros macros, Settings settings) {
         this.macros = macros;
@@ -52,8 +63,22 @@ final class Requests {
     void startQueue() {
         attributeNames = macros.definitions().stream()
                 .map(Macros.Definition::name)
-                .filter(name -> Macros.keyOf(name).startsWith("my.") && !BUILT_IN.contains(Macros.keyOf(name)))
+                .filter(name ->
+                        Macros.keyOf(name).startsWith("my.") && !AttributeCommands.isBuiltIn(Macros.keyOf(name)))
                 .toList();
+        if (attributeNames.size() > Submission.MOST_ATTRIBUTES) {
+            throw settings.lineOf(attributeNames.get(Submission.MOST_ATTRIBUTES))
+                    .error("a job may have at most " + Submission.MOST_ATTRIBUTES + " attributes");
+        }
+    }
+
+    /** @throws InputException if so many more jobs would have too many between them */
+    void allowFor(long jobs) {
+        attributeValues += jobs * attributeNames.size();
+        if (attributeValues > MOST_ATTRIBUTE_VALUES) {
+            throw new InputException("the jobs of a submission may have at most " + MOST_ATTRIBUTE_VALUES
+                    + " attributes between them; submit them in parts");
+        }
     }
 
     Map<String, String> attributes() {
@@ -69,12 +94,14 @@ final class Requests {
     /** An expression sees the job as it is before it has run, with the requests that have been read so far. */
     JobSpec.Request request(Map<String, String> attributes, int index) {
         long[] amounts = {1000, -1, -1, 0};
+        @Nullable String[] memoryExpression = {null};
         Supplier<JobSpec.Request> soFar = () -> new JobSpec.Request(
                 amounts[0],
                 amounts[1] < 0 ? null : amounts[1],
                 amounts[2] < 0 ? null : amounts[2],
                 (int) amounts[3],
-                amounts[1] == AUTO);
+                amounts[1] == AUTO,
+                memoryExpression[0]);
         Supplier<ClassAd> ad = () -> {
             ClassAd job = new ClassAd()
                     .put("DiskUsage", 1)
@@ -86,14 +113,16 @@ final class Requests {
             attributes.forEach((name, source) -> job.put(name, Expression.parse(source)));
             return JobAd.putRequest(job, soFar.get());
         };
-        amounts[0] = amount("my.requestcpus request_cpus requestcpus", text -> number(text, 1000, ad), 1000);
-        amounts[3] = Math.min(
-                Integer.MAX_VALUE, amount("my.requestgpus request_gpus requestgpus", text -> number(text, 1, ad), 0));
+        long millicores = amount("request_cpus requestcpus", text -> number(fixed(text), 1000, ad), 1000);
+        // As in HTCondor, a job that asks for no core gets one.
+        amounts[0] = millicores == 0 ? 1000 : millicores;
+        amounts[3] =
+                Math.min(Integer.MAX_VALUE, amount("request_gpus requestgpus", text -> number(fixed(text), 1, ad), 0));
         amounts[1] = amount(
-                "my.requestmemory request_memory requestmemory",
-                text -> text.equalsIgnoreCase("auto") ? AUTO : size(text, MIB, ad),
-                -1);
-        amounts[2] = amount("my.requestdisk request_disk requestdisk", text -> size(text, KIB, ad), -1);
+                "request_memory requestmemory", text -> text.equalsIgnoreCase("auto") ? AUTO : size(text, MIB, ad), -1);
+        memoryExpression[0] =
+                amounts[1] < 0 ? null : settings.getAfresh("request_memory requestmemory", Requests::varying);
+        amounts[2] = amount("request_disk requestdisk", text -> size(text, KIB, ad), -1);
         return soFar.get();
     }
 
@@ -117,9 +146,32 @@ final class Requests {
         }
         return new JobSpec.Matching(
                 attributes.isEmpty() ? Map.of() : attributes,
-                settings.get("my.requirements requirements", Settings::expression),
-                settings.get("my.rank rank preferences", Settings::expression),
+                settings.get("requirements", Settings::expression),
+                settings.get("rank preferences", Settings::expression),
                 devices.isEmpty() ? null : String.join(" && ", devices));
+    }
+
+    /** The expression, if it may give another amount for a later attempt. */
+    private static @Nullable String varying(String text) {
+        if (SIZE.matcher(text).matches()) {
+            return null;
+        }
+        Expression expression = Expression.parse(text);
+        expression.names().stream()
+                .filter(UNKNOWN_HISTORY::contains)
+                .findFirst()
+                .ifPresent(name -> {
+                    throw new InputException("the attribute " + name
+                            + " is not implemented; a request can grow with MemoryUsage or NumJobStarts");
+                });
+        return Collections.disjoint(expression.names(), HISTORY) ? null : expression.source();
+    }
+
+    private static String fixed(String text) {
+        if (varying(text) != null) {
+            throw new InputException("only request_memory can change from one attempt to the next");
+        }
+        return text;
     }
 
     private long amount(String names, Function<String, Long> parser, long otherwise) {

@@ -1,5 +1,7 @@
 package dev.dunlin.pool.submit;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.dunlin.classad.ClassAdException;
 import dev.dunlin.classad.Expression;
 import dev.dunlin.classad.Value;
@@ -41,14 +43,14 @@ final class Settings {
     /**
      * Null if the command is not set, or is empty.
      *
-     * @param names its names with spaces between them, in order of precedence; the usual one is the first without a dot
+     * @param names its names with spaces between them, the usual one first. Its {@link AttributeCommands} go before them all
      */
     <T> @Nullable T get(String names, Function<String, T> parser) {
         return get(names, false, parser);
     }
 
     /** For a parser whose result depends on more than the text. */
-    <T> @Nullable T getAfresh(String names, Function<String, T> parser) {
+    <T> @Nullable T getAfresh(String names, Function<String, @Nullable T> parser) {
         return get(names, true, parser);
     }
 
@@ -91,12 +93,14 @@ final class Settings {
     }
 
     @SuppressWarnings("unchecked") // Each command is always read by the same parser.
-    private <T> @Nullable T get(String names, boolean afresh, Function<String, T> parser) {
+    private <T> @Nullable T get(String names, boolean afresh, Function<String, ? extends @Nullable T> parser) {
         try {
             String text = null;
             for (String key : spellingsOf(names)) {
                 String value = macros.value(key);
-                text = text == null && value != null && !value.isEmpty() ? value : text;
+                if (text == null && value != null && !value.isEmpty()) {
+                    text = key.startsWith("my.") ? AttributeCommands.textOf(usualName(names), value) : value;
+                }
             }
             if (text == null) {
                 return null;
@@ -106,7 +110,7 @@ final class Settings {
             }
             Parsed parsed = last.get(names);
             if (parsed == null || !parsed.text().equals(text)) {
-                parsed = new Parsed(text, parser.apply(text));
+                parsed = new Parsed(text, requireNonNull(parser.apply(text)));
                 last.put(names, parsed);
             }
             return (T) parsed.value();
@@ -118,14 +122,15 @@ final class Settings {
     private List<String> spellingsOf(String names) {
         return spellings.computeIfAbsent(names, unused -> {
             implemented.add(usualName(names));
-            return List.of(Macros.keyOf(names).split(" "));
+            return Stream.concat(
+                            AttributeCommands.of(usualName(names)).stream(),
+                            Stream.of(Macros.keyOf(names).split(" ")))
+                    .toList();
         });
     }
 
     private static String usualName(String names) {
-        return Stream.of(names.split(" "))
-                .filter(name -> !name.contains("."))
-                .findFirst()
-                .orElse(names);
+        int space = names.indexOf(' ');
+        return space < 0 ? names : names.substring(0, space);
     }
 }

@@ -1,6 +1,7 @@
 package dev.dunlin.pool.submit;
 
 import dev.dunlin.pool.jobs.JobSpec;
+import java.nio.file.Path;
 import java.util.List;
 
 /** A submit file, which can be read into jobs again once its submission's number is known. */
@@ -11,9 +12,15 @@ public final class SubmitFile {
      * @param gangSize how many must start together, or zero
      * @param numbered whether the jobs depend on the submission's number
      * @param faults missing inputs and the like, which an earlier job may yet put right
+     * @param directories those that are named after the submission's number, so that nobody could make them beforehand
      */
     public record Result(
-            List<JobSpec> jobs, int gangSize, boolean numbered, List<String> warnings, List<String> faults) {}
+            List<JobSpec> jobs,
+            int gangSize,
+            boolean numbered,
+            List<String> warnings,
+            List<String> faults,
+            List<Path> directories) {}
 
     private final String name;
     private final List<String> assignments;

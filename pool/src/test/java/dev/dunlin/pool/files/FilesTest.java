@@ -9,11 +9,14 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.Origin;
 import dev.dunlin.pool.jobs.PoolJob;
+import dev.dunlin.pool.jobs.Status;
 import dev.dunlin.pool.jobs.Submission;
+import dev.dunlin.pool.leases.Courier;
 import dev.dunlin.pool.machine.Accounts;
-import dev.dunlin.pool.processes.KeptOutput;
+import dev.dunlin.pool.processes.Scratch;
 import dev.dunlin.pool.store.Home;
-import dev.dunlin.runtime.backend.Order;
+import dev.dunlin.pool.submit.SubmitFile;
+import dev.dunlin.pool.submit.Submitter;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -22,8 +25,9 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -51,109 +55,167 @@ class FilesTest {
         write(initial, "run.sh", "secret-free");
     }
 
-    private PoolJob job(List<String> input, List<String> output, String remaps) {
-        JobSpec spec = new JobSpec(
-                new JobSpec.Program(initial + "/run.sh", List.of(), initial.toString(), 18, false),
-                Map.of(),
-                Map.of(),
-                new JobSpec.Streams(null, initial + "/out", null, initial + "/log", Order.Unnamed.TAIL),
-                JobSpec.Request.ofCores(1),
-                JobSpec.Matching.NONE,
-                new JobSpec.Handling(0, "", null, false, null, null, null, null, 0),
-                new JobSpec.Transfer("YES", input, output, remaps, true, null, false));
-        return Submission.of(0, List.of(spec), List.of(), 0, false)
-                .job(new Origin(1, "ann", Accounts.own().name(), Instant.EPOCH, List.of(), 0, ""), 0);
-    }
-
-    private static Path write(Path parent, String name, String text) throws IOException {
-        Files.createDirectories(parent.resolve(name).getParent());
-        return Files.writeString(parent.resolve(name), text);
-    }
-
-    private Path send(PoolJob job) throws IOException {
-        Luggage luggage = new Luggage(job, new Luggage.Digests(), 1_000);
-        Sandbox.check(luggage.entries(), 1_000);
-        sandbox.fill(luggage.entries(), entry -> luggage.open(entry.digest()).orElseThrow());
-        return sandbox.root().resolve("work");
-    }
-
-    private String bringBack(PoolJob job) throws IOException {
-        Sandbox.Results results = sandbox.results(job.spec().transfer().output(), true);
-        try (Homecoming output = new Homecoming(job, home, results, 1_000)) {
-            for (Entry entry : results.entries()) {
-                try (InputStream contents = entry.directory() ? InputStream.nullInputStream() : sandbox.open(entry)) {
-                    output.receive(entry, contents);
-                }
-            }
-            output.putInPlace();
-            return output.note();
-        }
-    }
-
-    private static List<String> namesIn(Path top) throws IOException {
-        try (Stream<Path> tree = Files.walk(top)) {
-            return tree.filter(Files::isRegularFile)
-                    .map(path -> top.relativize(path).toString())
-                    .toList();
-        }
-    }
-
     @Test
-    void inputsKeepTheirPathsAndAlsoGetHtcondorsNames() throws IOException {
+    void aJobThatRunsInPlaceAtHomeHasTheSamePathsElsewhere() throws IOException {
         write(initial, "data/a", "a");
         write(initial, "tree/deep/b", "b");
         write(initial, "loose/c", "c");
-        write(directory, "outside", "d");
+        write(initial, "results/old", "d");
 
-        Path work = send(job(List.of("data/a", "./tree", "loose/", "../outside"), null, null));
+        Path work = send(job("transfer_input_files = data/a, ./tree, loose/\ntransfer_output_files = results/new"));
 
-        assertThat(namesIn(work))
-                .containsExactlyInAnyOrder("run.sh", "data/a", "a", "tree/deep/b", "loose/c", "c", "outside");
-        assertThat(work.resolve("a")).hasContent("a");
+        assertThat(namesIn(work)).containsExactlyInAnyOrder("run.sh", "data/a", "tree/deep/b", "loose/c");
+        assertThat(work.resolve("results")).isEmptyDirectory();
     }
 
     @Test
-    void newFilesAtTheTopComeBackAndNoLinkIsFollowedEitherWay() throws IOException {
-        PoolJob job = job(null, null, "renamed = sub/other");
+    void onlyWhatTheJobChangedComesBackAndWhatChangedAtHomeMeanwhileIsKept() throws IOException {
+        for (String name : List.of("own", "others", "both", "removed", "contested")) {
+            write(initial, "state/" + name, "0");
+        }
+        PoolJob job = job("transfer_input_files = state\ntransfer_output_files = state");
         Path work = send(job);
+        write(work, "state/own", "1");
+        write(work, "state/both", "1");
+        Files.delete(work.resolve("state/removed"));
+        Files.delete(work.resolve("state/contested"));
+        for (String name : List.of("others", "both", "contested")) {
+            write(initial, "state/" + name, "2");
+        }
+
+        String note = bringBack(job).note();
+
+        assertThat(contentsIn(initial))
+                .isEqualTo(Map.of(
+                        "run.sh", "secret-free",
+                        "state/own", "1",
+                        "state/others", "2",
+                        "state/both", "1",
+                        "state/contested", "2",
+                        ".dunlin-replaced/1.0-1/state/both", "2"));
+        assertThat(note).contains("\"state/both\"", ".dunlin-replaced/1.0-1", "\"state/contested\"");
+    }
+
+    @Test
+    void bringingItBackAgainAfterACrashChangesNothingAndStillReportsTheBackup() throws IOException {
+        PoolJob job = job("flock = true");
+        write(send(job), "result", "new");
+        write(initial, "result", "old");
+        bringBack(job);
+        Map<String, String> first = contentsIn(initial);
+
+        assertThat(bringBack(job).note()).contains(".dunlin-replaced/1.0-1");
+        assertThat(contentsIn(initial)).isEqualTo(first).containsValues("old", "new");
+    }
+
+    @Test
+    void aStreamsFileThatAnotherJobHasWrittenMeanwhileIsKept() throws IOException {
+        PoolJob job = job("flock = true\noutput = out");
+        write(send(job), "../stdout", "own");
+        write(initial, "out", "another job's");
+
+        bringBack(job);
+
+        assertThat(contentsIn(initial))
+                .containsEntry("out", "own")
+                .containsEntry(".dunlin-replaced/1.0-1/out", "another job's");
+    }
+
+    @Test
+    void byHtcondorsRulesAnEarlierRunsFileIsReplacedAndOneFromMeanwhileIsKept() throws IOException {
+        write(initial, "result", "old");
+        PoolJob job = job("should_transfer_files = YES");
+        write(send(job), "result", "new");
+        assertThat(bringBack(startedAt(job, Instant.now().plusSeconds(5))).note())
+                .isEmpty();
+
+        write(initial, "result", "another job's");
+
+        assertThat(bringBack(startedAt(job, Instant.EPOCH)).note()).contains("\"result\"");
+        assertThat(initial.resolve(".dunlin-replaced/1.0-1/result")).hasContent("another job's");
+    }
+
+    @Test
+    void anUnchangedInputIsOutputIfItIsListedAndBelongsElsewhere() throws IOException {
+        write(initial, "data/table", "rows");
+        PoolJob job = job(
+                "transfer_input_files = data/table\ntransfer_output_files = table\ntransfer_output_remaps = \"table = copy\\;1\"");
+        send(job);
+
+        assertThat(bringBack(job)).isEqualTo(Courier.Result.DONE);
+        assertThat(initial.resolve("copy;1")).hasContent("rows");
+    }
+
+    @Test
+    void aLinkStaysOneIfItsTargetComesBackAndIsOtherwiseACopy() throws IOException {
+        PoolJob job = job("transfer_output_files = results");
+        Path work = send(job);
+        write(work, "results/1", "one");
+        write(work, "unlisted", "two");
+        Files.createSymbolicLink(work.resolve("results/near"), Path.of("1"));
+        Files.createSymbolicLink(work.resolve("results/far"), Path.of("../unlisted"));
+        Files.createSymbolicLink(work.resolve("results/machine"), Path.of("/usr"));
+        Files.createSymbolicLink(work.resolve("results/server"), Path.of("/proc/self/environ"));
+
+        assertThat(bringBack(job).note()).contains("results/machine", "results/server", "unlisted");
+        assertThat(Files.readSymbolicLink(initial.resolve("results/near"))).hasToString("1");
+        assertThat(contentsIn(initial.resolve("results"))).isEqualTo(Map.of("1", "one", "near", "one", "far", "two"));
+    }
+
+    @Test
+    void aContainersLinkIsNotFollowedOutOfItsSandbox() throws IOException {
+        PoolJob job = job("container_image = debian\ntransfer_output_files = link");
+        Files.createSymbolicLink(send(job).resolve("link"), write(directory, "victim", "mine"));
+
+        assertThat(bringBack(job).kind()).isEqualTo(Courier.Kind.INCOMPLETE);
+        assertThat(initial.resolve("link")).doesNotExist();
+    }
+
+    @Test
+    void removingACopyOfWhatALinkLeadsToRemovesOnlyTheLink() throws IOException {
+        Path real = write(directory, "shared/set", "precious");
+        Files.createSymbolicLink(initial.resolve("data"), real.getParent());
+        PoolJob job = job("transfer_input_files = data");
+        Scratch.remove(send(job).resolve("data"));
+
+        bringBack(job);
+
+        assertThat(real).hasContent("precious");
+        assertThat(initial.resolve("data")).doesNotExist();
+    }
+
+    @Test
+    void aLinkAtHomeThatTheJobDoesNotListIsNotWrittenThrough() throws IOException {
+        PoolJob job = job("flock = true");
         Path victim = write(directory, "victim", "mine");
         Files.createSymbolicLink(initial.resolve("new"), victim);
-        for (String name : List.of("new", "renamed", "run.sh", ".bashrc", "deep/file", "../stdout", "../stderr")) {
-            write(work, name, "made");
-        }
-        Files.createSymbolicLink(work.resolve("link"), victim);
+        write(send(job), "new", "made");
 
-        assertThat(bringBack(job)).contains("deep", "is lost");
+        bringBack(job);
 
-        assertThat(namesIn(initial)).containsExactlyInAnyOrder("run.sh", "new", "sub/other", "out");
-        assertThat(Stream.of(victim, initial.resolve("run.sh"), initial.resolve("new"))
-                        .map(path -> contentOf(path.toFile())))
-                .containsExactly("mine", "secret-free", "made");
-        assertThat(KeptOutput.file(home.accountDirectory(Accounts.own().name()), "1.0", true))
-                .hasContent("made");
+        assertThat(victim).hasContent("mine");
+        assertThat(initial.resolve("new")).hasContent("made");
     }
 
     @Test
-    void namedOutputsComeBackAndThoseThatAreLinksOrOutsideAreNamed() throws IOException {
-        PoolJob job = job(null, List.of("results/", "via/victim", "../../victim", "link"), null);
-        Path work = send(job);
-        write(work, "results/deep/one", "1");
-        write(work, "unnamed", "2");
-        Files.createSymbolicLink(work.resolve("link"), write(directory, "victim", "mine"));
-        Files.createSymbolicLink(work.resolve("via"), directory);
+    void aNameThatIsNotUtf8IsRefusedAndNotMangled() throws Exception {
+        PoolJob job = job("flock = true");
+        new ProcessBuilder("sh", "-c", "echo x > \"$(printf 'caf\\351')\"")
+                .directory(send(job).toFile())
+                .start()
+                .waitFor();
 
-        assertThat(bringBack(job)).contains("via/victim", "../../victim", "link");
-        assertThat(namesIn(initial)).containsExactlyInAnyOrder("run.sh", "results/deep/one");
+        assertThatThrownBy(() -> bringBack(job)).isInstanceOf(Refused.class);
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"../x", "/etc/x", "work/../../x", "work//x", "work/", "stdout", "brought", "work/a\0"})
     void aLenderRefusesAPathThatEscapes(String name) {
-        assertThatThrownBy(() -> Sandbox.check(List.of(new Entry(name, false, 0, false, NOTHING, null)), 1))
+        assertThatThrownBy(() -> Sandbox.check(List.of(Entry.ofFile(name, 0, 0, NOTHING)), 1))
                 .isInstanceOf(Refused.class);
-        assertThatThrownBy(() -> Sandbox.check(List.of(new Entry("work/x", false, 0, false, "", name)), 1))
+        assertThatThrownBy(() -> Sandbox.check(List.of(Entry.ofFile("work/x", 0, 0, name)), 1))
                 .isInstanceOf(Refused.class);
-        assertThatThrownBy(() -> Sandbox.check(List.of(new Entry("work/x", false, 0, false, name, null)), 1))
+        assertThatThrownBy(() -> Sandbox.check(List.of(Entry.ofLink("work/x", name, "")), 1))
                 .isInstanceOf(Refused.class);
     }
 
@@ -165,64 +227,75 @@ class FilesTest {
                 "work/../x",
                 "work/.bashrc",
                 "work/run.sh",
-                "work/log",
-                "work/sub/x",
                 "work/results/../../x",
                 "work/results/link/x"
             })
     void homeRefusesAPathThatIsNotTheJobsOutput(String name) throws IOException {
         Files.createSymbolicLink(
                 Files.createDirectory(initial.resolve("results")).resolve("link"), directory);
-        Sandbox.Results results = new Sandbox.Results(List.of(new Entry(name, false, 0, false, "", null)), List.of());
 
-        for (PoolJob job : List.of(job(null, null, null), job(null, List.of("results"), null))) {
-            assertThatThrownBy(() -> new Homecoming(job, home, results, 1)).isInstanceOf(Refused.class);
-        }
+        assertThatThrownBy(() -> receiverOf(Entry.ofFile(name, 0, 0, ""))).isInstanceOf(Refused.class);
+        assertThatThrownBy(() -> receiverOf(Entry.ofRemoval(name, NOTHING))).isInstanceOf(Refused.class);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"/etc", "..", "../run.sh", "sub/../..", "./../x", ""})
+    void homeRefusesALinkThatLeadsOutOfTheJobsOutput(String link) {
+        assertThatThrownBy(() -> receiverOf(Entry.ofLink("work/results/x", link, "")))
+                .isInstanceOf(Refused.class);
     }
 
     @Test
-    void aFileThatIsReplacedUnaskedIsKeptAndNothingArrivesIfOneCannot() throws IOException {
-        PoolJob job = job(null, null, null);
+    void nothingArrivesIfOneFileCannotAndAPrivateFileStaysPrivate() throws IOException {
+        PoolJob job = job("flock = true");
         Path work = send(job);
         Files.setPosixFilePermissions(write(initial, "results", "old"), PosixFilePermissions.fromString("rw-------"));
         write(work, "results", "new");
         write(work, "taken", "new");
         Files.createDirectory(initial.resolve("taken"));
-        assertThatThrownBy(() -> bringBack(job)).hasMessageContaining("is a directory");
+        assertThatThrownBy(() -> bringBack(job)).hasMessageContaining("is in the way");
         assertThat(initial.resolve("results")).hasContent("old");
 
         Files.delete(initial.resolve("taken"));
-        assertThat(bringBack(job)).contains(".dunlin-replaced/1.0-0");
-        assertThat(initial.resolve(".dunlin-replaced/1.0-0/results")).hasContent("old");
+        bringBack(job);
+
         assertThat(Files.getPosixFilePermissions(initial.resolve("results")))
                 .isEqualTo(PosixFilePermissions.fromString("rw-------"));
-        assertThat(namesIn(send(job(List.of("./"), null, null))))
+        assertThat(namesIn(send(job("transfer_input_files = ./"))))
                 .containsExactlyInAnyOrder("run.sh", "results", "taken");
+    }
+
+    @Test
+    void twoOutputsWithOneLastNameAreRefused() throws IOException {
+        PoolJob job = job("should_transfer_files = YES\ntransfer_output_files = a/result, b/result");
+        Path work = send(job);
+        write(work, "a/result", "1");
+        write(work, "b/result", "2");
+
+        assertThatThrownBy(() -> bringBack(job)).hasMessageContaining("two of its outputs");
     }
 
     @Test
     void sizesAreLimitedBothWays() throws IOException {
         write(initial, "large", "x".repeat(1_001));
-        assertThatThrownBy(() -> send(job(List.of("large"), null, null)))
+        assertThatThrownBy(() -> send(job("transfer_input_files = large")))
                 .hasMessageContaining("its input is more than the limit");
 
-        write(send(job(null, null, null)), "made", "x".repeat(1_001));
-        assertThatThrownBy(() -> bringBack(job(null, null, null)))
-                .hasMessageContaining("its output is more than the limit");
+        write(send(job("")), "made", "x".repeat(1_001));
+
+        assertThatThrownBy(() -> bringBack(job(""))).hasMessageContaining("its output is more than the limit");
     }
 
     @Test
     void aFileTravelsOnceAndOnlyWithItsChecksum() throws IOException {
         Blobs blobs = new Blobs(directory.resolve("blobs"));
-        List<Entry> entries = new Luggage(job(null, null, null), new Luggage.Digests(), 1_000).entries();
-
-        assertThatThrownBy(() -> blobs.receive(
-                        entries.get(0),
-                        new ByteArrayInputStream(
-                                "secret-free".toUpperCase(Locale.ROOT).getBytes(UTF_8))))
+        List<Entry> entries = new Inputs(job(""), new Digests(), 1_000).entries();
+        assertThatThrownBy(() -> blobs.receive(entries.get(0), new ByteArrayInputStream("SECRET-FREE".getBytes(UTF_8))))
                 .hasMessageContaining("checksum");
         assertThat(blobs.missingOf(entries, 1_000)).isEqualTo(entries);
+
         blobs.receive(entries.get(0), new ByteArrayInputStream("secret-free".getBytes(UTF_8)));
+
         assertThat(blobs.missingOf(entries, 1_000)).isEmpty();
     }
 
@@ -232,11 +305,68 @@ class FilesTest {
         Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwxr-xr-x"));
         Files.setPosixFilePermissions(
                 write(initial, "private", "root's"), PosixFilePermissions.fromString("rw-r-----"));
-        PoolJob own = job(List.of("private"), null, null);
+        PoolJob own = job("transfer_input_files = private");
         PoolJob others = new PoolJob(
                 own.id(), new Origin(1, "nobody", "nobody", Instant.EPOCH, List.of(), 0, ""), own.spec(), own.status());
 
         assertThatThrownBy(() -> send(others)).isInstanceOf(Refused.class).hasMessageContaining("private");
         assertThat(send(own).resolve("private")).hasContent("root's");
+    }
+
+    private PoolJob job(String commands) {
+        InputStream text = new ByteArrayInputStream(("executable = run.sh\n" + commands + "\nqueue").getBytes(UTF_8));
+        List<JobSpec> jobs = new SubmitFile("-", List.of(), new Submitter(initial, Map.of(), text))
+                .read(1)
+                .jobs();
+        return startedAt(
+                Submission.of(0, jobs, List.of(), 0, false)
+                        .job(new Origin(1, "ann", Accounts.own().name(), Instant.EPOCH, List.of(), 0, ""), 0),
+                Instant.EPOCH);
+    }
+
+    private static PoolJob startedAt(PoolJob job, Instant time) {
+        return job.with(job.status().with(new Status.Run(1, time, List.of(), null, null)));
+    }
+
+    private Path send(PoolJob job) throws IOException {
+        Inputs inputs = new Inputs(job, new Digests(), 1_000);
+        Sandbox.check(inputs.entries(), 1_000);
+        sandbox.fill(inputs.entries(), inputs::open);
+        return sandbox.work();
+    }
+
+    private Courier.Result bringBack(PoolJob job) throws IOException {
+        Outputs outputs =
+                OutputScanner.scan(sandbox, job.spec().transfer(), true).orElseThrow();
+        try (OutputReceiver receiver = new OutputReceiver(job, home, outputs, 1_000)) {
+            for (Entry file : outputs.files()) {
+                try (InputStream contents = sandbox.open(file, job.spec().transfer())) {
+                    receiver.receive(file, contents);
+                }
+            }
+            return receiver.putInPlace();
+        }
+    }
+
+    private OutputReceiver receiverOf(Entry entry) throws IOException {
+        return new OutputReceiver(
+                job("transfer_output_files = results"), home, new Outputs(List.of(entry), List.of(), List.of()), 1);
+    }
+
+    private static Path write(Path parent, String name, String text) throws IOException {
+        Files.createDirectories(parent.resolve(name).getParent());
+        return Files.writeString(parent.resolve(name), text);
+    }
+
+    private static Set<String> namesIn(Path top) throws IOException {
+        return contentsIn(top).keySet();
+    }
+
+    private static Map<String, String> contentsIn(Path top) throws IOException {
+        try (Stream<Path> tree = Files.walk(top)) {
+            return tree.filter(Files::isRegularFile)
+                    .collect(Collectors.toMap(
+                            path -> top.relativize(path).toString(), path -> contentOf(path.toFile())));
+        }
     }
 }

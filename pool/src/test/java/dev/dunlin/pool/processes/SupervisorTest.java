@@ -74,14 +74,15 @@ class SupervisorTest {
             ProcessIdentity real = ProcessIdentity.of((int) stranger.pid());
             ProcessIdentity earlier = new ProcessIdentity(
                     rebooted ? "another boot" : real.boot(), real.pid(), real.startTicks() - (rebooted ? 0 : 1));
-            new Trails(home.resolve("attempts"))
-                    .write(new Trail(start("", 0), home.resolve("scratch").toString(), 0, earlier, null));
+            new Trails(Files.createDirectory(home.resolve("attempts")))
+                    .write(new Trail(
+                            start("", 0), home.resolve("scratch").toString(), 0, earlier, null, null, null, false, 0));
             Files.writeString(home.resolve("attempts/1.0-1"), "\n{\"start\": {\"cut off", StandardOpenOption.APPEND);
 
             begin();
             supervisor.obey(new Order.Stop(ATTEMPT, 0));
 
-            assertThat(outcomes.take().cause()).isEqualTo(Outcome.Cause.LOST);
+            assertThat(outcomes.take().cause()).isEqualTo(rebooted ? Outcome.Cause.LOST : Outcome.Cause.UNOBSERVED);
             assertThat(stranger.isAlive()).isTrue();
         } finally {
             stranger.destroyForcibly();
@@ -123,6 +124,7 @@ class SupervisorTest {
 
     private void begin() throws IOException {
         supervisor = new Supervisor(home, home.resolve("a TMPDIR that has gone"), null, true);
+        supervisor.adopt();
         supervisor.begin();
         supervisor.attach(
                 new Backend.Listener() {
@@ -155,6 +157,7 @@ class SupervisorTest {
                 KEPT,
                 new Order.Limits(memoryBytes, 0, 1_000, 0),
                 null,
-                null);
+                null,
+                false);
     }
 }

@@ -3,11 +3,13 @@ package dev.dunlin.pool.scheduling;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dunlin.engine.policy.Policy;
+import dev.dunlin.pool.files.Stager;
 import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.Submission;
 import dev.dunlin.pool.machine.Machine;
 import dev.dunlin.pool.store.Database;
+import dev.dunlin.pool.store.Home;
 import dev.dunlin.pool.store.JobStore;
 import dev.dunlin.pool.submit.SubmitFile;
 import dev.dunlin.pool.submit.Submitter;
@@ -31,11 +33,12 @@ class DispatcherTest {
                 .jobs();
         try (Database database = Database.inMemory()) {
             Pool.Setup setup = new Pool.Setup(
-                    JobStore.ofServer(database),
+                    JobStore.inMemory(database),
                     new FakeBackend(),
-                    Machine.discover(Machine.Settings.discovered(), Map.of()),
+                    new Stager(new Home(Path.of("/none")), () -> Path.of("/none"), null, line -> {}),
+                    Machine.discover(Machine.Settings.discovered(), Map.of(), line -> {}),
                     new Users(null),
-                    Pool.Flocking.in(Path.of("/"), line -> {}),
+                    Pool.Flocking.in(() -> Path.of("/none"), line -> {}),
                     line -> {});
             Policy policy = HostPolicy.DEFAULT.engine();
             Dispatcher dispatcher = new Dispatcher(setup, policy, Runnable::run);

@@ -45,10 +45,10 @@ class FlockSimulationTest {
                         .containsEntry(job.getKey(), ended.status().attempts());
             }
             for (Route route : flock.routes) {
-                assertThat(JobStore.ofServer(route.lender.database).uncollected())
+                assertThat(JobStore.inMemory(route.lender.database).uncollected())
                         .as("seed %d", seed)
                         .isEmpty();
-                assertThat(JobStore.ofServer(route.lender.database).unfinished())
+                assertThat(JobStore.inMemory(route.lender.database).unfinished())
                         .as("seed %d", seed)
                         .isEmpty();
             }

@@ -12,9 +12,12 @@ import dev.dunlin.pool.api.JobView;
 import dev.dunlin.pool.api.PoolAccess;
 import dev.dunlin.pool.api.PoolHost;
 import dev.dunlin.pool.api.PoolService;
+import dev.dunlin.pool.files.Stager;
 import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.JobState;
+import dev.dunlin.pool.jobs.PoolJob;
+import dev.dunlin.pool.jobs.Status;
 import dev.dunlin.pool.jobs.Submission;
 import dev.dunlin.pool.machine.Machine;
 import dev.dunlin.pool.processes.KeptOutput;
@@ -212,6 +215,26 @@ class PoolTest extends OnPool {
     }
 
     @Test
+    void aJobFromBeforeTheBootThatNoSupervisorKnowsSaysThatItIsRunAgain() throws Exception {
+        start(1, "");
+        backend.deaf = true;
+        awaitState(submit("queue"), JobState.RUNNING);
+        pool.write(store -> store.transaction(true, () -> {
+            PoolJob job = store.records().require(JobId.whole(1));
+            store.update(
+                    job.with(job.status().with(new Status.Run(1, Instant.ofEpochSecond(1), List.of(), null, null))));
+            return job;
+        }));
+        backend.deaf = false;
+
+        restart(1);
+        backend.exit("1.0", 0);
+
+        assertThat(awaitState("1.0", JobState.SUCCEEDED).reason())
+                .isEqualTo("run again because the machine was restarted");
+    }
+
+    @Test
     void aGangStartsWholeAndItsFinishedMembersStillCountAfterARestart() throws Exception {
         start(2, "");
         awaitState(submit("queue"), JobState.RUNNING);
@@ -301,12 +324,12 @@ class PoolTest extends OnPool {
         submit("request_gpus = 1\nqueue");
 
         eventually(() -> assertThat(backend.running).containsOnlyKeys("1.0", "2.0"));
-        assertThat(Stream.of("1.0", "2.0").map(this::devicesOf)).containsExactly("1", "0");
+        assertThat(Stream.of("1.0", "2.0").map(this::devicesOf)).containsExactly("GPU-b", "GPU-a");
         backend.exit("2.0", 0);
         eventually(() -> assertThat(job("1.1").reason()).contains("require_gpus"));
         backend.exit("1.0", 0);
         eventually(() -> assertThat(backend.running).containsOnlyKeys("1.1"));
-        assertThat(devicesOf("1.1")).isEqualTo("1");
+        assertThat(devicesOf("1.1")).isEqualTo("GPU-b");
     }
 
     @Test
@@ -472,15 +495,17 @@ class PoolTest extends OnPool {
         home = new Home(directory.resolve("home")).prepare();
         database = Database.open(home);
         Machine machine = Machine.discover(
-                new Machine.Settings("m", 1_000L * cores, null, null, new ClassAd(), Machine.Kind.PROCESSES),
-                Map.of("PATH", directory.toString()));
+                new Machine.Settings("m", 1_000L * cores, null, null, null, new ClassAd(), Machine.Kind.PROCESSES),
+                Map.of("PATH", directory.toString()),
+                System.err::println);
         pool = new Pool(
                 new Pool.Setup(
-                        JobStore.ofServer(database),
+                        JobStore.ofServer(database, home),
                         backend,
+                        new Stager(home, () -> directory, null, System.err::println),
                         machine,
                         new Users(null),
-                        Pool.Flocking.in(Path.of("/"), line -> {}),
+                        Pool.Flocking.in(() -> directory, line -> {}),
                         System.err::println),
                 PolicyFile.readWhole(Files.writeString(home.policy(), "version: 1\n" + policy)));
         loop = new Thread(() -> assertThatCode(pool::run).doesNotThrowAnyException());

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dunlin.classad.ClassAd;
 import dev.dunlin.engine.policy.Policy;
+import dev.dunlin.pool.files.Stager;
 import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.PoolJob;
@@ -15,6 +16,7 @@ import dev.dunlin.pool.leases.Message;
 import dev.dunlin.pool.machine.Accounts;
 import dev.dunlin.pool.machine.Machine;
 import dev.dunlin.pool.store.Database;
+import dev.dunlin.pool.store.Home;
 import dev.dunlin.pool.store.JobRecords;
 import dev.dunlin.pool.store.JobStore;
 import dev.dunlin.pool.store.Peers;
@@ -24,6 +26,7 @@ import dev.dunlin.runtime.backend.Order;
 import dev.dunlin.runtime.backend.Outcome;
 import dev.dunlin.runtime.policy.PolicyFile;
 import java.io.ByteArrayInputStream;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -161,8 +164,15 @@ final class SimulatedFlock implements AutoCloseable {
             this.policy = policy;
             machine = Machine.discover(
                     new Machine.Settings(
-                            name, 1_000L * cores, null, 0, new ClassAd().put("Cores", cores), Machine.Kind.PROCESSES),
-                    Map.of("PATH", ""));
+                            name,
+                            1_000L * cores,
+                            null,
+                            0,
+                            null,
+                            new ClassAd().put("Cores", cores),
+                            Machine.Kind.PROCESSES),
+                    Map.of("PATH", ""),
+                    line -> {});
         }
 
         /** The argument of each job is its name in the flock, and then how long it runs. */
@@ -179,7 +189,7 @@ final class SimulatedFlock implements AutoCloseable {
                 String rank,
                 Map<String, String> attributes,
                 int priority) {
-            long number = JobStore.ofServer(database).reserve();
+            long number = JobStore.inMemory(database).reserve();
             List<String> names = IntStream.range(0, count)
                     .mapToObj(index -> name + "/" + number + "." + index)
                     .toList();
@@ -192,7 +202,8 @@ final class SimulatedFlock implements AutoCloseable {
                             JobSpec.Request.ofCores(1_000L * cores),
                             new JobSpec.Matching(attributes, null, rank, null),
                             new JobSpec.Handling(priority, queue, null, false, null, null, null, null, 0),
-                            new JobSpec.Transfer("YES", null, null, null, false, null, queue.equals("local"))))
+                            new JobSpec.Transfer(
+                                    "IF_NEEDED", null, null, null, false, null, queue.equals("local"), true, false)))
                     .toList();
             tell(unused -> reception.accept(
                     Submission.of(number, jobs, List.of(), gangSize, false), "ann", "ann", Instant.now()));
@@ -222,8 +233,9 @@ final class SimulatedFlock implements AutoCloseable {
                 }
             });
             Pool.Setup setup = new Pool.Setup(
-                    JobStore.ofServer(database),
+                    JobStore.inMemory(database),
                     this,
+                    new Stager(new Home(Path.of("/none")), () -> Path.of("/none"), null, line -> {}),
                     machine,
                     new Users(Accounts.own().name()),
                     new Pool.Flocking(this::clock, later, this),

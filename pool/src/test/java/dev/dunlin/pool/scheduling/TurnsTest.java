@@ -7,6 +7,7 @@ import dev.dunlin.classad.ClassAd;
 import dev.dunlin.pool.OnPool;
 import dev.dunlin.pool.api.PoolAccess;
 import dev.dunlin.pool.api.PoolService;
+import dev.dunlin.pool.files.Stager;
 import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.machine.Machine;
@@ -16,7 +17,6 @@ import dev.dunlin.pool.store.JobStore;
 import dev.dunlin.runtime.policy.PolicyFile;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
@@ -216,15 +216,17 @@ class TurnsTest extends OnPool {
         home = new Home(directory.resolve("home")).prepare();
         database = Database.open(home);
         Machine machine = Machine.discover(
-                new Machine.Settings("m", 1_000L * cores, null, null, new ClassAd(), Machine.Kind.PROCESSES),
-                Map.of("PATH", directory.toString()));
+                new Machine.Settings("m", 1_000L * cores, null, null, null, new ClassAd(), Machine.Kind.PROCESSES),
+                Map.of("PATH", directory.toString()),
+                System.err::println);
         pool = new Pool(
                 new Pool.Setup(
-                        JobStore.ofServer(database),
+                        JobStore.ofServer(database, home),
                         backend,
+                        new Stager(home, () -> directory, null, System.err::println),
                         machine,
                         new Users(null),
-                        Pool.Flocking.in(Path.of("/"), line -> {}),
+                        Pool.Flocking.in(() -> directory, line -> {}),
                         System.err::println),
                 PolicyFile.readWhole(Files.writeString(home.policy(), "version: 1\n" + policy)));
         loop = new Thread(() -> assertThatCode(pool::run).doesNotThrowAnyException());

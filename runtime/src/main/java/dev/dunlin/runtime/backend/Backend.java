@@ -23,6 +23,9 @@ public interface Backend extends AutoCloseable {
 
         void appended(long id);
 
+        /** Nothing of the attempt is left running, but it will take a moment to tell how it ended. */
+        default void vacated(Attempt attempt) {}
+
         /** Nothing can be run for this account now. The backend keeps trying. */
         void unavailable(String cause);
     }

@@ -13,6 +13,7 @@ public sealed interface Order {
      * @param command the program, which is looked for on the task's PATH if it has no slash, and its arguments
      * @param input a file, or null for none
      * @param lease null unless the task is another pool's
+     * @param needsNoExecuteBit whether the program is run even if it may only be read
      */
     record Start(
             Attempt attempt,
@@ -25,7 +26,8 @@ public sealed interface Order {
             Sink error,
             Limits limits,
             @Nullable Lease lease,
-            @Nullable Container container)
+            @Nullable Container container,
+            boolean needsNoExecuteBit)
             implements Order {}
 
     /** Asks the task to end, and kills it after the grace period. */

@@ -29,12 +29,12 @@ public record Outcome(
         MEMORY_LIMIT,
         TIME_LIMIT,
         NOT_STARTED,
-        /** It vanished together with what watched it, as in a reboot. */
+        /** It was cut off by a shutdown or a reboot, or its files vanished, through no fault of its own. */
         LOST,
         /** It ran to its end, but what could have learnt its exit status had gone. */
         UNOBSERVED,
         LEASE_OVER,
-        /** It has run elsewhere, and its output cannot be brought back. */
+        /** It has run to its end, but its output is missing or cannot be brought back. */
         OUTPUT_LOST
     }
 
@@ -42,5 +42,29 @@ public record Outcome(
     public static Outcome of(Attempt attempt, Cause cause, String detail) {
         long now = System.currentTimeMillis();
         return new Outcome(attempt, cause, null, null, now, now, 0, 0, 0, detail);
+    }
+
+    /** The same measurements, with another cause. */
+    public Outcome because(Cause other, String otherDetail) {
+        return new Outcome(
+                attempt,
+                other,
+                exitCode,
+                signal,
+                startedMillis,
+                endedMillis,
+                peakBytes,
+                userMillis,
+                systemMillis,
+                otherDetail);
+    }
+
+    public Outcome noting(String note) {
+        return note.isEmpty() ? this : because(cause, detail.isEmpty() ? note : detail + "; " + note);
+    }
+
+    /** Whether nothing cut it short, so that its files are its results. */
+    public boolean hasRunToItsEnd() {
+        return cause == Cause.EXITED || cause == Cause.UNOBSERVED;
     }
 }

@@ -1,0 +1,31 @@
+package dev.dunlin.pool.files;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Remembers files' digests, so that a batch's common input is read for them once. Any thread may ask. */
+public final class Digests {
+    private static final int MOST = 100_000;
+
+    private final Map<String, String> byStamp = new ConcurrentHashMap<>();
+
+    String of(Path file) throws IOException {
+        FileFacts facts = FileFacts.of(file);
+        String digest = byStamp.get(facts.stamp());
+        if (digest == null) {
+            // A change of contents always moves ctime, but only by the tick, so a file that is new is not remembered.
+            boolean settled = facts.changed().plusSeconds(2).isBefore(Instant.now());
+            digest = Checked.digestOf(file);
+            if (byStamp.size() >= MOST) {
+                byStamp.clear();
+            }
+            if (settled) {
+                byStamp.put(facts.stamp(), digest);
+            }
+        }
+        return digest;
+    }
+}

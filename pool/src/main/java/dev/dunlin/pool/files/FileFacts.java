@@ -1,0 +1,31 @@
+package dev.dunlin.pool.files;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Instant;
+import java.util.Map;
+
+/**
+ * What one {@code stat} says of a file.
+ *
+ * @param changed its ctime, which no program can set
+ * @param stamp differs once the file has been written or replaced, unless that was within one tick of the clock
+ */
+record FileFacts(long bytes, int mode, Instant changed, String stamp) {
+    static FileFacts of(Path file, LinkOption... links) throws IOException {
+        Map<String, Object> facts = Files.readAttributes(file, "unix:dev,ino,size,mode,ctime", links);
+        long bytes = (Long) requireNonNull(facts.get("size"));
+        Instant changed = ((FileTime) requireNonNull(facts.get("ctime"))).toInstant();
+        return new FileFacts(
+                bytes,
+                (Integer) requireNonNull(facts.get("mode")) & 0777,
+                changed,
+                facts.get("dev") + ":" + facts.get("ino") + ":" + bytes + ":" + changed.getEpochSecond() + "."
+                        + changed.getNano());
+    }
+}

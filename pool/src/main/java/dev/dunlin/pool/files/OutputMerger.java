@@ -1,0 +1,196 @@
+package dev.dunlin.pool.files;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dunlin.pool.jobs.PoolJob;
+import java.io.IOException;
+import java.nio.file.DirectoryNotEmptyException;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes a job's changes in its directory at home, where others may have made their own meanwhile. Whatever it would
+ * replace or remove without the job having seen it is kept in {@code .dunlin-replaced}.
+ */
+final class OutputMerger {
+    /** A file's clock lags by up to a tick, and on some file systems counts whole seconds. */
+    private static final Duration TICK = Duration.ofMillis(10);
+
+    private static final Duration COARSE_TICK = Duration.ofSeconds(2);
+
+    /** Two jobs that end together must not both find a path free. */
+    private static final List<Object> LOCKS =
+            Stream.generate(Object::new).limit(64).toList();
+
+    private final PoolJob job;
+    private final Path directory;
+    private final Path backups;
+    private final List<String> kept = new ArrayList<>();
+    private final List<String> spared = new ArrayList<>();
+
+    OutputMerger(PoolJob job) {
+        this.job = job;
+        directory = Path.of(job.spec().program().cwd());
+        backups = directory
+                .resolve(Names.OWN + "replaced")
+                .resolve(job.id() + "-" + job.status().attempts());
+    }
+
+    /** A link goes alone, as with {@code rm -r}, though the job had a copy of all that it led to. */
+    boolean remove(List<Entry> removals, Map<Entry, Path> targets) throws IOException {
+        Deque<Path> directories = new ArrayDeque<>();
+        List<Path> links = new ArrayList<>();
+        for (Entry entry : removals) {
+            Path target = requireNonNull(targets.get(entry));
+            synchronized (lockOf(target)) {
+                if (links.stream().anyMatch(target::startsWith) || !Files.exists(target, LinkOption.NOFOLLOW_LINKS)) {
+                    continue;
+                }
+                if (Files.isSymbolicLink(target)) {
+                    links.add(target);
+                    Files.delete(target);
+                } else if (Files.isDirectory(target)) {
+                    directories.push(target);
+                } else if (!isAsGiven(entry, target)) {
+                    spared.add(pathOf(entry));
+                } else if (isBehindALink(entry, target)) {
+                    keep(entry, target);
+                } else {
+                    Files.delete(target);
+                }
+            }
+        }
+        for (Path empty : directories) {
+            try {
+                Files.delete(empty);
+            } catch (DirectoryNotEmptyException inUse) {
+                spared.add(directory.relativize(empty) + "/");
+            }
+        }
+        return true;
+    }
+
+    /** @param draft of a file */
+    Path put(Entry entry, @Nullable Path draft, Path target) throws IOException {
+        makeDirectory(
+                requireNonNull(target.getParent()), 0777 & ~job.spec().program().umask());
+        synchronized (lockOf(target)) {
+            boolean present = Files.exists(target, LinkOption.NOFOLLOW_LINKS);
+            if (entry.kind() == Entry.Kind.DIRECTORY) {
+                if (present && !Files.isDirectory(target)) {
+                    keep(entry, target);
+                }
+                makeDirectory(target, entry.mode());
+                return target;
+            }
+            if (present && !isSame(entry, draft, target) && !mayReplace(entry, target)) {
+                keep(entry, target);
+            }
+            if (draft != null) {
+                return Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE);
+            }
+            Files.deleteIfExists(target);
+            return Files.createSymbolicLink(target, Path.of(entry.link()));
+        }
+    }
+
+    /** The backups may be from a first try that a crash has cut short. */
+    List<String> notes() {
+        List<String> notes = new ArrayList<>();
+        if (Files.exists(backups)) {
+            notes.add("it replaced " + (kept.isEmpty() ? "files" : Names.some(kept)) + "; what was there is kept in "
+                    + directory.relativize(backups));
+        }
+        if (!spared.isEmpty()) {
+            notes.add("it removed its copy of " + Names.some(spared) + ", which had changed at home and stays");
+        }
+        return notes;
+    }
+
+    private static boolean isSame(Entry entry, @Nullable Path draft, Path target) throws IOException {
+        return draft == null
+                ? Files.isSymbolicLink(target) && Files.readSymbolicLink(target).equals(Path.of(entry.link()))
+                : Files.isRegularFile(target, LinkOption.NOFOLLOW_LINKS) && Files.mismatch(draft, target) < 0;
+    }
+
+    /**
+     * A job replaces the file that it was given. Its streams, and by HTCondor's rules its files, also replace one from before it began. Any
+     * other job might have added to that file, had it run in place.
+     */
+    private boolean mayReplace(Entry entry, Path target) throws IOException {
+        if (!entry.digest().isEmpty()) {
+            return isAsGiven(entry, target) && !isBehindALink(entry, target);
+        }
+        if (!(entry.isStream() || job.spec().transfer().usesScratch())
+                || !Files.isRegularFile(target, LinkOption.NOFOLLOW_LINKS)) {
+            return false;
+        }
+        Instant changed = FileFacts.of(target).changed();
+        return Files.size(target) == 0
+                || changed.plus(changed.equals(changed.truncatedTo(ChronoUnit.SECONDS)) ? COARSE_TICK : TICK)
+                        .isBefore(requireNonNull(job.status().run()).started());
+    }
+
+    private static boolean isAsGiven(Entry entry, Path target) throws IOException {
+        return Files.isRegularFile(target, LinkOption.NOFOLLOW_LINKS)
+                && Checked.digestOf(target).equals(entry.digest());
+    }
+
+    /** The job had a copy, so nothing tells whether it meant to change the file or only to replace the link. */
+    private boolean isBehindALink(Entry entry, Path target) throws IOException {
+        return !job.spec().transfer().usesScratch()
+                && !target.toRealPath().equals(directory.toRealPath().resolve(pathOf(entry)));
+    }
+
+    /** A second name, where that is possible, leaves no moment at which a job that is being sent finds no file. */
+    private void keep(Entry entry, Path target) throws IOException {
+        String path = entry.isStream() ? String.valueOf(target.getFileName()) : pathOf(entry);
+        Path backup = backups.resolve(path);
+        while (Files.exists(backup, LinkOption.NOFOLLOW_LINKS)) {
+            backup = Path.of(backup + "~");
+        }
+        makeDirectory(
+                requireNonNull(backup.getParent()), 0777 & ~job.spec().program().umask());
+        kept.add(path);
+        try {
+            if (entry.isFile()) {
+                Files.createLink(backup, target);
+                return;
+            }
+        } catch (FileSystemException impossibleHere) {
+            // It is a directory, or on another file system.
+        }
+        Files.move(target, backup);
+    }
+
+    /** The server's own umask is not the job's. */
+    private static void makeDirectory(Path path, int mode) throws IOException {
+        if (!Files.isDirectory(path)) {
+            makeDirectory(requireNonNull(path.getParent()), mode);
+            Files.createDirectories(path);
+            int inherited = (Integer) Files.getAttribute(path, "unix:mode") & 02000;
+            Files.setAttribute(path, "unix:mode", mode | 0700 | inherited);
+        }
+    }
+
+    private static String pathOf(Entry entry) {
+        return Names.after(Sandbox.WORK, entry.name());
+    }
+
+    private static Object lockOf(Path target) {
+        return LOCKS.get(Math.floorMod(String.valueOf(target.getFileName()).hashCode(), LOCKS.size()));
+    }
+}

@@ -1,0 +1,102 @@
+package dev.dunlin.pool.files;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.dunlin.pool.jobs.JobSpec;
+import dev.dunlin.pool.jobs.Remaps;
+import dev.dunlin.pool.leases.Portable;
+import dev.dunlin.runtime.input.Field;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Where each path of a sandbox's work directory belongs at home. It is only ever where the job has said. */
+final class OutputPaths {
+    private final JobSpec.Transfer transfer;
+    private final Path directory;
+    private final Map<String, String> remaps;
+    private final List<String> inputs;
+
+    OutputPaths(JobSpec job) {
+        transfer = job.transfer();
+        directory = Path.of(job.program().cwd());
+        remaps = Remaps.parse(transfer.remaps());
+        inputs = requireNonNullElse(transfer.input(), List.<String>of()).stream()
+                .map(Names::tidy)
+                .toList();
+    }
+
+    /** The listed output, as written, that a path is or lies in. Without a list, that is the whole directory. */
+    static Optional<String> outputOf(JobSpec.Transfer transfer, String path) {
+        List<String> listed = transfer.output();
+        if (listed == null) {
+            return Optional.of("").filter(all -> !transfer.usesScratch() || !path.contains("/"));
+        }
+        return listed.stream()
+                .filter(written -> Names.isWithin(path, Names.tidy(written)))
+                .findFirst();
+    }
+
+    /**
+     * A link at home is followed only on the way to what the job has listed, since a lender may have made the others.
+     *
+     * @throws Refused if it is not one of the job's outputs
+     */
+    Path targetOf(String path) throws IOException {
+        String written = outputOf(transfer, path)
+                .filter(output -> Names.isSafe(path))
+                .orElseThrow(() -> new Refused(Field.quote(path) + " is not one of the job's outputs"));
+        String top = Names.tidy(written);
+        if (!transfer.usesScratch()) {
+            return isInput(path) || path.equals(top)
+                    ? directory.resolve(path)
+                    : Names.below(directory.resolve(top), Names.after(top, path));
+        }
+        // By HTCondor's rules an output has only its last name, and a directory with a slash after it gives its
+        // contents.
+        String base = transfer.preservesPaths() ? top : written.endsWith("/") ? "" : Portable.lastNameOf(top);
+        String name = Names.join(base, Names.after(top, path));
+        return remapped(name).or(() -> remapped(path)).orElse(directory.resolve(name));
+    }
+
+    /** Whether the owner has named it, or what it lies in, so that a link of that name at home is their own choice. */
+    boolean isListed(String path) {
+        return transfer.usesScratch()
+                || isInput(path)
+                || outputOf(transfer, path)
+                        .map(Names::tidy)
+                        .filter(path::equals)
+                        .isPresent();
+    }
+
+    boolean isRemapped(String path) {
+        return remaps.containsKey(path) || remaps.containsKey(Portable.lastNameOf(path));
+    }
+
+    /** Whether an input is also a listed output that belongs somewhere else than where it came from. */
+    boolean movesUnchanged(String name, Path source) throws IOException {
+        String path = Names.after(Sandbox.WORK, name);
+        return transfer.usesScratch()
+                && transfer.output() != null
+                && Names.isWithin(name, Sandbox.WORK)
+                && outputOf(transfer, path).isPresent()
+                && !targetOf(path).normalize().equals(source.normalize());
+    }
+
+    private boolean isInput(String path) {
+        return inputs.stream().anyMatch(input -> Names.isWithin(path, input) || Names.isWithin(input, path));
+    }
+
+    /** By its own name, or by that of a directory that it lies in. */
+    private Optional<Path> remapped(String name) {
+        for (Path top = Path.of(name); top != null; top = top.getParent()) {
+            String target = remaps.get(top.toString());
+            if (target != null) {
+                return Optional.of(directory.resolve(target).resolve(Names.after(top.toString(), name)));
+            }
+        }
+        return Optional.empty();
+    }
+}

@@ -1,0 +1,223 @@
+package dev.dunlin.pool.files;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dunlin.pool.jobs.JobSpec;
+import dev.dunlin.pool.jobs.PoolJob;
+import dev.dunlin.pool.leases.Courier;
+import dev.dunlin.pool.leases.Portable;
+import dev.dunlin.pool.machine.Accounts;
+import dev.dunlin.pool.processes.KeptOutput;
+import dev.dunlin.pool.store.Home;
+import dev.dunlin.runtime.input.Field;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes a job's output in, with its owner's rights. Nothing is put in place until all has arrived, and doing it all
+ * again after a crash comes to the same.
+ */
+public final class OutputReceiver implements AutoCloseable {
+    private final PoolJob job;
+    private final Outputs outputs;
+    private final OutputPaths paths;
+    private final Path keptIn;
+    private final String draftPrefix;
+    private final Map<Entry, Path> targets = new LinkedHashMap<>();
+    private final Map<Entry, Path> drafts = new HashMap<>();
+
+    /** Refuses all of the outputs if any may not come back. */
+    public OutputReceiver(PoolJob job, Home home, Outputs outputs, long mostBytes) throws IOException {
+        this.job = job;
+        this.outputs = outputs;
+        paths = new OutputPaths(job.spec());
+        keptIn = home.accountDirectory(job.origin().account());
+        draftPrefix = Names.OWN + job.origin().submitted().toEpochMilli() + "-" + job.id() + "-"
+                + job.status().attempts() + "-";
+        Map<String, Entry.Kind> made = new HashMap<>();
+        Set<String> removed = new HashSet<>();
+        Map<Path, String> taken = new HashMap<>();
+        long bytes = 0;
+        for (Entry entry : outputs.entries()) {
+            bytes += entry.bytes();
+            Names.checkSize(targets.size(), bytes, mostBytes, "its output is");
+            if (entry.kind() == Entry.Kind.REMOVED) {
+                removed.add(entry.name());
+            } else {
+                made.put(entry.name(), entry.kind());
+            }
+            Path target = Refused.guard(
+                    job.origin().account(), () -> entry.isStream() ? streamTargetOf(entry) : targetOf(entry, removed));
+            targets.put(entry, target);
+            String other = entry.isFile() && !entry.isStream() && !isDiscarded(target)
+                    ? taken.put(target, entry.name())
+                    : null;
+            if (other != null) {
+                throw new Refused("two of its outputs would both be " + target + "; remap one of them");
+            }
+        }
+        for (String name : made.keySet()) {
+            for (Path above = Path.of(name).getParent(); above != null; above = above.getParent()) {
+                if (made.getOrDefault(above.toString(), Entry.Kind.DIRECTORY) != Entry.Kind.DIRECTORY) {
+                    throw new Refused(Field.quote(name) + " leads through a link or a file");
+                }
+            }
+        }
+    }
+
+    /** Returns the digest of what it has taken. */
+    public String receive(Entry file, InputStream contents) throws IOException {
+        Path target = requireNonNull(targets.get(file));
+        boolean kept = isKept(file);
+        return Refused.guard(accountFor(file), () -> {
+            if (isDiscarded(target) || (kept && file.bytes() == 0)) {
+                return Checked.copy(contents, OutputStream.nullOutputStream(), file.bytes());
+            }
+            Path beside = requireNonNull(target.getParent());
+            if (kept) {
+                Files.createDirectories(beside);
+            }
+            while (!Files.isDirectory(beside)) {
+                beside = requireNonNull(beside.getParent());
+            }
+            Path draft = beside.resolve(draftPrefix + drafts.size());
+            Files.deleteIfExists(draft);
+            drafts.put(file, draft);
+            try (OutputStream out = Files.newOutputStream(draft, StandardOpenOption.CREATE_NEW)) {
+                if (kept) {
+                    Files.setAttribute(
+                            draft, "unix:uid", Files.getAttribute(keptIn, "unix:uid"), LinkOption.NOFOLLOW_LINKS);
+                }
+                Files.setAttribute(draft, "unix:mode", kept ? 0600 : modeOf(file, target), LinkOption.NOFOLLOW_LINKS);
+                return Checked.copy(contents, out, file.bytes());
+            }
+        });
+    }
+
+    /** Returns what the job's owner should know. */
+    public Courier.Result putInPlace() throws IOException {
+        OutputMerger merger = new OutputMerger(job);
+        List<Entry> removals = targets.keySet().stream()
+                .filter(entry -> entry.kind() == Entry.Kind.REMOVED)
+                .toList();
+        Refused.guard(job.origin().account(), () -> merger.remove(removals, targets));
+        for (Map.Entry<Entry, Path> arrival : targets.entrySet()) {
+            Entry entry = arrival.getKey();
+            Path draft = drafts.get(entry);
+            if (entry.kind() != Entry.Kind.REMOVED && (draft != null || !entry.isFile())) {
+                Refused.guard(
+                        accountFor(entry),
+                        () -> isKept(entry)
+                                ? Files.move(requireNonNull(draft), arrival.getValue(), StandardCopyOption.ATOMIC_MOVE)
+                                : merger.put(entry, draft, arrival.getValue()));
+            }
+        }
+        List<String> notes = new ArrayList<>();
+        if (!outputs.missing().isEmpty()) {
+            notes.add(notMade(outputs.missing()));
+        }
+        notes.addAll(Refused.guard(job.origin().account(), merger::notes));
+        if (!outputs.leftBehind().isEmpty()) {
+            notes.add("it left behind " + Names.some(outputs.leftBehind())
+                    + ", which transfer_output_files does not bring back");
+        }
+        return new Courier.Result(
+                outputs.missing().isEmpty() ? Courier.Kind.DONE : Courier.Kind.INCOMPLETE, String.join("; ", notes));
+    }
+
+    static String notMade(List<String> outputs) {
+        return "it did not make " + Names.some(outputs) + ", which transfer_output_files lists";
+    }
+
+    @Override
+    public void close() throws IOException {
+        for (Map.Entry<Entry, Path> draft : drafts.entrySet()) {
+            Refused.guard(accountFor(draft.getKey()), () -> Files.deleteIfExists(draft.getValue()));
+        }
+    }
+
+    private Path targetOf(Entry entry, Set<String> removed) throws IOException {
+        JobSpec.Transfer transfer = job.spec().transfer();
+        String path = Names.isWithin(entry.name(), Sandbox.WORK) ? Names.after(Sandbox.WORK, entry.name()) : "";
+        Path target = paths.targetOf(path);
+        String top = Names.tidy(OutputPaths.outputOf(transfer, path).orElse(""));
+        boolean allowed = switch (entry.kind()) {
+            case FILE -> true;
+            case DIRECTORY -> !transfer.usesScratch() || transfer.output() != null;
+            case LINK -> !transfer.usesScratch() && Names.staysWithin(top, path, entry.link());
+            case REMOVED -> !transfer.usesScratch();
+        };
+        if (!allowed) {
+            throw new Refused(Field.quote(path) + " is not one of the job's outputs");
+        }
+        if (removed.contains(entry.name())) {
+            return target;
+        }
+        if (entry.isFile() && Files.isDirectory(target) && paths.isRemapped(path)) {
+            return target.resolve(Portable.lastNameOf(path));
+        }
+        if (entry.kind() == Entry.Kind.DIRECTORY
+                ? Files.exists(target, LinkOption.NOFOLLOW_LINKS) && !Files.isDirectory(target)
+                : Files.isDirectory(target, LinkOption.NOFOLLOW_LINKS)) {
+            throw new Refused("it has made " + Field.quote(path) + ", and " + target + " is in the way");
+        }
+        return entry.isFile() && paths.isListed(path) && Files.isSymbolicLink(target) && Files.isRegularFile(target)
+                ? target.toRealPath()
+                : target;
+    }
+
+    /** A stream's file is its owner's own choice, link or not. */
+    private Path streamTargetOf(Entry stream) throws IOException {
+        String named = fileOf(stream);
+        if (named == null) {
+            return KeptOutput.file(keptIn, job.id().toString(), stream.name().equals(Sandbox.ERROR));
+        }
+        Path file = Files.exists(Path.of(named)) ? Path.of(named).toRealPath() : Path.of(named);
+        if (Files.exists(file) && !Files.isRegularFile(file) && !isDiscarded(file)) {
+            throw new Refused(named + " is not an ordinary file");
+        }
+        return file;
+    }
+
+    /** A file that the job has never seen is not opened to more users than it was, as it would not be in place. */
+    private int modeOf(Entry file, Path target) throws IOException {
+        int mode = file.isStream() ? file.mode() & ~job.spec().program().umask() : file.mode();
+        return file.digest().isEmpty() && Files.isRegularFile(target, LinkOption.NOFOLLOW_LINKS)
+                ? mode & (FileFacts.of(target).mode() | 0700)
+                : mode;
+    }
+
+    /** Only the server can reach the pool's home. */
+    private String accountFor(Entry entry) {
+        return isKept(entry) ? Accounts.own().name() : job.origin().account();
+    }
+
+    /** Whether it is a stream that names no file, and goes to the pool's home. */
+    private boolean isKept(Entry entry) {
+        return entry.isStream() && fileOf(entry) == null;
+    }
+
+    private @Nullable String fileOf(Entry stream) {
+        return stream.name().equals(Sandbox.ERROR)
+                ? job.spec().streams().stderr()
+                : job.spec().streams().stdout();
+    }
+
+    private static boolean isDiscarded(Path target) {
+        return target.toString().equals(Portable.NOWHERE);
+    }
+}

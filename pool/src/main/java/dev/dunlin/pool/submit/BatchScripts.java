@@ -1,0 +1,49 @@
+package dev.dunlin.pool.submit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Finds other schedulers' requests in a script, which running it as a plain program would drop. */
+public final class BatchScripts {
+    private static final int HEAD_BYTES = 1 << 16;
+    private static final Pattern DIRECTIVE = Pattern.compile("(#SBATCH|#PBS|#BSUB|#\\$)\\s+-.*");
+
+    private BatchScripts() {}
+
+    /** Empty if it has none, or is no readable file. */
+    public static Optional<String> complaintAbout(String name, Path script) {
+        try (InputStream head =
+                Files.isRegularFile(script) ? Files.newInputStream(script) : InputStream.nullInputStream()) {
+            return complaintAbout(
+                    name,
+                    new String(head.readNBytes(HEAD_BYTES), UTF_8)
+                            .replace("\uFEFF", "")
+                            .lines()
+                            .toList());
+        } catch (IOException unreadable) {
+            return Optional.empty();
+        }
+    }
+
+    /** As in Slurm, they count only before the first command. */
+    static Optional<String> complaintAbout(String name, List<String> lines) {
+        return lines.stream()
+                .map(String::strip)
+                .takeWhile(line -> line.isEmpty() || line.startsWith("#"))
+                .map(DIRECTIVE::matcher)
+                .filter(Matcher::matches)
+                .findFirst()
+                .map(
+                        directive -> name + " has " + directive.group(1)
+                                + " lines, which Dunlin does not read. Give their requests as"
+                                + " options, as in 'dunlin submit --cpus 4 --memory 8Gi -- ./script', and start those lines with ##");
+    }
+}

@@ -1,0 +1,28 @@
+-- From this format on, jobs.gpus holds the GPUs' ids, and submissions.runner is 'run' for the jobs of a dunlin run.
+
+-- A command with --flock was stored as should_transfer_files = YES, which now means a scratch directory at home too.
+UPDATE submissions
+SET common = json_set(common, '$.transfer.mode', 'IF_NEEDED', '$.transfer.asks_to_flock', json('true'))
+WHERE common ->> '$.streams.unnamed' != 'tail'
+  AND common ->> '$.transfer.mode' = 'YES'
+  AND coalesce(common ->> '$.transfer.input', common ->> '$.transfer.output', common ->> '$.transfer.remaps') IS NULL;
+
+-- A request for no core counted as one.
+UPDATE submissions SET common = json_set(common, '$.request.millicores', 1000) WHERE common ->> '$.request.millicores' = 0;
+UPDATE jobs SET changes = json_set(changes, '$.request.millicores', 1000)
+WHERE changes != '{}' AND changes ->> '$.request.millicores' = 0;
+
+-- Credentials are not stored.
+UPDATE submissions SET common = json_remove(
+  common, '$.inherited.DUNLIN_TOKEN', '$.inherited.DUNLIN_SERVER', '$.env.DUNLIN_TOKEN', '$.env.DUNLIN_SERVER');
+UPDATE jobs SET changes = json_remove(
+  changes, '$.inherited.DUNLIN_TOKEN', '$.inherited.DUNLIN_SERVER', '$.env.DUNLIN_TOKEN', '$.env.DUNLIN_SERVER')
+WHERE changes != '{}';
+
+-- Nor is the environment of a job that will never run again.
+UPDATE jobs SET changes = json_remove(changes, '$.inherited', '$.env')
+WHERE changes != '{}' AND (state IN ('succeeded', 'removed') OR (ended IS NOT NULL AND lease ->> '$.guest'));
+UPDATE submissions SET common = json_set(common, '$.inherited', json('{}'), '$.env', json('{}'))
+WHERE NOT EXISTS (
+  SELECT 1 FROM jobs
+  WHERE submission = number AND (ended IS NULL OR (state = 'failed' AND NOT coalesce(lease ->> '$.guest', 0))));
