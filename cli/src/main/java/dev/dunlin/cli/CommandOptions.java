@@ -200,7 +200,9 @@ final class CommandOptions {
         String program = job.program().executable();
         String path = program.contains("/") ? "" : job.inherited().getOrDefault("PATH", "/usr/bin:/bin");
         if (Stream.of(path.split(":", -1))
-                .noneMatch(directory -> Files.isExecutable(Path.of(directory).resolve(program)))) {
+                .map(directory -> Path.of(directory).resolve(program))
+                .noneMatch(file ->
+                        job.transfer().sendsExecutable() ? Files.isRegularFile(file) : Files.isExecutable(file))) {
             warnings.add(
                     program.contains("/") && Files.isRegularFile(Path.of(program))
                             ? Field.quote(program) + " is not executable"

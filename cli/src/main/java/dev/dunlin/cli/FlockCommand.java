@@ -101,7 +101,7 @@ final class FlockCommand {
         } else {
             terminal.out().println("Jobs that cannot start here may now run in " + added);
             terminal.note(
-                    "a submit file's jobs may go there unless it says should_transfer_files = NO; they get only their transfer_input_files, and new directories come back only if they are in transfer_output_files");
+                    "a job may go there if its submit file lists its files or has flock = true, and a command with --flock");
         }
     }
 

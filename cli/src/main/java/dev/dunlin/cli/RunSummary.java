@@ -23,6 +23,12 @@ record RunSummary(List<JobView> jobs, Duration took) {
                 .filter(JobView::isHeldByThePool)
                 .limit(Mishaps.MOST_SHOWN)
                 .forEach(job -> terminal.note("job " + job.id() + " is held: " + job.reason()));
+        long repeated = jobs.stream()
+                .filter(job -> job.attempts() > 1 && job.stdout() == null)
+                .count();
+        if (repeated > 0) {
+            terminal.warn(Words.count(repeated, "job") + " ran more than once, and may have printed output each time");
+        }
         Mishaps.noteFailures(
                 jobs.stream().filter(job -> job.state() == JobState.FAILED).iterator(),
                 failed,

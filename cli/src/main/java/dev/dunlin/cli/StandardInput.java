@@ -34,7 +34,7 @@ final class StandardInput implements AutoCloseable {
     }
 
     /**
-     * The path through which a job reads it, if it is a whole file or a pipe.
+     * The path through which a job reads it, if it is a file or a pipe.
      *
      * @param once whether the job runs in this pool, and is not retried
      * @param local whether the pool is known to run it on this machine, with this user's rights
@@ -50,17 +50,26 @@ final class StandardInput implements AutoCloseable {
         try {
             passed = kind == PIPE
                     ? once && (hasData || (local && !JavaProcess.isInputAtItsEnd()))
-                    : kind == FILE && hasData && isAtItsStart();
+                    : kind == FILE && hasData;
             if (!passed) {
                 return null;
             }
-            if (kind == FILE && Files.exists(Files.readSymbolicLink(OWN))) {
+            long offset = kind == FILE ? offset() : 0;
+            if (kind == FILE && offset == 0 && !local && Files.exists(Files.readSymbolicLink(OWN))) {
                 return Files.readSymbolicLink(OWN).toString();
             }
             // On another machine the same pid would be a stranger's, and this name is nobody's.
-            link = Files.createSymbolicLink(
-                    Files.createTempDirectory("dunlin-input-").resolve("stdin"), OWN);
-            return link.toString();
+            Path own = Files.createTempDirectory("dunlin-input-").resolve("stdin");
+            link = own;
+            if (offset == 0) {
+                return Files.createSymbolicLink(own, OWN).toString();
+            }
+            // Opening the file again would start at its beginning.
+            try (InputStream rest = Files.newInputStream(OWN)) {
+                rest.skipNBytes(offset);
+                Files.copy(rest, own);
+            }
+            return own.toString();
         } catch (IOException failure) {
             throw InputException.unreadable("standard input", failure);
         }
@@ -90,8 +99,9 @@ final class StandardInput implements AutoCloseable {
         }
     }
 
-    private static boolean isAtItsStart() throws IOException {
-        return Files.readAllLines(Path.of("/proc/self/fdinfo/0")).get(0).matches("pos:\\s+0");
+    private static long offset() throws IOException {
+        return Long.parseLong(
+                Files.readAllLines(Path.of("/proc/self/fdinfo/0")).get(0).replaceAll("\\D", ""));
     }
 
     private static int kindOfOwn() {

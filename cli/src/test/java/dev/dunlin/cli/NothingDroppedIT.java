@@ -70,6 +70,8 @@ class NothingDroppedIT extends OnLauncher {
                                 "{ until [ -e started ]; do sleep 0.05; done; echo late; } | dunlin run -- sh -c ': > started; cat'")
                         .out())
                 .isEqualTo("late\n");
+        assertThat(shell("{ read first; dunlin run -- cat; } < list").out()).isEqualTo("a\n");
+        assertThat(shell("dunlin run -- wc -c <&-").out()).isEqualTo("0\n");
         assertThat(shell("cat list | while read word; do dunlin run -- echo $word; done")
                         .out())
                 .isEqualTo("b\na\n");
@@ -92,6 +94,17 @@ class NothingDroppedIT extends OnLauncher {
 
         assertThat(dunlin("logs", "1.0").out()).hasSize(2 << 20);
         assertThat(run).matches(result -> result.status() == 1 && result.err().contains("'dunlin logs 1' prints it"));
+    }
+
+    @Test
+    void writingToDevStdoutEmptiesNothing() throws Exception {
+        serve();
+
+        Result run = dunlin(
+                "run", "--", "sh", "-c", "seq 2; echo total > /dev/stdout; echo a > /dev/stderr; echo b > /dev/stderr");
+
+        assertThat(run.out()).isEqualTo("1\n2\ntotal\n");
+        assertThat(run.err()).contains("a\nb\n");
     }
 
     @Test

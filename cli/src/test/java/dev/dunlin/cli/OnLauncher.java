@@ -21,6 +21,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.awaitility.core.ThrowingRunnable;
 import org.junit.jupiter.api.AfterEach;
@@ -128,6 +130,9 @@ abstract class OnLauncher {
         Path errors = Files.createTempFile(directory, "errors", "");
         Process process = command.redirectError(errors.toFile()).start();
         process.getOutputStream().close();
+        // A test's own timeout cannot interrupt the reading of a pipe.
+        CompletableFuture.delayedExecutor(4L * Integer.getInteger("dunlin.patience", 60), TimeUnit.SECONDS)
+                .execute(process::destroyForcibly);
         String out = new String(process.getInputStream().readAllBytes(), UTF_8);
         return new Result(process.waitFor(), out, Files.readString(errors));
     }

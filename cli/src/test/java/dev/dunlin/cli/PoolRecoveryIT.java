@@ -6,11 +6,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.dunlin.pool.api.JobView;
 import dev.dunlin.pool.api.PoolAccess;
 import dev.dunlin.pool.api.PoolClient;
+import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.jobs.Submission;
 import dev.dunlin.pool.submit.SubmitFile;
 import dev.dunlin.pool.submit.Submitter;
 import java.io.ByteArrayInputStream;
 import java.nio.file.Files;
+import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -141,6 +143,23 @@ class PoolRecoveryIT extends OnLauncher {
 
         assertThat(dunlin("logs", id).out()).isEqualTo("newer\n");
         assertThat(id).isEqualTo("2.0");
+    }
+
+    @Test
+    void theJobsOfARestoredDatabaseAreNotRunAgainUnasked() throws Exception {
+        serve("--cpus", "1");
+        dunlin("submit", "--cpus", "2", "--", "sh", "-c", "echo ran >> ran");
+        dunlin("serve", "--stop");
+        Files.copy(home.resolve("pool.db"), directory.resolve("copy"));
+        serve("--cpus", "2");
+        dunlin("run", "--cpus", "2", "--", "true").succeeds();
+        dunlin("serve", "--stop");
+        Files.copy(directory.resolve("copy"), home.resolve("pool.db"), StandardCopyOption.REPLACE_EXISTING);
+
+        serve("--cpus", "2");
+
+        assertThat(awaitState("1.0", JobState.HELD).reason()).contains("older copy");
+        assertThat(directory.resolve("ran")).hasContent("ran");
     }
 
     private static void limitFileSize(Process process, String bytes) throws Exception {

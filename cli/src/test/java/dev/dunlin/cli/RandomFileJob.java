@@ -3,11 +3,13 @@ package dev.dunlin.cli;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /** A seeded job that reads, changes, adds and removes files, with the directory that it starts from. */
@@ -15,6 +17,12 @@ final class RandomFileJob {
     private static final List<String> GIVEN =
             List.of("a", ".hidden", "with space", "in/b", "in/.c", "in/deep/é", "out/old");
     private static final List<String> NEW = List.of("n", ".n", "new/n", "in/n", "in/deep/n", "out/n", "out/sub/n");
+
+    /** Links among the inputs: to another, and to what lies outside the job's directory. */
+    private static final Map<String, String> LINKS =
+            Map.of("in/near", "b", "in/latest", "deep", "in/far", "../../shared/file", "data", "../shared/set");
+
+    private static final List<String> LINKED = List.of("in/near", "in/latest/é", "in/far", "data/row", "data/n");
 
     private final Random random;
     private final boolean usesScratch;
@@ -27,22 +35,31 @@ final class RandomFileJob {
         random = new Random(seed * 7_919);
         random.nextInt();
         usesScratch = random.nextInt(3) == 0;
-        for (int count = 3 + random.nextInt(10); count > 0; count--) {
-            steps.add(step());
-        }
+
         for (int count = random.nextBoolean() ? 0 : 1 + random.nextInt(2); count > 0; count--) {
             String output = List.of("in", "out", "a", "n", "new").get(random.nextInt(5));
             if (!outputs.contains(output)) {
                 outputs.add(output);
             }
         }
+        for (int count = 3 + random.nextInt(10); count > 0; count--) {
+            steps.add(step());
+        }
     }
 
     /** Returns its lines of a submit file. */
-    String writeTo(Path directory) throws IOException {
-        for (String name : GIVEN) {
-            Files.createDirectories(directory.resolve(name).getParent());
-            Files.writeString(directory.resolve(name), name + "\n");
+    String writeTo(Path top) throws IOException {
+        Path directory = top.resolve("job");
+        long age = 1_000_000;
+        for (String name : Stream.concat(GIVEN.stream(), Stream.of("../shared/file", "../shared/set/row"))
+                .toList()) {
+            Path file = directory.resolve(name).normalize();
+            Files.createDirectories(file.getParent());
+            Files.setLastModifiedTime(
+                    Files.writeString(file, name + "\n"), FileTime.from(age-- % 7 * 100, TimeUnit.DAYS));
+        }
+        for (Map.Entry<String, String> link : LINKS.entrySet()) {
+            Files.createSymbolicLink(directory.resolve(link.getKey()), Path.of(link.getValue()));
         }
         Files.writeString(
                 directory.resolve("run.sh"), "#!/bin/sh\numask 022\n" + String.join("\n", steps) + "\nexit 0\n");
@@ -50,7 +67,7 @@ final class RandomFileJob {
                 initialdir = %s
                 executable = %<s/run.sh
                 should_transfer_files = %s
-                transfer_input_files = a, .hidden, with space, in, out
+                transfer_input_files = a, .hidden, with space, in, out, data
                 transfer_output_files = %s
                 """.formatted(directory, usesScratch ? "YES" : "IF_NEEDED", String.join(", ", outputs));
     }
@@ -59,10 +76,11 @@ final class RandomFileJob {
      * Each path with what it is. A job that runs in place and lists its outputs has only those as its results, and a link
      * among them counts as what it leads to.
      */
-    Map<String, String> resultsIn(Path directory) throws IOException {
+    Map<String, String> resultsIn(Path place) throws IOException {
+        Path directory = place.resolve("job");
         boolean listedOnly = !usesScratch && !outputs.isEmpty();
         Map<String, String> results = new TreeMap<>();
-        List<Path> tops = listedOnly ? outputs.stream().map(directory::resolve).toList() : List.of(directory);
+        List<Path> tops = listedOnly ? outputs.stream().map(directory::resolve).toList() : List.of(place);
         for (Path top : tops) {
             try (Stream<Path> tree = Files.walk(top)) {
                 for (Path path : tree.toList()) {
@@ -92,12 +110,15 @@ final class RandomFileJob {
     }
 
     private String step() {
+        if (random.nextInt(4) == 0) {
+            return stepOnALink();
+        }
         String from = path(GIVEN);
         String to = path(random.nextBoolean() ? GIVEN : NEW);
         String text = Integer.toString(random.nextInt(10));
         String room = "mkdir -p \"$(dirname " + to + ")\"; ";
         return switch (random.nextInt(12)) {
-            case 0 -> "cat " + from + "; ls -A in";
+            case 0 -> "cat " + from + "; ls -A in; [ a -nt .hidden ] && echo newer";
             case 1 -> room + "echo " + text + " >> " + to;
             case 2 -> room + "echo " + text + " > " + to;
             case 3 -> room + "cp -p " + from + " " + to;
@@ -112,6 +133,18 @@ final class RandomFileJob {
             default ->
                 "[ -f " + from + " ] && cp -p " + from + " .t && tr a-z b-za < .t 1<> " + from + " && touch -r .t "
                         + from + "; rm -f .t";
+        };
+    }
+
+    private String stepOnALink() {
+        // Only a job that lists no outputs brings back a change to what a link leads to.
+        return switch (random.nextInt(outputs.isEmpty() ? 7 : 3)) {
+            case 0 -> "cat " + path(LINKED);
+            case 1 -> "[ -f in/far ] && sed -i s/f/F/ in/far";
+            case 2 -> "find in -name 'file' -delete; rm -f in/latest; mkdir -p in/next; ln -sn next in/latest";
+            case 3 -> "rm -rf data; mkdir data; echo own > data/n";
+            case 4 -> "rm -f data/row";
+            default -> "echo more >> " + path(LINKED);
         };
     }
 

@@ -73,6 +73,18 @@ class SharedMachineIT extends OnLauncher {
     }
 
     @Test
+    void aSuspendedRunKeepsNobodyFromTheMachine() throws Exception {
+        Process run = launch("run", "--cpus", "1m", "--", "sh", "-c", HOLD_A_GPU, "started")
+                .start();
+        awaitFile("started");
+        shell("kill -STOP " + run.pid()).succeeds();
+
+        dunlin("run", "--", "touch", "go").succeeds();
+
+        assertThat(run.waitFor()).isZero();
+    }
+
+    @Test
     void whatAKilledRunLeavesRunningIsStoppedBeforeItsRoomIsUsedAndTheRestIsRemoved() throws Exception {
         String all = Integer.toString(Runtime.getRuntime().availableProcessors());
         Process run = launch(

@@ -11,7 +11,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** A shutdown is neither success nor failure, and a job that may have finished is not run again unasked. */
 class ShutdownIT extends OnLauncher {
     private static final String FIRST_TIME_ONLY = "[ -e $0 ] && { echo whole > $0.result; exit; }; ";
-    private static final String UNTIL_TOLD = "echo $$ >> started; until [ -e go ]; do sleep 0.05; done";
+    private static final String UNTIL_TOLD = "echo $$ >> started; until [ -e go ]; do sleep 0.05; done; $0";
 
     @ParameterizedTest
     @ValueSource(
@@ -53,7 +53,7 @@ class ShutdownIT extends OnLauncher {
     void sigtermForAJobAloneFailsItAndForTheSupervisorAloneStopsNothing() throws Exception {
         serve("--cpus", "2");
         dunlin("submit", "--", "sh", "-c", "echo $$ > victim; exec sleep 600");
-        dunlin("submit", "--", "sh", "-c", UNTIL_TOLD);
+        dunlin("submit", "--", "sh", "-c", UNTIL_TOLD, "true");
         ProcessHandle supervisor = awaitProcessIn("started").parent().orElseThrow();
         awaitProcessIn("victim").destroy();
         assertThat(awaitState("1.0", JobState.FAILED).signal()).isEqualTo(15);
@@ -70,7 +70,7 @@ class ShutdownIT extends OnLauncher {
     @ValueSource(booleans = {false, true})
     void aJobThatOutlivesItsSupervisorIsHeldWhetherOrNotTheNextSeesIt(boolean endsAtOnce) throws Exception {
         serve();
-        dunlin("submit", "--", "sh", "-c", UNTIL_TOLD);
+        dunlin("submit", "--", "sh", "-c", UNTIL_TOLD, endsAtOnce ? "true" : "seq 50000");
 
         awaitProcessIn("started").parent().orElseThrow().destroyForcibly();
         if (!endsAtOnce) {
@@ -80,6 +80,7 @@ class ShutdownIT extends OnLauncher {
 
         assertThat(awaitState("1.0", JobState.HELD).reason()).contains("exit status is unknown");
         assertThat(directory.resolve("started")).content().hasLineCount(1);
+        assertThat(dunlin("logs", "1.0").out()).hasLineCount(endsAtOnce ? 0 : 50_000);
     }
 
     @Test

@@ -70,7 +70,7 @@ class TransferIT extends OnFlock {
     @Test
     void seededJobsLeaveTheSameFilesAtHomeAndAwayOrDoNotSucceed() throws Exception {
         int seeds = Integer.getInteger("dunlin.seeds", 150);
-        StringBuilder file = new StringBuilder("output = ../$(place).out\nerror = /dev/null\nflock = true\n");
+        StringBuilder file = new StringBuilder("output = ../../$(place).out\nerror = /dev/null\nflock = true\n");
         for (int seed = 0; seed < seeds; seed++) {
             for (String place : PLACES) {
                 file.append("place = %s\nrequirements = Name == \"$(place)\"\n".formatted(place))
@@ -83,12 +83,18 @@ class TransferIT extends OnFlock {
         List<JobView> jobs = settle(submitIn(".", ""));
 
         int succeeded = 0;
+
         for (int seed = 0; seed < seeds; seed++) {
             JobView atHome = jobs.get(2 * seed);
             JobView away = jobs.get(2 * seed + 1);
             String story =
                     "seed %d: %s / %s\n%s".formatted(seed, atHome.reason(), away.reason(), new RandomFileJob(seed));
             assertThat(away.pool()).as(story).isEqualTo("lab");
+            if (away.state() == JobState.WAITING) {
+                // It has shown that it must run at home, which its requirements forbid.
+                assertThat(away.reason()).as(story).contains("only at home can it write");
+                continue;
+            }
             assertThat(away.state()).as(story).isEqualTo(atHome.state());
             if (away.state() == JobState.SUCCEEDED) {
                 succeeded++;
@@ -133,6 +139,28 @@ class TransferIT extends OnFlock {
 
         assertThat(awaitState("1.0", JobState.SUCCEEDED).pool()).isEqualTo("lab");
         assertThat(shell("cat a/b/c .done latest notes").out()).isEqualTo("1\n2\n1\nfirst\nmore\n");
+    }
+
+    @Test
+    void aJobThatWritesBesideItsDirectoryRunsAgainAtHome() throws Exception {
+        writeScript("code/run.sh", "mkdir -p ../results; echo $DUNLIN_POOL > ../results/where; echo once >> log");
+        write("code/job.sub", "executable = run.sh\nflock = true\nrank = Name == \"lab\"\nqueue");
+
+        assertThat(shell("cd code; dunlin run job.sub").err())
+                .contains("only at home can it write \"../results\"", "1 succeeded");
+        assertThat(shell("cat results/where code/log").out()).isEqualTo("home\nonce\n");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"flock = false\n", AWAY})
+    void aListedDirectoryThatHoldsOnlyAnEarlierRunsFilesHoldsTheJob(String place) throws Exception {
+        write("results/one", "stale");
+
+        submit("true", place + "transfer_output_files = results\nqueue");
+        awaitState("1.0", JobState.HELD);
+        submit("echo new > results/one", place + "transfer_output_files = results\nqueue");
+
+        awaitState("2.0", JobState.SUCCEEDED);
     }
 
     @ParameterizedTest
@@ -266,11 +294,11 @@ class TransferIT extends OnFlock {
                 .replace(".0", "");
     }
 
-    /** Its jobs, once none of them waits or runs. */
+    /** Its jobs, once none of them runs or waits for its first attempt. */
     private List<JobView> settle(String submission) {
         PoolAccess.Query all = PoolAccess.Query.of(List.of(JobId.parse(submission)), PoolAccess.Query.LONGEST_PAGE);
-        eventually(
-                () -> assertThat(servers.require().tally(all.ids()).states()).doesNotContainKeys("waiting", "running"));
+        eventually(() -> assertThat(servers.require().jobs(all).jobs())
+                .noneMatch(job -> job.state() == JobState.RUNNING || job.attempts() == 0));
         return servers.require().jobs(all).jobs();
     }
 }

@@ -4,11 +4,13 @@ import dev.dunlin.pool.api.PoolAccess;
 import dev.dunlin.pool.api.PoolService;
 import dev.dunlin.pool.files.Stager;
 import dev.dunlin.pool.jobs.PoolException;
+import dev.dunlin.pool.jobs.PoolJson;
 import dev.dunlin.pool.machine.Machine;
 import dev.dunlin.pool.processes.Daemons;
 import dev.dunlin.pool.processes.EmbeddedBackend;
 import dev.dunlin.pool.processes.ExecutableDirectory;
 import dev.dunlin.pool.processes.JavaProcess;
+import dev.dunlin.pool.processes.ProcessIdentity;
 import dev.dunlin.pool.scheduling.Caller;
 import dev.dunlin.pool.scheduling.Pool;
 import dev.dunlin.pool.scheduling.Users;
@@ -18,6 +20,7 @@ import dev.dunlin.pool.store.HomeLock;
 import dev.dunlin.pool.store.JobStore;
 import dev.dunlin.runtime.policy.HostPolicy;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
@@ -32,6 +35,7 @@ import java.util.function.Supplier;
  */
 public final class EmbeddedPool implements AutoCloseable {
     private static final long LOOK_MILLIS = 50;
+    private static final String PROCESS_FILE = "run.json";
 
     private final Home home;
     private final HomeLock ledger;
@@ -87,10 +91,12 @@ public final class EmbeddedPool implements AutoCloseable {
             ledger.get().close();
             return Optional.empty();
         }
+
         Users users = new Users(null);
         Path temporary = temporaryOf(environment);
         Supplier<Path> sandboxes = () -> ExecutableDirectory.preferring(temporary);
         try {
+            Files.writeString(home.privateFile(home.path(PROCESS_FILE)), PoolJson.write(ProcessIdentity.OWN));
             EmbeddedBackend backend = new EmbeddedBackend(home.makeAccountDirectory(users.administrator()), temporary);
             Pool.Setup setup = new Pool.Setup(
                     store,
@@ -103,6 +109,17 @@ public final class EmbeddedPool implements AutoCloseable {
             return Optional.of(new EmbeddedPool(home, ledger.get(), database, setup, backend, policy));
         } catch (IOException failure) {
             throw home.unusable(failure);
+        }
+    }
+
+    /** For a server that starts. A run that has been suspended, as by Ctrl-Z, would keep the machine from everybody. */
+    static void resumeAny(Home home) {
+        try {
+            PoolJson.MAPPER
+                    .readValue(home.path(PROCESS_FILE).toFile(), ProcessIdentity.class)
+                    .resume();
+        } catch (IOException none) {
+            // No run has had the machine.
         }
     }
 

@@ -126,9 +126,10 @@ public final class PoolServer {
         try (server) {
             Tls tls = settings.tls() || !address.isLoopbackAddress() ? Tls.of(home) : null;
             Machine machine = Machine.discover(settings.machine(), environment, log);
+            EmbeddedPool.resumeAny(home);
             HomeLock ledger = HomeLock.acquire(home, HomeLock.LEDGER, HAND_OVER_PATIENCE)
                     .orElseThrow(() -> PoolException.failed(
-                            "a dunlin run has the machine and does not hand it over; is it suspended?"));
+                            "a dunlin run has the machine and does not hand it over; end it, or let it finish"));
             Stager.Containers containers = containers();
             try (ledger;
                     Journal journal =
@@ -185,6 +186,11 @@ public final class PoolServer {
                     policy.follow(pool, log);
                     flock.tidy();
                     retention.tidy(Instant.now());
+                }
+                if (!Objects.equals(database, databaseIdentity())) {
+                    throw PoolException.failed(
+                            home.database()
+                                    + " has been deleted or replaced; the next server stops any running job that it does not know");
                 }
             } finally {
                 home.path(ServerAddress.FILE).toFile().delete();

@@ -14,18 +14,30 @@ import java.util.TreeMap;
 
 /** What a sandbox held when its job began, kept beside the job's files, by which its changes are told. */
 final class Baseline {
-    private static final String FILE = "brought";
+    static final String FILE = "brought";
+
     private static final int LARGEST_BYTES = 128 << 20;
 
     /** No name holds this. */
     private static final String SEPARATOR = "//";
 
-    /** A directory has no digest. */
-    record Given(String digest, int mode, String stamp) {
-        static final Given DIRECTORY = new Given("", 0, "");
+    /**
+     * One path.
+     *
+     * @param digest of a file's contents; otherwise empty
+     * @param homeLink if it is a link at home, that link's digest; otherwise empty
+     * @param link the same for the link in the sandbox
+     */
+    record Given(String digest, int mode, long modified, String stamp, String homeLink, String link) {
+        static final Given NOTHING = new Given("", 0, 0, "", "", "");
 
+        /** Whether it is one, or a link to a copy of one. */
         boolean isDirectory() {
-            return digest.isEmpty();
+            return digest.isEmpty() && !stamp.isEmpty();
+        }
+
+        boolean isLink() {
+            return !link.isEmpty();
         }
     }
 
@@ -45,37 +57,54 @@ final class Baseline {
         try (InputStream text = Files.newInputStream(file, LinkOption.NOFOLLOW_LINKS)) {
             for (String line : new String(text.readNBytes(LARGEST_BYTES), UTF_8).split("\0", -1)) {
                 String[] parts = line.split(SEPARATOR, -1);
-                if (parts.length == 4 && parts[2].matches("\\d{1,3}") && Names.isSafe(parts[0])) {
-                    baseline.given.put(parts[0], new Given(parts[1], Integer.parseInt(parts[2]), parts[3]));
+                if (parts.length == 7 && Names.isSafe(parts[0])) {
+                    baseline.given.put(
+                            parts[0],
+                            new Given(
+                                    parts[1],
+                                    Integer.parseInt(parts[2]),
+                                    Long.parseLong(parts[3]),
+                                    parts[4],
+                                    parts[5],
+                                    parts[6]));
                 }
             }
+        } catch (NumberFormatException damaged) {
+            return Optional.empty();
         }
         return Optional.of(baseline);
     }
 
     void write(Path root) throws IOException {
         StringBuilder text = new StringBuilder();
-        given.forEach((path, file) -> text.append(
-                        String.join(SEPARATOR, path, file.digest(), Integer.toString(file.mode()), file.stamp()))
+        given.forEach((path, file) -> text.append(String.join(
+                        SEPARATOR,
+                        path,
+                        file.digest(),
+                        Integer.toString(file.mode()),
+                        Long.toString(file.modified()),
+                        file.stamp(),
+                        file.homeLink(),
+                        file.link()))
                 .append('\0'));
         Files.writeString(root.resolve(FILE), text);
     }
 
-    /** Of the file that the job was given under this path; empty if there was none. */
-    String digestOf(String path) {
-        return given.getOrDefault(path, Given.DIRECTORY).digest();
+    Given of(String path) {
+        return given.getOrDefault(path, Given.NOTHING);
     }
 
-    boolean hadDirectory(String path) {
-        return path.isEmpty() || (given.containsKey(path) && given.get(path).isDirectory());
+    /** Whether a file has been made or changed since the job began. */
+    boolean isNewer(Path file) throws IOException {
+        return FileFacts.of(file, LinkOption.NOFOLLOW_LINKS).changed().isAfter(written);
     }
 
     /** Its contents are read only if its stamp leaves a doubt, as for one that was made in the same tick as the baseline. */
-    boolean isUnchanged(String path, Path file) throws IOException {
-        Given before = given.getOrDefault(path, Given.DIRECTORY);
+    boolean isUnchanged(Given before, Path file) throws IOException {
         FileFacts now = FileFacts.of(file);
-        return !before.isDirectory()
+        return !before.digest().isEmpty()
                 && before.mode() == now.mode()
+                && before.modified() == now.modified()
                 && ((before.stamp().equals(now.stamp()) && now.changed().isBefore(written))
                         || before.digest().equals(Checked.digestOf(file)));
     }

@@ -1,16 +1,32 @@
 package dev.dunlin.pool.files;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.dunlin.pool.store.Tokens;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
 /**
  * One path of a job's input or output.
  *
  * @param name below the sandbox, such as {@code work/data.txt} or {@code stdout}
  * @param mode its permissions
- * @param digest the SHA-256 of the file that the job is given or, for output, was given under this name; otherwise empty
- * @param link what a link holds; otherwise empty
+ * @param modified of a file, in nanoseconds since 1970
+ * @param digest of the file or link that the job is given or, for output, was given under this name; otherwise empty
+ * @param link what a link holds. An input file or directory that is behind a link at home has that link's digest here
  * @param alwaysReturns for input, whether it is output even if the job leaves it alone, since it then goes to another path
  */
-public record Entry(String name, Kind kind, long bytes, int mode, String digest, String link, boolean alwaysReturns) {
-    /** Input has only files and directories. */
+public record Entry(
+        String name,
+        Kind kind,
+        long bytes,
+        int mode,
+        long modified,
+        String digest,
+        String link,
+        boolean alwaysReturns) {
+    /** What is at the path. */
     public enum Kind {
         FILE,
         DIRECTORY,
@@ -26,20 +42,25 @@ public record Entry(String name, Kind kind, long bytes, int mode, String digest,
         mode &= 0777;
     }
 
-    static Entry ofFile(String name, long bytes, int mode, String digest) {
-        return new Entry(name, Kind.FILE, bytes, mode, digest, "", false);
+    static Entry ofFile(String name, FileFacts facts, String digest) {
+        return new Entry(name, Kind.FILE, facts.bytes(), facts.mode(), facts.modified(), digest, "", false);
     }
 
     static Entry ofDirectory(String name, int mode) {
-        return new Entry(name, Kind.DIRECTORY, 0, mode | 0700, "", "", false);
+        return new Entry(name, Kind.DIRECTORY, 0, mode | 0700, 0, "", "", false);
     }
 
     static Entry ofLink(String name, String link, String digest) {
-        return new Entry(name, Kind.LINK, 0, 0, digest, link, false);
+        return new Entry(name, Kind.LINK, 0, 0, 0, digest, link, false);
     }
 
     static Entry ofRemoval(String name, String digest) {
-        return new Entry(name, Kind.REMOVED, 0, 0, digest, "", false);
+        return new Entry(name, Kind.REMOVED, 0, 0, 0, digest, "", false);
+    }
+
+    /** One that no file's digest equals. */
+    static String digestOfLink(Path link) throws IOException {
+        return "link-" + Tokens.digestOf(Files.readSymbolicLink(link).toString().getBytes(UTF_8));
     }
 
     public boolean isFile() {
@@ -48,5 +69,9 @@ public record Entry(String name, Kind kind, long bytes, int mode, String digest,
 
     boolean isStream() {
         return isFile() && (name.equals(Sandbox.OUTPUT) || name.equals(Sandbox.ERROR));
+    }
+
+    boolean isBehindALink() {
+        return kind != Kind.LINK && !link.isEmpty();
     }
 }

@@ -11,6 +11,7 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -54,22 +55,68 @@ public final class Inputs {
     private boolean list() throws IOException {
         JobSpec.Transfer transfer = job.transfer();
         if (job.readsInput() && digests != null) {
-            addFile(Sandbox.INPUT, Path.of(requireNonNull(job.streams().stdin())), 0);
+            addFile(Sandbox.INPUT, Path.of(requireNonNull(job.streams().stdin())), "");
+        }
+        // In this order a directory comes before what else is listed in it.
+        for (String written : requireNonNullElse(transfer.input(), List.<String>of()).stream()
+                .sorted(Comparator.comparing(Names::tidy))
+                .toList()) {
+            if (transfer.usesScratch() || JobSpec.Transfer.isOutside(written)) {
+                addTree(Sandbox.inWork(pathOf(written)), directory.resolve(written), 0);
+            } else {
+                addInPlace(Names.tidy(written));
+            }
         }
         if (transfer.sendsExecutable()) {
-            addFile(
+            addExecutable(
                     Portable.executableNameOf(job),
-                    directory.resolve(job.program().executable()),
-                    0500);
-        }
-        for (String written : requireNonNullElse(transfer.input(), List.<String>of())) {
-            addTree(Sandbox.inWork(pathOf(written)), directory.resolve(written), 0);
+                    directory.resolve(job.program().executable()));
         }
         for (String written :
                 transfer.usesScratch() ? List.<String>of() : requireNonNullElse(transfer.output(), List.<String>of())) {
             addDirectoriesOf(Names.tidy(written));
         }
         return true;
+    }
+
+    private void addInPlace(String path) throws IOException {
+        if (addAncestorsOf(path) && !entries.containsKey(Sandbox.inWork(path))) {
+            addTree(Sandbox.inWork(path), directory.resolve(path), 0);
+        }
+    }
+
+    /** Returns false if one of them is a link to another input, which has the path already. */
+    private boolean addAncestorsOf(String path) throws IOException {
+        for (int slash = path.indexOf('/'); slash > 0; slash = path.indexOf('/', slash + 1)) {
+            String name = Sandbox.inWork(path.substring(0, slash));
+            Path source = directory.resolve(path.substring(0, slash));
+            if (!entries.containsKey(name) && Files.isDirectory(source)) {
+                addDirectory(name, source, Files.isSymbolicLink(source) ? Entry.digestOfLink(source) : "");
+            }
+            if (entries.containsKey(name) && entries.get(name).kind() == Entry.Kind.LINK) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private void addExecutable(String name, Path source) throws IOException {
+        if (!job.transfer().usesScratch() && Names.isWithin(name, Sandbox.WORK)) {
+            addInPlace(Names.after(Sandbox.WORK, name));
+        } else {
+            addFile(name, source, "");
+        }
+        entries.computeIfPresent(
+                name,
+                (unused, file) -> new Entry(
+                        name,
+                        file.kind(),
+                        file.bytes(),
+                        file.mode() | 0500,
+                        file.modified(),
+                        file.digest(),
+                        file.link(),
+                        file.alwaysReturns()));
     }
 
     /** By HTCondor's rules an input has only its last name, and a directory with a slash after it gives its contents. */
@@ -85,23 +132,40 @@ public final class Inputs {
 
     /** In place, a job can write into the directories that are already there. */
     private void addDirectoriesOf(String output) throws IOException {
-        for (Path path = Path.of(output); path != null && Names.isSafe(path.toString()); path = path.getParent()) {
-            if (Files.isDirectory(directory.resolve(path))) {
-                put(Entry.ofDirectory(Sandbox.inWork(path.toString()), USUAL_MODE));
-            }
+        Path source = directory.resolve(output);
+        if (Names.isSafe(output)
+                && addAncestorsOf(output)
+                && Files.isDirectory(source)
+                && !entries.containsKey(Sandbox.inWork(output))) {
+            addDirectory(
+                    Sandbox.inWork(output), source, Files.isSymbolicLink(source) ? Entry.digestOfLink(source) : "");
         }
     }
 
+    /** A job that runs in place at home finds links where they are there. By HTCondor's rules it gets copies. */
     private void addTree(String name, Path source, int depth) throws IOException {
-        if (!Files.isDirectory(source)) {
-            addFile(name, source, 0400);
+        boolean isLink = Files.isSymbolicLink(source)
+                && !name.equals(Sandbox.WORK)
+                && !job.transfer().usesScratch();
+        if (isLink && leadsToAnInput(Names.after(Sandbox.WORK, name), source)) {
+            put(Entry.ofLink(name, Files.readSymbolicLink(source).toString(), Entry.digestOfLink(source)));
             return;
+        }
+        String link = isLink ? Entry.digestOfLink(source) : "";
+        if (!Files.isDirectory(source)) {
+            addFile(name, source, link);
+            return;
+        }
+        if (depth > 0
+                && Files.isSymbolicLink(source)
+                && requireNonNull(source.getParent()).toRealPath().startsWith(source.toRealPath())) {
+            throw new Refused(source + " is a link to a directory that it lies in");
         }
         if (depth > Names.DEEPEST) {
             throw new Refused(source + " lies more than " + Names.DEEPEST + " directories deep");
         }
         if (!name.equals(Sandbox.WORK)) {
-            put(Entry.ofDirectory(name, FileFacts.of(source).mode()));
+            addDirectory(name, source, link);
         }
         for (Path child : Names.childrenOf(source)) {
             try {
@@ -114,7 +178,24 @@ public final class Inputs {
         }
     }
 
-    private void addFile(String name, Path source, int leastMode) throws IOException {
+    /** Whether a link is relative, and would lead to the same input in the sandbox. */
+    private boolean leadsToAnInput(String path, Path link) throws IOException {
+        String top = "";
+        for (int slash = path.indexOf('/'); slash > 0; slash = path.indexOf('/', slash + 1)) {
+            Entry above = entries.get(Sandbox.inWork(path.substring(0, slash)));
+            top = above != null && above.isBehindALink() ? path.substring(0, slash) : top;
+        }
+        String text = Files.readSymbolicLink(link).toString();
+        return Names.staysWithin(top, path, text)
+                && outputs.liesInAnInput(
+                        Path.of(path).resolveSibling(text).normalize().toString());
+    }
+
+    private void addDirectory(String name, Path source, String link) throws IOException {
+        put(new Entry(name, Entry.Kind.DIRECTORY, 0, FileFacts.of(source).mode() | 0700, 0, "", link, false));
+    }
+
+    private void addFile(String name, Path source, String link) throws IOException {
         FileFacts facts = FileFacts.of(source);
         if (!Files.isRegularFile(source)) {
             throw new Refused(source + " is not an ordinary file");
@@ -130,9 +211,10 @@ public final class Inputs {
                 name,
                 Entry.Kind.FILE,
                 facts.bytes(),
-                facts.mode() | leastMode,
+                facts.mode() | 0400,
+                facts.modified(),
                 digest,
-                "",
+                link,
                 outputs.movesUnchanged(name, source)));
         sources.put(name, source);
     }
@@ -143,7 +225,7 @@ public final class Inputs {
             put(Entry.ofDirectory(parent, USUAL_MODE));
         }
         Entry other = entries.putIfAbsent(entry.name(), entry);
-        if (other != null && (other.isFile() || entry.isFile())) {
+        if (other != null && (other.kind() != Entry.Kind.DIRECTORY || entry.kind() != Entry.Kind.DIRECTORY)) {
             throw new Refused("two of its files would both be called " + Names.after(Sandbox.WORK, entry.name()));
         }
         Names.checkSize(entries.size(), bytes, mostBytes, "its input is");

@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -38,7 +39,9 @@ final class Names {
         Path path = directory.resolve(name);
         for (Path step = path.getParent(); step != null && !step.equals(directory); step = step.getParent()) {
             if (Files.isSymbolicLink(step)) {
-                throw new Refused(Field.quote(name) + " leads through a link");
+                throw new Refused(
+                        Field.quote(name)
+                                + " leads through a link at home; list that link in transfer_input_files or transfer_output_files");
             }
         }
         return path;
@@ -52,6 +55,12 @@ final class Names {
     /** Whether a relative path is another or lies below it. All lie below the empty one. */
     static boolean isWithin(String path, String top) {
         return top.isEmpty() || path.equals(top) || path.startsWith(top + "/");
+    }
+
+    static Stream<String> ancestorsOf(String path) {
+        return IntStream.range(0, path.length())
+                .filter(at -> path.charAt(at) == '/')
+                .mapToObj(at -> path.substring(0, at));
     }
 
     static String join(String parent, String child) {

@@ -10,9 +10,6 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.time.Duration;
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -26,10 +23,6 @@ import org.jspecify.annotations.Nullable;
  * replace or remove without the job having seen it is kept in {@code .dunlin-replaced}.
  */
 final class OutputMerger {
-    /** A file's clock lags by up to a tick, and on some file systems counts whole seconds. */
-    private static final Duration TICK = Duration.ofMillis(10);
-
-    private static final Duration COARSE_TICK = Duration.ofSeconds(2);
 
     /** Two jobs that end together must not both find a path free. */
     private static final List<Object> LOCKS =
@@ -49,27 +42,17 @@ final class OutputMerger {
                 .resolve(job.id() + "-" + job.status().attempts());
     }
 
-    /** A link goes alone, as with {@code rm -r}, though the job had a copy of all that it led to. */
     boolean remove(List<Entry> removals, Map<Entry, Path> targets) throws IOException {
         Deque<Path> directories = new ArrayDeque<>();
-        List<Path> links = new ArrayList<>();
         for (Entry entry : removals) {
             Path target = requireNonNull(targets.get(entry));
             synchronized (lockOf(target)) {
-                if (links.stream().anyMatch(target::startsWith) || !Files.exists(target, LinkOption.NOFOLLOW_LINKS)) {
-                    continue;
-                }
-                if (Files.isSymbolicLink(target)) {
-                    links.add(target);
-                    Files.delete(target);
-                } else if (Files.isDirectory(target)) {
+                if (entry.digest().isEmpty() && Files.isDirectory(target, LinkOption.NOFOLLOW_LINKS)) {
                     directories.push(target);
-                } else if (!isAsGiven(entry, target)) {
-                    spared.add(pathOf(entry));
-                } else if (isBehindALink(entry, target)) {
-                    keep(entry, target);
-                } else {
+                } else if (isAsGiven(entry, target)) {
                     Files.delete(target);
+                } else if (Files.exists(target, LinkOption.NOFOLLOW_LINKS)) {
+                    spared.add(pathOf(entry));
                 }
             }
         }
@@ -90,13 +73,19 @@ final class OutputMerger {
         synchronized (lockOf(target)) {
             boolean present = Files.exists(target, LinkOption.NOFOLLOW_LINKS);
             if (entry.kind() == Entry.Kind.DIRECTORY) {
-                if (present && !Files.isDirectory(target)) {
+                if (present
+                        && (!Files.isDirectory(target)
+                                || (Files.isSymbolicLink(target) && spared.contains(pathOf(entry))))) {
                     keep(entry, target);
                 }
                 makeDirectory(target, entry.mode());
                 return target;
             }
-            if (present && !isSame(entry, draft, target) && !mayReplace(entry, target)) {
+            if (present && !isAlreadyThere(entry, draft, target) && !mayReplace(entry, target)) {
+                if (draft != null && Checked.digestOf(draft).equals(entry.digest())) {
+                    // The job has only touched its copy, which is older than what is here.
+                    return target;
+                }
                 keep(entry, target);
             }
             if (draft != null) {
@@ -120,10 +109,17 @@ final class OutputMerger {
         return notes;
     }
 
-    private static boolean isSame(Entry entry, @Nullable Path draft, Path target) throws IOException {
-        return draft == null
-                ? Files.isSymbolicLink(target) && Files.readSymbolicLink(target).equals(Path.of(entry.link()))
-                : Files.isRegularFile(target, LinkOption.NOFOLLOW_LINKS) && Files.mismatch(draft, target) < 0;
+    /** As after a crash. The same contents with another time are another job's, which may have added the same line. */
+    private static boolean isAlreadyThere(Entry entry, @Nullable Path draft, Path target) throws IOException {
+        if (draft == null) {
+            return Files.isSymbolicLink(target)
+                    && Files.readSymbolicLink(target).equals(Path.of(entry.link()));
+        }
+        return Files.isRegularFile(target, LinkOption.NOFOLLOW_LINKS)
+                && Files.mismatch(draft, target) < 0
+                && (entry.bytes() == 0
+                        || FileFacts.of(draft).modified()
+                                == FileFacts.of(target).modified());
     }
 
     /**
@@ -132,27 +128,21 @@ final class OutputMerger {
      */
     private boolean mayReplace(Entry entry, Path target) throws IOException {
         if (!entry.digest().isEmpty()) {
-            return isAsGiven(entry, target) && !isBehindALink(entry, target);
+            return isAsGiven(entry, target);
         }
         if (!(entry.isStream() || job.spec().transfer().usesScratch())
                 || !Files.isRegularFile(target, LinkOption.NOFOLLOW_LINKS)) {
             return false;
         }
-        Instant changed = FileFacts.of(target).changed();
         return Files.size(target) == 0
-                || changed.plus(changed.equals(changed.truncatedTo(ChronoUnit.SECONDS)) ? COARSE_TICK : TICK)
-                        .isBefore(requireNonNull(job.status().run()).started());
+                || !FileFacts.of(target)
+                        .mayHaveChangedSince(requireNonNull(job.status().run()).started());
     }
 
     private static boolean isAsGiven(Entry entry, Path target) throws IOException {
-        return Files.isRegularFile(target, LinkOption.NOFOLLOW_LINKS)
-                && Checked.digestOf(target).equals(entry.digest());
-    }
-
-    /** The job had a copy, so nothing tells whether it meant to change the file or only to replace the link. */
-    private boolean isBehindALink(Entry entry, Path target) throws IOException {
-        return !job.spec().transfer().usesScratch()
-                && !target.toRealPath().equals(directory.toRealPath().resolve(pathOf(entry)));
+        return Files.isSymbolicLink(target)
+                ? Entry.digestOfLink(target).equals(entry.digest())
+                : Files.isRegularFile(target) && Checked.digestOf(target).equals(entry.digest());
     }
 
     /** A second name, where that is possible, leaves no moment at which a job that is being sent finds no file. */

@@ -85,8 +85,12 @@ final class OutputPaths {
                 && !targetOf(path).normalize().equals(source.normalize());
     }
 
+    boolean liesInAnInput(String path) {
+        return inputs.stream().anyMatch(input -> Names.isWithin(path, input));
+    }
+
     private boolean isInput(String path) {
-        return inputs.stream().anyMatch(input -> Names.isWithin(path, input) || Names.isWithin(input, path));
+        return liesInAnInput(path) || inputs.stream().anyMatch(input -> Names.isWithin(input, path));
     }
 
     /** By its own name, or by that of a directory that it lies in. */

@@ -1,6 +1,7 @@
 package dev.dunlin.pool.files;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.PoolJob;
@@ -18,6 +19,8 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileTime;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -25,6 +28,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,21 +40,28 @@ public final class OutputReceiver implements AutoCloseable {
     private final PoolJob job;
     private final Outputs outputs;
     private final OutputPaths paths;
+    private final Path directory;
     private final Path keptIn;
     private final String draftPrefix;
     private final Map<Entry, Path> targets = new LinkedHashMap<>();
     private final Map<Entry, Path> drafts = new HashMap<>();
+    private final Set<String> removed = new HashSet<>();
 
     /** Refuses all of the outputs if any may not come back. */
     public OutputReceiver(PoolJob job, Home home, Outputs outputs, long mostBytes) throws IOException {
         this.job = job;
         this.outputs = outputs;
         paths = new OutputPaths(job.spec());
+        directory = Path.of(job.spec().program().cwd());
+        if (outputs.entries().stream().anyMatch(entry -> !entry.isStream())
+                && !Refused.guard(job.origin().account(), () -> Files.isDirectory(directory))) {
+            throw new Refused("its directory " + directory + " has gone");
+        }
         keptIn = home.accountDirectory(job.origin().account());
         draftPrefix = Names.OWN + job.origin().submitted().toEpochMilli() + "-" + job.id() + "-"
                 + job.status().attempts() + "-";
         Map<String, Entry.Kind> made = new HashMap<>();
-        Set<String> removed = new HashSet<>();
+
         Map<Path, String> taken = new HashMap<>();
         long bytes = 0;
         for (Entry entry : outputs.entries()) {
@@ -61,7 +73,7 @@ public final class OutputReceiver implements AutoCloseable {
                 made.put(entry.name(), entry.kind());
             }
             Path target = Refused.guard(
-                    job.origin().account(), () -> entry.isStream() ? streamTargetOf(entry) : targetOf(entry, removed));
+                    job.origin().account(), () -> entry.isStream() ? streamTargetOf(entry) : targetOf(entry));
             targets.put(entry, target);
             String other = entry.isFile() && !entry.isStream() && !isDiscarded(target)
                     ? taken.put(target, entry.name())
@@ -71,10 +83,9 @@ public final class OutputReceiver implements AutoCloseable {
             }
         }
         for (String name : made.keySet()) {
-            for (Path above = Path.of(name).getParent(); above != null; above = above.getParent()) {
-                if (made.getOrDefault(above.toString(), Entry.Kind.DIRECTORY) != Entry.Kind.DIRECTORY) {
-                    throw new Refused(Field.quote(name) + " leads through a link or a file");
-                }
+            if (Names.ancestorsOf(name)
+                    .anyMatch(above -> made.getOrDefault(above, Entry.Kind.DIRECTORY) != Entry.Kind.DIRECTORY)) {
+                throw new Refused(Field.quote(name) + " leads through a link or a file");
             }
         }
     }
@@ -87,7 +98,10 @@ public final class OutputReceiver implements AutoCloseable {
             if (isDiscarded(target) || (kept && file.bytes() == 0)) {
                 return Checked.copy(contents, OutputStream.nullOutputStream(), file.bytes());
             }
-            Path beside = requireNonNull(target.getParent());
+            // Not in a directory that is about to go.
+            Path beside = Names.ancestorsOf(file.name()).anyMatch(removed::contains)
+                    ? directory
+                    : requireNonNull(target.getParent());
             if (kept) {
                 Files.createDirectories(beside);
             }
@@ -97,19 +111,36 @@ public final class OutputReceiver implements AutoCloseable {
             Path draft = beside.resolve(draftPrefix + drafts.size());
             Files.deleteIfExists(draft);
             drafts.put(file, draft);
+            String digest;
             try (OutputStream out = Files.newOutputStream(draft, StandardOpenOption.CREATE_NEW)) {
                 if (kept) {
                     Files.setAttribute(
                             draft, "unix:uid", Files.getAttribute(keptIn, "unix:uid"), LinkOption.NOFOLLOW_LINKS);
                 }
                 Files.setAttribute(draft, "unix:mode", kept ? 0600 : modeOf(file, target), LinkOption.NOFOLLOW_LINKS);
-                return Checked.copy(contents, out, file.bytes());
+                digest = Checked.copy(contents, out, file.bytes());
             }
+            // A lender's clock may be ahead.
+            FileTime modified = FileTime.from(file.modified(), TimeUnit.NANOSECONDS);
+            if (!kept && modified.toInstant().isBefore(Instant.now())) {
+                Files.setLastModifiedTime(draft, modified);
+            }
+            return digest;
         });
     }
 
     /** Returns what the job's owner should know. */
     public Courier.Result putInPlace() throws IOException {
+        JobSpec.Transfer transfer = job.spec().transfer();
+        if (!outputs.outside().isEmpty()
+                && !transfer.usesScratch()
+                && transfer.output() == null
+                && transfer.image() == null) {
+            return new Courier.Result(Courier.Kind.NEEDS_HOME, Names.some(outputs.outside()));
+        }
+        List<String> missing = Refused.guard(job.origin().account(), this::missing);
+        List<String> leftBehind = Stream.concat(outputs.leftBehind().stream(), outputs.outside().stream())
+                .toList();
         OutputMerger merger = new OutputMerger(job);
         List<Entry> removals = targets.keySet().stream()
                 .filter(entry -> entry.kind() == Entry.Kind.REMOVED)
@@ -127,16 +158,32 @@ public final class OutputReceiver implements AutoCloseable {
             }
         }
         List<String> notes = new ArrayList<>();
-        if (!outputs.missing().isEmpty()) {
-            notes.add(notMade(outputs.missing()));
+        if (!missing.isEmpty()) {
+            notes.add(notMade(missing));
         }
         notes.addAll(Refused.guard(job.origin().account(), merger::notes));
-        if (!outputs.leftBehind().isEmpty()) {
-            notes.add("it left behind " + Names.some(outputs.leftBehind())
-                    + ", which transfer_output_files does not bring back");
+        if (!leftBehind.isEmpty()) {
+            notes.add("it left behind " + Names.some(leftBehind) + ", which did not come back");
         }
         return new Courier.Result(
-                outputs.missing().isEmpty() ? Courier.Kind.DONE : Courier.Kind.INCOMPLETE, String.join("; ", notes));
+                missing.isEmpty() ? Courier.Kind.DONE : Courier.Kind.INCOMPLETE, String.join("; ", notes));
+    }
+
+    /** With the listed directories that hold only an earlier run's files. The job was given those empty. */
+    private List<String> missing() throws IOException {
+        JobSpec.Transfer transfer = job.spec().transfer();
+        List<String> missing = new ArrayList<>(outputs.missing());
+        for (String written : transfer.usesScratch() || !outputs.withFiles()
+                ? List.<String>of()
+                : requireNonNullElse(transfer.output(), List.<String>of())) {
+            String name = Sandbox.inWork(Names.tidy(written));
+            if (!missing.contains(written)
+                    && outputs.entries().stream().noneMatch(entry -> Names.isWithin(entry.name(), name))
+                    && OutputCheck.mustBeWritten(job, written)) {
+                missing.add(written);
+            }
+        }
+        return missing;
     }
 
     static String notMade(List<String> outputs) {
@@ -150,7 +197,7 @@ public final class OutputReceiver implements AutoCloseable {
         }
     }
 
-    private Path targetOf(Entry entry, Set<String> removed) throws IOException {
+    private Path targetOf(Entry entry) throws IOException {
         JobSpec.Transfer transfer = job.spec().transfer();
         String path = Names.isWithin(entry.name(), Sandbox.WORK) ? Names.after(Sandbox.WORK, entry.name()) : "";
         Path target = paths.targetOf(path);
@@ -164,7 +211,7 @@ public final class OutputReceiver implements AutoCloseable {
         if (!allowed) {
             throw new Refused(Field.quote(path) + " is not one of the job's outputs");
         }
-        if (removed.contains(entry.name())) {
+        if (removed.contains(entry.name()) || Names.ancestorsOf(entry.name()).anyMatch(removed::contains)) {
             return target;
         }
         if (entry.isFile() && Files.isDirectory(target) && paths.isRemapped(path)) {

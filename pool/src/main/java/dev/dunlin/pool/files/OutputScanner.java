@@ -29,6 +29,11 @@ public final class OutputScanner {
     private final Path work;
     private final Map<String, Entry> entries = new LinkedHashMap<>();
     private final List<Entry> removals = new ArrayList<>();
+
+    /** The inputs that have been removed, or replaced by something of another kind. */
+    private final Set<String> gone = new HashSet<>();
+
+    private final List<String> outside = new ArrayList<>();
     private final List<String> missing = new ArrayList<>();
     private final List<String> leftBehind = new ArrayList<>();
 
@@ -58,19 +63,37 @@ public final class OutputScanner {
         for (String stream : List.of(Sandbox.OUTPUT, Sandbox.ERROR)) {
             Path file = sandbox.root().resolve(stream);
             if (Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)) {
-                entries.put(stream, Entry.ofFile(stream, Files.size(file), 0666, ""));
+                entries.put(
+                        stream,
+                        new Entry(
+                                stream,
+                                Entry.Kind.FILE,
+                                Files.size(file),
+                                0666,
+                                FileFacts.of(file).modified(),
+                                "",
+                                "",
+                                false));
             }
         }
         if (withFiles) {
             if (!Files.isDirectory(work, LinkOption.NOFOLLOW_LINKS)) {
                 throw new Refused("its working directory has been removed");
             }
-            findOutputs();
             findRemovals();
+            findOutputs();
             findLeftBehind();
+            findOutside();
         }
+        // A listed output that is missing holds the job, and stays as it is at home.
+        removals.removeIf(removal -> missing.stream()
+                .anyMatch(written -> Names.isWithin(removal.name(), Sandbox.inWork(Names.tidy(written)))));
         return new Outputs(
-                Stream.concat(removals.stream(), entries.values().stream()).toList(), missing, leftBehind);
+                withFiles,
+                Stream.concat(removals.stream(), entries.values().stream()).toList(),
+                missing,
+                leftBehind,
+                outside);
     }
 
     private void findOutputs() throws IOException {
@@ -99,38 +122,48 @@ public final class OutputScanner {
     private void add(String path, String top, int depth) throws IOException {
         Path file = work.resolve(path);
         String name = Sandbox.inWork(path);
+        Baseline.Given given = givenAt(path);
         if (depth > Names.DEEPEST) {
             throw new Refused(Field.quote(path) + " lies more than " + Names.DEEPEST + " directories deep");
         }
         Names.checkSize(entries.size(), 0, Long.MAX_VALUE, "its output is");
-        if (staysALink(path, top)) {
-            entries.put(name, Entry.ofLink(name, Files.readSymbolicLink(file).toString(), baseline.digestOf(path)));
+        if (given.isLink() && given.stamp().isEmpty()) {
+            // The link is as it was, and what it leads to is found under its own path.
+            return;
+        }
+        if (!given.isLink() && staysALink(path, top)) {
+            entries.put(name, Entry.ofLink(name, Files.readSymbolicLink(file).toString(), ""));
         } else if (!isReadable(file) || (!path.equals(top) && isForeignDirectory(file))) {
             leftBehind.add(path);
         } else if (Files.isDirectory(file)) {
-            if (!path.isEmpty() && (!baseline.hadDirectory(path) || transfer.usesScratch())) {
+            if (!path.isEmpty() && (!given.isDirectory() || transfer.usesScratch())) {
                 entries.put(name, Entry.ofDirectory(name, FileFacts.of(file).mode()));
             }
             for (Path child : Names.childrenOf(file)) {
                 add(Names.join(path, Names.of(child)), top, depth + 1);
             }
-        } else if (!baseline.isUnchanged(path, file)) {
+        } else if (!baseline.isUnchanged(given, file)) {
             // A file that cannot be read must be refused now, before any is on its way.
             Files.newInputStream(file).close();
-            FileFacts facts = FileFacts.of(file);
-            entries.put(name, Entry.ofFile(name, facts.bytes(), facts.mode(), baseline.digestOf(path)));
+            entries.put(name, Entry.ofFile(name, FileFacts.of(file), given.digest()));
         }
+    }
+
+    private Baseline.Given givenAt(String path) {
+        return gone.contains(path) ? Baseline.Given.NOTHING : baseline.of(path);
     }
 
     /** Any other link comes back as a copy of its target, which would otherwise be lost. */
     private boolean staysALink(String path, String top) throws IOException {
         Path file = work.resolve(path);
-        return !transfer.usesScratch()
-                && Files.isSymbolicLink(file)
-                && Names.staysWithin(top, path, Files.readSymbolicLink(file).toString())
-                && requireNonNull(file.getParent())
-                        .toRealPath()
-                        .equals(work.toRealPath().resolve(path).getParent());
+        if (transfer.usesScratch() || !Files.isSymbolicLink(file)) {
+            return false;
+        }
+        String text = Files.readSymbolicLink(file).toString();
+        return Names.staysWithin(top, path, text)
+                && Names.ancestorsOf(path)
+                        .filter(above -> Files.isSymbolicLink(work.resolve(above)))
+                        .allMatch(above -> givenAt(above).isLink() && Names.staysWithin(above, path, text));
     }
 
     private boolean isReadable(Path file) throws IOException {
@@ -149,20 +182,70 @@ public final class OutputScanner {
         if (transfer.usesScratch()) {
             return;
         }
-        Set<String> gone = new HashSet<>();
+        Set<String> goneLinks = new HashSet<>();
         for (Map.Entry<String, Baseline.Given> input : baseline.given.entrySet()) {
             String path = input.getKey();
-            Entry now = entries.get(Sandbox.inWork(path));
-            boolean replaced = now != null && (input.getValue().isDirectory() != (now.kind() == Entry.Kind.DIRECTORY));
-            if (replaced
-                    || gone.contains(String.valueOf(Path.of(path).getParent()))
-                    || !Files.exists(work.resolve(path), LinkOption.NOFOLLOW_LINKS)) {
-                gone.add(path);
-                if (isOutput(path)
-                        && missing.stream().noneMatch(written -> Names.isWithin(path, Names.tidy(written)))) {
-                    removals.add(Entry.ofRemoval(
-                            Sandbox.inWork(path), input.getValue().digest()));
+            Baseline.Given given = input.getValue();
+            if (Names.ancestorsOf(path).noneMatch(gone::contains) && isStillThere(path, given)) {
+                continue;
+            }
+            gone.add(path);
+            // A link goes alone, and leaves what it led to.
+            if (Names.ancestorsOf(path).anyMatch(goneLinks::contains)) {
+                continue;
+            }
+            if (given.isLink()) {
+                goneLinks.add(path);
+                if (!given.stamp().isEmpty() && hasChanged(sandbox.copyBehind(Sandbox.inWork(path)))) {
+                    outside.add(path);
                 }
+            }
+            if (isOutput(path)) {
+                removals.add(Entry.ofRemoval(Sandbox.inWork(path), given.isLink() ? given.homeLink() : given.digest()));
+            } else if (Names.ancestorsOf(path).noneMatch(gone::contains)
+                    && !Files.exists(work.resolve(path), LinkOption.NOFOLLOW_LINKS)) {
+                leftBehind.add(path + " (removed)");
+            }
+        }
+    }
+
+    /** A link must be the same, and anything else of the same kind. */
+    private boolean isStillThere(String path, Baseline.Given given) throws IOException {
+        Path file = work.resolve(path);
+        if (given.isLink()) {
+            return Files.isSymbolicLink(file) && Entry.digestOfLink(file).equals(given.link());
+        }
+        return given.isDirectory()
+                ? Files.isDirectory(file, LinkOption.NOFOLLOW_LINKS)
+                : Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS);
+    }
+
+    private boolean hasChanged(Path copy) throws IOException {
+        try (Stream<Path> tree = Files.exists(copy) ? Files.walk(copy) : Stream.empty()) {
+            for (Path file : tree.limit(Names.MOST_FILES).toList()) {
+                if (baseline.isNewer(file)) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    /** The hidden files of its HOME are caches and settings. */
+    private void findOutside() throws IOException {
+        for (Path file : Names.childrenOf(sandbox.root())) {
+            String name = String.valueOf(file.getFileName());
+            if (!Sandbox.DIRECTORIES.contains(name)
+                    && !List.of(Sandbox.INPUT, Sandbox.OUTPUT, Sandbox.ERROR, Baseline.FILE)
+                            .contains(name)) {
+                outside.add("../" + name);
+            }
+        }
+        Path home = sandbox.root().resolve(Sandbox.HOME);
+        for (Path file :
+                Files.isDirectory(home, LinkOption.NOFOLLOW_LINKS) ? Names.childrenOf(home) : List.<Path>of()) {
+            if (!String.valueOf(file.getFileName()).startsWith(".")) {
+                outside.add("~/" + file.getFileName());
             }
         }
     }
@@ -171,28 +254,22 @@ public final class OutputScanner {
         if (transfer.output() != null || transfer.usesScratch()) {
             findLeftBehind("");
         }
-        Path home = sandbox.root().resolve(Sandbox.HOME);
-        for (Path file :
-                Files.isDirectory(home, LinkOption.NOFOLLOW_LINKS) ? Names.childrenOf(home) : List.<Path>of()) {
-            // Its hidden files are caches and settings.
-            if (!String.valueOf(file.getFileName()).startsWith(".")) {
-                leftBehind.add("~/" + file.getFileName());
-            }
-        }
     }
 
     /** A new directory is named, and not entered unless a listed output is in it. */
     private void findLeftBehind(String parent) throws IOException {
         for (Path file : Names.childrenOf(work.resolve(parent))) {
             String path = Names.join(parent, String.valueOf(file.getFileName()));
-            boolean isDirectory = Files.isDirectory(file, LinkOption.NOFOLLOW_LINKS);
+            Baseline.Given given = givenAt(path);
+            boolean isDirectory =
+                    given.isLink() ? given.isDirectory() : Files.isDirectory(file, LinkOption.NOFOLLOW_LINKS);
             boolean cameBack = isOutput(path) && (transfer.output() != null || !Files.isDirectory(file));
-            if (cameBack || leftBehind.size() > Names.MOST_NAMED) {
+            if (cameBack || (given.isLink() && given.stamp().isEmpty()) || leftBehind.size() > Names.MOST_NAMED) {
                 continue;
             }
-            if (isDirectory && Files.isReadable(file) && (baseline.hadDirectory(path) || holdsAnOutput(path))) {
+            if (isDirectory && Files.isReadable(file) && (given.isDirectory() || holdsAnOutput(path))) {
                 findLeftBehind(path);
-            } else if (!Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS) || !baseline.isUnchanged(path, file)) {
+            } else if (!isReadable(file) || !Files.isRegularFile(file) || !baseline.isUnchanged(given, file)) {
                 leftBehind.add(isDirectory ? path + "/" : path);
             }
         }

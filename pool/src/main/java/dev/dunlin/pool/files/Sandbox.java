@@ -1,11 +1,13 @@
 package dev.dunlin.pool.files;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.leases.Portable;
 import dev.dunlin.pool.processes.Scratch;
+import dev.dunlin.pool.store.Tokens;
 import dev.dunlin.runtime.backend.Order;
 import dev.dunlin.runtime.input.Field;
 import dev.dunlin.runtime.input.InputException;
@@ -18,11 +20,15 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -32,10 +38,15 @@ import java.util.stream.Stream;
 public record Sandbox(Path root, String account) {
     static final String WORK = Portable.WORK;
     static final String HOME = "home";
+
+    /** Holds what the links among the inputs lead to, where that is no input itself. */
+    static final String LINKED = "linked";
+
     static final String TEMPORARY = "tmp";
     static final String INPUT = "stdin";
     static final String OUTPUT = "stdout";
     static final String ERROR = "stderr";
+    static final List<String> DIRECTORIES = List.of(WORK, Portable.BIN, LINKED, HOME, TEMPORARY);
 
     /** Gives the contents of an entry. */
     public interface Source {
@@ -107,13 +118,22 @@ public record Sandbox(Path root, String account) {
     /** Refuses a list that would reach outside, or is too large. */
     public static void check(List<Entry> entries, long mostBytes) throws Refused {
         long bytes = 0;
+        Set<String> links = entries.stream()
+                .filter(entry -> entry.kind() == Entry.Kind.LINK)
+                .map(Entry::name)
+                .collect(Collectors.toSet());
         for (Entry entry : entries) {
-            if (!isInput(entry.name())) {
+            if (!isInput(entry.name()) || Names.ancestorsOf(entry.name()).anyMatch(links::contains)) {
                 throw new Refused(Field.quote(entry.name()) + " is not a path within the job's directory");
             }
-            if (entry.kind() != Entry.Kind.DIRECTORY
-                    && !(entry.isFile() && entry.digest().matches("[0-9a-f]{64}"))) {
-                throw new Refused(Field.quote(entry.name()) + " is neither a directory nor a file with a digest");
+            boolean valid = switch (entry.kind()) {
+                case FILE -> entry.digest().matches("[0-9a-f]{64}");
+                case DIRECTORY -> true;
+                case LINK -> Names.staysWithin(WORK, entry.name(), entry.link());
+                case REMOVED -> false;
+            };
+            if (!valid) {
+                throw new Refused(Field.quote(entry.name()) + " has no digest, or leads out of the job's directory");
             }
             bytes += entry.bytes();
             Names.checkSize(entries.size(), bytes, mostBytes, "its input is");
@@ -126,7 +146,7 @@ public record Sandbox(Path root, String account) {
         Refused.guard(account, () -> {
             Files.createDirectory(
                     root, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
-            for (String name : List.of(WORK, Portable.BIN, HOME, TEMPORARY)) {
+            for (String name : DIRECTORIES) {
                 Files.createDirectory(root.resolve(name));
             }
             return root;
@@ -200,19 +220,39 @@ public record Sandbox(Path root, String account) {
         });
     }
 
+    /** What is behind a link at home is behind one here, so that {@code sed -i} or {@code rm -r} does the same to it. */
     private Baseline.Given make(Entry entry, InputStream contents) throws IOException {
-        Path path = Names.below(root, entry.name());
-        if (!entry.isFile()) {
-            Files.setAttribute(Files.createDirectories(path), "unix:mode", entry.mode() | 0700);
-            return Baseline.Given.DIRECTORY;
+        Path named = root.resolve(entry.name());
+        if (entry.kind() == Entry.Kind.LINK) {
+            Files.createSymbolicLink(named, Path.of(entry.link()));
+            return new Baseline.Given("", 0, 0, "", entry.digest(), Entry.digestOfLink(named));
         }
-        String digest;
-        try (OutputStream file = Files.newOutputStream(path, StandardOpenOption.CREATE_NEW)) {
-            digest = Checked.copyAll(contents, file);
+        Path path = entry.isBehindALink() ? copyBehind(entry.name()) : named;
+        String digest = "";
+        if (entry.isFile()) {
+            try (OutputStream file = Files.newOutputStream(path, StandardOpenOption.CREATE_NEW)) {
+                digest = Checked.copyAll(contents, file);
+            }
+            Files.setLastModifiedTime(path, FileTime.from(entry.modified(), TimeUnit.NANOSECONDS));
+        } else {
+            Files.createDirectories(path);
         }
-        Files.setAttribute(path, "unix:mode", entry.mode());
+        Files.setAttribute(path, "unix:mode", entry.isFile() ? entry.mode() : entry.mode() | 0700);
         FileFacts facts = FileFacts.of(path);
-        return new Baseline.Given(digest, facts.mode(), facts.stamp());
+        String standIn = entry.isBehindALink() ? Entry.digestOfLink(Files.createSymbolicLink(named, path)) : "";
+        return new Baseline.Given(
+                digest,
+                facts.mode(),
+                facts.modified(),
+                facts.stamp(),
+                entry.link().replaceAll("[^\\w-]", ""),
+                standIn);
+    }
+
+    /** Where the copy is of what an input's link leads to. */
+    Path copyBehind(String name) {
+        return root.resolve(LINKED)
+                .resolve(Tokens.digestOf(name.getBytes(UTF_8)).substring(0, 16));
     }
 
     private static boolean isInput(String name) {

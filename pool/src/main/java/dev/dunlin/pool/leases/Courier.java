@@ -11,6 +11,9 @@ import java.util.function.Consumer;
 public interface Courier {
     /** How a transfer went. The note is for the job's owner. */
     record Result(Kind kind, String note) {
+        /** How the reason begins of a job that has shown that it must run at home. */
+        public static final String WROTE_OUTSIDE = "only at home can it write ";
+
         public static final Result DONE = new Result(Kind.DONE, "");
         public static final Result VANISHED = new Result(Kind.VANISHED, "");
 
@@ -24,6 +27,7 @@ public interface Courier {
                     exited && job.isSuccess(outcome.exitCode())
                             ? outcome.because(Outcome.Cause.OUTPUT_LOST, note)
                             : outcome.noting(note);
+                case NEEDS_HOME -> outcome.because(Outcome.Cause.LOST, WROTE_OUTSIDE + note);
                 case VANISHED ->
                     exited
                             ? outcome.because(Outcome.Cause.LOST, "its scratch directory vanished with its output")
@@ -42,6 +46,8 @@ public interface Courier {
         DONE,
         /** All has come back but a listed output that the job has not made. */
         INCOMPLETE,
+        /** Nothing has come back, since the job writes where only a run in place can. The note says where. */
+        NEEDS_HOME,
         /** The sandbox has gone. */
         VANISHED,
         INTERRUPTED,

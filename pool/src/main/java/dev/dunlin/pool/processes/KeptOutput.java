@@ -13,6 +13,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.SecureDirectoryStream;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -72,20 +73,13 @@ public final class KeptOutput {
         }
     }
 
-    /** Gives back the disk under what is not to be kept, and once the task is over removes an empty file. */
-    static void tidy(Path home, Order.Start start, boolean over) {
+    /** Gives back the disk under what is not to be kept. */
+    static void tidy(Path home, Order.Start start) {
         for (boolean error : new boolean[] {false, true}) {
-            Order.Sink sink = error ? start.error() : start.output();
-            if (sink.file() != null || sink.unnamed() == Order.Unnamed.INHERITED) {
-                continue;
-            }
-            File file = file(home, start.attempt().task(), error).toFile();
-            long length = file.length();
             try {
-                if (length == 0 && over) {
-                    Files.deleteIfExists(file.toPath());
-                } else if (length > Order.Unnamed.TAIL_BYTES && sink.unnamed() == Order.Unnamed.TAIL) {
-                    Posix.punchStart(file.toString(), length - Order.Unnamed.TAIL_BYTES);
+                long surplus = surplusOf(home, start, error);
+                if (surplus > 0) {
+                    Posix.punchStart(file(home, start.attempt().task(), error).toString(), surplus);
                 }
             } catch (IOException failure) {
                 System.err.println("dunlin: cannot tidy " + failure.getMessage());
@@ -93,15 +87,24 @@ public final class KeptOutput {
         }
     }
 
-    /** A task is not told of a write that fails unless it asks, and many do not. */
-    static boolean hasNoRoom(Path home, Order.Start start) {
+    /** How many bytes at the start of a stream are not to be kept. */
+    private static long surplusOf(Path home, Order.Start start, boolean error) {
+        Order.Sink sink = error ? start.error() : start.output();
+        return sink.file() == null && sink.unnamed() == Order.Unnamed.TAIL
+                ? file(home, start.attempt().task(), error).toFile().length() - Order.Unnamed.TAIL_BYTES
+                : 0;
+    }
+
+    /** For the files that a task writes its streams to itself. Many programs take no notice of a write that fails. */
+    static boolean hasNoRoom(Order.Start start) {
         return Stream.of(start.output(), start.error())
-                .filter(sink -> sink.file() != null || sink.unnamed() != Order.Unnamed.INHERITED)
-                .map(sink -> sink.file() == null ? home.resolve(DIRECTORY).toFile() : new File(sink.file()))
+                .map(Order.Sink::file)
+                .filter(Objects::nonNull)
+                .map(File::new)
                 .distinct()
                 .anyMatch(file -> file.getUsableSpace() < LEAST_ROOM_BYTES
                         && file.getTotalSpace() > 0
-                        && (file.isFile() || file.isDirectory())
+                        && file.isFile()
                         // Root may also use the blocks that are kept from others.
                         && (Accounts.uid() != 0 || file.getFreeSpace() < LEAST_ROOM_BYTES));
     }
@@ -109,15 +112,7 @@ public final class KeptOutput {
     /** What has not been kept of a task's streams, in words; empty if nothing. */
     static String lossOf(Path home, Order.Start start) {
         return Stream.of(false, true)
-                .filter(error -> {
-                    Order.Sink sink = error ? start.error() : start.output();
-                    return sink.file() == null
-                            && sink.unnamed() == Order.Unnamed.TAIL
-                            && file(home, start.attempt().task(), error)
-                                            .toFile()
-                                            .length()
-                                    > Order.Unnamed.TAIL_BYTES;
-                })
+                .filter(error -> surplusOf(home, start, error) > 0)
                 .map(error -> "only the last " + (Order.Unnamed.TAIL_BYTES >> 20) + " MiB of its standard "
                         + (error ? "error" : "output") + " are kept, as it names no file for that")
                 .collect(Collectors.joining("; "));

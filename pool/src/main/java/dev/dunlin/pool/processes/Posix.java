@@ -23,6 +23,7 @@ final class Posix {
     static final int SIGTERM = 15;
     static final int SIGCONT = 18;
     static final int READ = 0;
+    static final int READ_AND_WRITE = 2;
     static final int APPEND = 0x1 | 0x40 | 0x400;
     static final int TRUNCATE = 0x200;
     static final int PRIVATE = 0600;
@@ -123,6 +124,8 @@ final class Posix {
         static native long write(int descriptor, byte[] bytes, long count);
 
         static native int fallocate(int descriptor, int mode, long offset, long length);
+
+        static native int mkfifo(byte[] path, int mode);
 
         static native int mkdir(byte[] path, int mode);
 
@@ -248,6 +251,16 @@ final class Posix {
     /** If it is missing. Java's own call would go by the absolute path, which may be closed to this account. */
     static void makePrivateDirectory(Path directory) {
         C.mkdir(text(directory.toString()), 0700);
+    }
+
+    /** If it is missing. The next call on it says why that failed. */
+    static void makePipe(Path path) {
+        C.mkfifo(text(path.toString()), PRIVATE);
+    }
+
+    /** Returns whether there was room for all. */
+    static boolean write(int descriptor, byte[] bytes, int count) {
+        return C.write(descriptor, bytes, count) == count;
     }
 
     static void close(int descriptor) {

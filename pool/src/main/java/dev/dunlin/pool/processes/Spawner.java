@@ -12,7 +12,10 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
 
 /** Opens a task's streams and starts its first process, with errors that name the cause. */
 final class Spawner {
@@ -20,16 +23,17 @@ final class Spawner {
 
     private Spawner() {}
 
-    /** @param home the supervisor's directory */
-    static int spawn(Order.Start start, Path scratch, Path home) throws IOException, InterruptedException {
+    /** @param pipes for its output and its error, by whether it is the error. The other streams it gets directly */
+    static int spawn(Order.Start start, Path scratch, Map<Boolean, OutputPipe> pipes, Executor threads)
+            throws IOException, InterruptedException {
         List<Integer> opened = new ArrayList<>();
         Umask.hold(start.umask());
         try {
             refuseUsedPipe(start);
             int input = open(Objects.requireNonNullElse(start.input(), "/dev/null"), Posix.READ, 0, opened);
-            int output = open(start.output(), false, start, home, opened);
+            int output = open(start.output(), 1, pipes.get(false), threads, opened);
             boolean together = start.error().file() != null && start.error().equals(start.output());
-            int error = together ? output : open(start.error(), true, start, home, opened);
+            int error = together ? output : open(start.error(), 2, pipes.get(true), threads, opened);
             return execute(start, scratch, new int[] {input, output, error});
         } finally {
             Umask.release();
@@ -55,17 +59,15 @@ final class Spawner {
         return variables;
     }
 
-    private static int open(Order.Sink sink, boolean error, Order.Start start, Path home, List<Integer> opened)
+    private static int open(Order.Sink sink, int own, @Nullable OutputPipe pipe, Executor threads, List<Integer> opened)
             throws IOException {
         String file = sink.file();
-        if (file != null) {
-            return open(file, Posix.APPEND | Posix.TRUNCATE, Posix.ORDINARY, opened);
+        int direct = file == null ? own : open(file, Posix.APPEND | Posix.TRUNCATE, Posix.ORDINARY, opened);
+        if (pipe == null) {
+            return direct;
         }
-        if (sink.unnamed() == Order.Unnamed.INHERITED) {
-            return error ? 2 : 1;
-        }
-        return open(
-                KeptOutput.file(home, start.attempt().task(), error).toString(), Posix.APPEND, Posix.PRIVATE, opened);
+        opened.add(pipe.open(threads));
+        return opened.get(opened.size() - 1);
     }
 
     private static int open(String file, int flags, int mode, List<Integer> opened) throws IOException {

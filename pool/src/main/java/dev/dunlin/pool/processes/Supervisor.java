@@ -47,7 +47,7 @@ final class Supervisor {
     /** With those that are only being cleaned up after. */
     private final AtomicInteger unfinished = new AtomicInteger();
 
-    private final ExecutorService threads = Daemons.cached("task");
+    final ExecutorService threads = Daemons.cached("task");
 
     private final ExecutorService upkeep = Daemons.cached("upkeep");
     private final Leases leases = new Leases(running.values(), upkeep);
@@ -61,6 +61,7 @@ final class Supervisor {
         appender = new Appender(durable ? home.resolve("appended") : null);
         Posix.makePrivateDirectory(home.resolve(KeptOutput.DIRECTORY));
         Posix.makePrivateDirectory(home.resolve(Trails.DIRECTORY));
+        OutputPipe.makeDirectory(home);
         trails = new Trails(home.resolve(Trails.DIRECTORY));
     }
 

@@ -55,6 +55,8 @@ final class Attempts implements Site.Owner {
     /** The running jobs that have given their room back already. */
     private final Set<JobId> vacated = new HashSet<>();
 
+    private final Set<Attempt> stoppedStrays = new HashSet<>();
+
     Attempts(Dispatcher dispatcher, Pool.Setup setup, Executor loop) {
         this.dispatcher = dispatcher;
         this.setup = setup;
@@ -178,6 +180,7 @@ final class Attempts implements Site.Owner {
             }
         }
         repairs.add(strays.size());
+        stoppedStrays.addAll(strays);
         strays.forEach(attempt -> site.send(new Order.Stop(attempt, 0)));
     }
 
@@ -294,6 +297,11 @@ final class Attempts implements Site.Owner {
     }
 
     private void finish(Site site, Outcome outcome) {
+        if (stoppedStrays.remove(outcome.attempt()) && outcome.cause() == Outcome.Cause.STOPPED) {
+            setup.log()
+                    .accept("stopped the processes of " + outcome.attempt().task()
+                            + ", which is not on record as running");
+        }
         runningAs(site, outcome.attempt()).ifPresent(job -> {
             Status status = Verdict.on(job, outcome, dispatcher.sizes.mayGrow(job, outcome));
             boolean heldRoom = !vacated.remove(job.id());

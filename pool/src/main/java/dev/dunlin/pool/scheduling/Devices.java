@@ -67,7 +67,9 @@ final class Devices {
     }
 
     private static @Nullable String maskOf(PoolJob job) {
-        return job.spec().inherited().get(Variables.VISIBLE_GPUS);
+        return job.spec()
+                .env()
+                .getOrDefault(Variables.VISIBLE_GPUS, job.spec().inherited().get(Variables.VISIBLE_GPUS));
     }
 
     private static boolean suits(Gpu gpu, PoolJob job) {

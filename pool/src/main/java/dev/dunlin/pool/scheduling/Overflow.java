@@ -12,6 +12,7 @@ import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.jobs.Variables;
+import dev.dunlin.pool.leases.Courier;
 import dev.dunlin.pool.leases.Link;
 import dev.dunlin.pool.leases.Message;
 import java.time.Instant;
@@ -101,6 +102,9 @@ final class Overflow {
         JobSpec spec = job.spec();
         if (!job.mayFlock()) {
             return spec.transfer().whyItStaysHome().or(() -> Optional.of("the job is a guest"));
+        }
+        if (Verdict.lastingReasonOf(job).contains(Courier.Result.WROTE_OUTSIDE)) {
+            return Optional.of("the job writes outside its directory");
         }
         if (spec.transfer().asksToFlock()
                 || Variables.LOCAL.containsAll(spec.inherited().keySet())) {

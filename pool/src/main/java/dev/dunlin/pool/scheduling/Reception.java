@@ -1,6 +1,11 @@
 package dev.dunlin.pool.scheduling;
 
+import dev.dunlin.engine.Engine;
+import dev.dunlin.engine.Event;
+import dev.dunlin.engine.cluster.Placement;
+import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.policy.Policy;
+import dev.dunlin.engine.reasons.Reason;
 import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.jobs.Origin;
@@ -149,8 +154,31 @@ final class Reception {
                     }
                 });
         List<Status.Route> routes = jobs.stream().map(routeOf).toList();
+        refusePastLimits(IntStream.range(0, jobs.size())
+                .mapToObj(index -> jobs.get(index).with(jobs.get(index).status().with(routes.get(index))))
+                .filter(dispatcher.attempts::holdsRoom)
+                .toList());
         for (int index = 0; index < jobs.size(); index++) {
             dispatcher.move(jobs.get(index), routes.get(index));
+        }
+    }
+
+    /** Running jobs carry on in their new queue, so it must have room for them within its limits. */
+    private void refusePastLimits(List<PoolJob> moved) {
+        if (moved.isEmpty()) {
+            return;
+        }
+        Engine copy = dispatcher.engine.copy();
+        moved.forEach(job -> copy.apply(new Event.TaskEnded(job.id().toString())));
+        for (PoolJob job : moved) {
+            Task task = dispatcher.tasks.of(job, 0);
+            copy.apply(new Event.TaskSubmitted(task));
+            copy.reason(task.id()).filter(Reason.OverLimit.class::isInstance).ifPresent(reason -> {
+                throw new InputException(
+                        "nothing was moved, because job " + job.id() + " is running and " + reason.message());
+            });
+            copy.apply(new Event.TaskRunning(
+                    task, Placement.of(task.id(), dispatcher.node().name()), Instant.now()));
         }
     }
 }

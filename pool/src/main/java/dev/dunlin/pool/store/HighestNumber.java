@@ -21,8 +21,8 @@ final class HighestNumber {
         this.home = home;
     }
 
-    /** For the holder of the ledger's lock, before it takes a submission. */
-    void restore(Database database) {
+    /** For the holder of the ledger's lock. Returns whether the database lacks submissions that there have been. */
+    boolean restore(Database database) {
         long counted = database.number("SELECT seq FROM sqlite_sequence WHERE name = 'submissions'");
         long used = Math.max(read(), counted == 0 ? highestWithOutput() : 0);
         if (used > counted) {
@@ -32,6 +32,7 @@ final class HighestNumber {
             });
         }
         raiseTo(Math.max(used, counted));
+        return used > counted;
     }
 
     void raiseTo(long number) {

@@ -42,6 +42,7 @@ public final class JobStore {
     /** The submissions in which a job has lost its environment in this transaction. */
     private final Set<Long> ending = new HashSet<>();
 
+    private long inserted;
     private final AtomicBoolean hasErased = new AtomicBoolean();
 
     private JobStore(Database database, String runner, @Nullable HighestNumber highest) {
@@ -68,7 +69,9 @@ public final class JobStore {
     private static JobStore takingOver(Database database, Home home, String runner) {
         abandonRuns(database, home);
         HighestNumber highest = new HighestNumber(home);
-        highest.restore(database);
+        if (highest.restore(database)) {
+            new JobStore(database, SERVER, null).holdWhatMayHaveRun(home);
+        }
         return new JobStore(database, runner, highest);
     }
 
@@ -119,13 +122,28 @@ public final class JobStore {
         return hasErased.getAndSet(false);
     }
 
+    /** In an older copy of the database, any unfinished job whose process is not alive may have run since. */
+    private void holdWhatMayHaveRun(Home home) {
+        String reason = "the pool's database is an older copy, so it may have run already; release it to run it";
+        transaction(true, () -> {
+            unfinished().stream()
+                    .filter(job ->
+                            job.state() != JobState.HELD && !job.isAway() && !job.isGuest() && !hasProcess(job, home))
+                    .forEach(job -> update(job.with(job.status().in(JobState.HELD, reason, Instant.now()))));
+            return reason;
+        });
+    }
+
+    private static boolean hasProcess(PoolJob job, Home home) {
+        return job.state() == JobState.RUNNING
+                && Trails.processOf(home.accountDirectory(job.origin().account()), job.attempt())
+                        .isPresent();
+    }
+
     private static Status abandoned(PoolJob job, Home home) {
         String reason = "its dunlin run has ended";
         Status.Run run = job.status().run();
-        return job.state() == JobState.RUNNING
-                        && run != null
-                        && Trails.processOf(home.accountDirectory(job.origin().account()), job.attempt())
-                                .isPresent()
+        return run != null && hasProcess(job, home)
                 ? job.status().in(JobState.RUNNING, reason, Instant.now()).with(run.stoppingFor(JobState.REMOVED))
                 : job.status().in(JobState.REMOVED, reason, Instant.now());
     }
@@ -223,11 +241,16 @@ public final class JobStore {
 
     /** The other methods that write are for use in here. */
     public <T> T transaction(boolean synced, Supplier<T> work) {
-        return database.transaction(synced, () -> {
+        inserted = 0;
+        T stored = database.transaction(synced, () -> {
             T result = work.get();
             eraseCommonEnvironments();
             return result;
         });
+        if (highest != null) {
+            highest.raiseTo(inserted);
+        }
+        return stored;
     }
 
     public void sync() {
@@ -268,9 +291,7 @@ public final class JobStore {
                 PoolJson.write(submission.common()),
                 Workloads.nameOf(submission.common()));
         long given = database.number("SELECT last_insert_rowid()");
-        if (highest != null) {
-            highest.raiseTo(given);
-        }
+        inserted = given;
         submission
                 .after()
                 .forEach(id ->

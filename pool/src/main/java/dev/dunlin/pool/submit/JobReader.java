@@ -3,7 +3,6 @@ package dev.dunlin.pool.submit;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.dunlin.pool.jobs.JobSpec;
-import dev.dunlin.pool.jobs.Variables;
 import dev.dunlin.pool.processes.Umask;
 import dev.dunlin.runtime.backend.Order;
 import dev.dunlin.runtime.input.Durations;
@@ -99,13 +98,7 @@ final class JobReader {
             named = new TreeMap<>(named);
             named.putAll(env);
         }
-        if (env.containsKey(Variables.VISIBLE_GPUS)) {
-            findings.warnOnce(
-                    () -> settings.warning(
-                            "environment env",
-                            "the pool sets " + Variables.VISIBLE_GPUS + " itself, from request_gpus"),
-                    "gpus");
-        }
+
         Map<String, String> inherited =
                 request.gpus() > 0 ? taken.inheritedWithGpusOf(submitter.environment()) : taken.inherited();
         return new JobSpec(

@@ -8,8 +8,11 @@ import dev.dunlin.runtime.input.Field;
 import dev.dunlin.runtime.input.InputException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -86,8 +89,23 @@ final class TransferReader {
                 findings.fault(() -> settings.warning(INPUT, directory.resolve(name) + " does not exist"));
             }
         }
+        if (transfer.usesScratch() && !transfer.preservesPaths()) {
+            refuseSameLastName(
+                    INPUT,
+                    requireNonNullElse(transfer.input(), List.<String>of()).stream()
+                            .filter(name -> Files.isRegularFile(directory.resolve(name))));
+            Set<String> remapped = Remaps.parse(transfer.remaps()).keySet();
+            refuseSameLastName(
+                    OUTPUT,
+                    requireNonNullElse(transfer.output(), List.<String>of()).stream()
+                            .filter(name -> !remapped.contains(name)));
+        }
         boolean neverInPlace = transfer.usesScratch() || transfer.image() != null;
         for (String name : requireNonNullElse(transfer.output(), List.<String>of())) {
+            if (name.contains("*")) {
+                throw settings.error(
+                        OUTPUT, Field.quote(name) + " is a pattern; name each file, or a directory that holds them");
+            }
             if (neverInPlace && JobSpec.Transfer.isOutside(name)) {
                 throw settings.error(
                         OUTPUT,
@@ -103,6 +121,21 @@ final class TransferReader {
                                 + " in another pool; with should_transfer_files = YES it has its last name everywhere");
             });
         }
+    }
+
+    private void refuseSameLastName(String command, Stream<String> names) {
+        Map<String, Path> seen = new HashMap<>();
+        names.filter(name -> !name.endsWith("/"))
+                .map(name -> Path.of(name).normalize())
+                .forEach(path -> {
+                    Path other = seen.put(String.valueOf(path.getFileName()), path);
+                    if (other != null && !other.equals(path)) {
+                        throw settings.error(
+                                command,
+                                other + " and " + path + " would both be called " + path.getFileName()
+                                        + "; set preserve_relative_paths = true");
+                    }
+                });
     }
 
     private @Nullable String remaps() {

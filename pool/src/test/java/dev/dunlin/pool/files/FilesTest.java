@@ -22,6 +22,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
 import java.util.List;
@@ -106,6 +107,28 @@ class FilesTest {
 
         assertThat(bringBack(job).note()).contains(".dunlin-replaced/1.0-1");
         assertThat(contentsIn(initial)).isEqualTo(first).containsValues("old", "new");
+    }
+
+    @Test
+    void theSameLineAddedHereAndThereIsReportedAndATouchedCopyReplacesNothing() throws IOException {
+        write(initial, "st/done", "");
+        write(initial, "st/config", "old");
+        PoolJob job = job("transfer_input_files = st");
+        Path work = send(job);
+        Files.setLastModifiedTime(write(work, "st/done", "ok"), FileTime.fromMillis(1_000));
+        Files.setLastModifiedTime(work.resolve("st/config"), FileTime.fromMillis(1_000));
+        write(initial, "st/done", "ok");
+        write(initial, "st/config", "new");
+
+        assertThat(bringBack(job).note()).contains("st/done").doesNotContain("st/config");
+        assertThat(initial.resolve("st/config")).hasContent("new");
+    }
+
+    @Test
+    void aLenderRefusesAPathThroughALink() {
+        assertThatThrownBy(() ->
+                        Sandbox.check(List.of(Entry.ofLink("work/a/up", "..", ""), file("work/a/up/x", NOTHING)), 1))
+                .isInstanceOf(Refused.class);
     }
 
     @Test
@@ -211,11 +234,10 @@ class FilesTest {
     @ParameterizedTest
     @ValueSource(strings = {"../x", "/etc/x", "work/../../x", "work//x", "work/", "stdout", "brought", "work/a\0"})
     void aLenderRefusesAPathThatEscapes(String name) {
-        assertThatThrownBy(() -> Sandbox.check(List.of(Entry.ofFile(name, 0, 0, NOTHING)), 1))
+        assertThatThrownBy(() -> Sandbox.check(List.of(file(name, NOTHING)), 1)).isInstanceOf(Refused.class);
+        assertThatThrownBy(() -> Sandbox.check(List.of(file("work/x", name)), 1))
                 .isInstanceOf(Refused.class);
-        assertThatThrownBy(() -> Sandbox.check(List.of(Entry.ofFile("work/x", 0, 0, name)), 1))
-                .isInstanceOf(Refused.class);
-        assertThatThrownBy(() -> Sandbox.check(List.of(Entry.ofLink("work/x", name, "")), 1))
+        assertThatThrownBy(() -> Sandbox.check(List.of(Entry.ofLink("work/x", "../" + name, "")), 1))
                 .isInstanceOf(Refused.class);
     }
 
@@ -234,7 +256,7 @@ class FilesTest {
         Files.createSymbolicLink(
                 Files.createDirectory(initial.resolve("results")).resolve("link"), directory);
 
-        assertThatThrownBy(() -> receiverOf(Entry.ofFile(name, 0, 0, ""))).isInstanceOf(Refused.class);
+        assertThatThrownBy(() -> receiverOf(file(name, ""))).isInstanceOf(Refused.class);
         assertThatThrownBy(() -> receiverOf(Entry.ofRemoval(name, NOTHING))).isInstanceOf(Refused.class);
     }
 
@@ -267,7 +289,7 @@ class FilesTest {
 
     @Test
     void twoOutputsWithOneLastNameAreRefused() throws IOException {
-        PoolJob job = job("should_transfer_files = YES\ntransfer_output_files = a/result, b/result");
+        PoolJob job = job("should_transfer_files = YES\ntransfer_output_files = a/, b/");
         Path work = send(job);
         write(work, "a/result", "1");
         write(work, "b/result", "2");
@@ -350,7 +372,14 @@ class FilesTest {
 
     private OutputReceiver receiverOf(Entry entry) throws IOException {
         return new OutputReceiver(
-                job("transfer_output_files = results"), home, new Outputs(List.of(entry), List.of(), List.of()), 1);
+                job("transfer_output_files = results"),
+                home,
+                new Outputs(true, List.of(entry), List.of(), List.of(), List.of()),
+                1);
+    }
+
+    private static Entry file(String name, String digest) {
+        return new Entry(name, Entry.Kind.FILE, 0, 0, 0, digest, "", false);
     }
 
     private static Path write(Path parent, String name, String text) throws IOException {

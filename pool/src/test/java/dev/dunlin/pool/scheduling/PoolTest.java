@@ -301,6 +301,20 @@ class PoolTest extends OnPool {
     }
 
     @Test
+    void runningJobsAreNotMovedPastALimit() throws IOException {
+        start(4, "queues: [{name: small, limit: {cpu: 1}}, {name: few, maxRunningJobs: 1}]");
+        submit("queue 2");
+        awaitState("1.1", JobState.RUNNING);
+
+        for (String queue : List.of("small", "few")) {
+            assertThatThrownBy(() -> pool().act(Action.MOVE, List.of(JobId.whole(1)), queue))
+                    .hasMessageContaining("nothing was moved");
+        }
+        assertThat(pool().act(Action.MOVE, List.of(JobId.parse("1.0")), "small"))
+                .hasSize(1);
+    }
+
+    @Test
     void aShortJobBackfillsAndALongOneDoesNot() throws IOException {
         start(2, "order: fifo");
         awaitState(submit("duration = 1h\nqueue"), JobState.RUNNING);
