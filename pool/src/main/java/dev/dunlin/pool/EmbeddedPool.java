@@ -18,6 +18,7 @@ import dev.dunlin.pool.store.Database;
 import dev.dunlin.pool.store.Home;
 import dev.dunlin.pool.store.HomeLock;
 import dev.dunlin.pool.store.JobStore;
+import dev.dunlin.pool.store.Leftovers;
 import dev.dunlin.runtime.policy.HostPolicy;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -156,7 +157,7 @@ public final class EmbeddedPool implements AutoCloseable {
             stager.close();
             if (!stopped) {
                 stopped = true;
-                JobStore.abandonRuns(database, home);
+                Leftovers.abandonRuns(database, home);
             }
         }
     }

@@ -14,7 +14,7 @@ import dev.dunlin.pool.scheduling.Pool;
 import dev.dunlin.pool.store.Database;
 import dev.dunlin.pool.store.Home;
 import dev.dunlin.pool.store.JobRecords;
-import dev.dunlin.pool.store.JobStore;
+import dev.dunlin.pool.store.Leftovers;
 import dev.dunlin.runtime.backend.Order;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -185,7 +185,7 @@ public final class PoolService implements PoolAccess {
     private <T> T read(Function<JobRecords, T> question) {
         try (Database database = Database.open(home)) {
             if (pool == null) {
-                JobStore.abandonDeadRuns(database, home);
+                Leftovers.abandonDeadRuns(database, home);
             }
             return question.apply(new JobRecords(database));
         }

@@ -12,10 +12,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.Executor;
-import org.jspecify.annotations.Nullable;
 
 /** Opens a task's streams and starts its first process, with errors that name the cause. */
 final class Spawner {
@@ -23,17 +20,16 @@ final class Spawner {
 
     private Spawner() {}
 
-    /** @param pipes for its output and its error, by whether it is the error. The other streams it gets directly */
-    static int spawn(Order.Start start, Path scratch, Map<Boolean, OutputPipe> pipes, Executor threads)
-            throws IOException, InterruptedException {
+    static int spawn(Order.Start start, Path scratch, TaskOutput streams) throws IOException, InterruptedException {
         List<Integer> opened = new ArrayList<>();
         Umask.hold(start.umask());
         try {
             refuseUsedPipe(start);
-            int input = open(Objects.requireNonNullElse(start.input(), "/dev/null"), Posix.READ, 0, opened);
-            int output = open(start.output(), 1, pipes.get(false), threads, opened);
+            int input = Posix.open(Objects.requireNonNullElse(start.input(), "/dev/null"), Posix.READ, 0);
+            opened.add(input);
+            int output = streams.open(false, opened);
             boolean together = start.error().file() != null && start.error().equals(start.output());
-            int error = together ? output : open(start.error(), 2, pipes.get(true), threads, opened);
+            int error = together ? output : streams.open(true, opened);
             return execute(start, scratch, new int[] {input, output, error});
         } finally {
             Umask.release();
@@ -57,23 +53,6 @@ final class Spawner {
             }
         });
         return variables;
-    }
-
-    private static int open(Order.Sink sink, int own, @Nullable OutputPipe pipe, Executor threads, List<Integer> opened)
-            throws IOException {
-        String file = sink.file();
-        int direct = file == null ? own : open(file, Posix.APPEND | Posix.TRUNCATE, Posix.ORDINARY, opened);
-        if (pipe == null) {
-            return direct;
-        }
-        opened.add(pipe.open(threads));
-        return opened.get(opened.size() - 1);
-    }
-
-    private static int open(String file, int flags, int mode, List<Integer> opened) throws IOException {
-        int descriptor = Posix.open(file, flags, mode);
-        opened.add(descriptor);
-        return descriptor;
     }
 
     private static int execute(Order.Start start, Path scratch, int[] streams) throws IOException {

@@ -8,13 +8,11 @@ import dev.dunlin.runtime.backend.Outcome;
 import java.io.IOException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One attempt, from its start until none of its processes is left. One thread runs it; any may stop or inspect it. */
@@ -32,7 +30,7 @@ final class Supervised {
     private final Order.Start start;
     private final Path scratch;
     private final Family family;
-    private final Map<Boolean, OutputPipe> pipes = new HashMap<>();
+    private final TaskOutput output;
     final boolean adopted;
 
     /** The supervisor that has started it. For an adopted task, that one may still be alive. */
@@ -41,7 +39,7 @@ final class Supervised {
     private final CountDownLatch begun = new CountDownLatch(1);
     private @Nullable Outcome recorded;
     private boolean provisional;
-    private volatile boolean diskWasFull;
+
     private boolean stoppedLeftovers;
     private long startedMillis;
     private long startedNanos = System.nanoTime();
@@ -81,8 +79,7 @@ final class Supervised {
         this.adopted = adopted;
         this.startedMillis = startedMillis;
         family = new Family(Spawner.markerOf(start, scratch));
-        Stream.of(false, true)
-                .forEach(error -> pipes.computeIfAbsent(error, unused -> OutputPipe.of(start, error, supervisor.home)));
+        output = new TaskOutput(start, supervisor.home, supervisor.threads);
     }
 
     Outcome run() throws InterruptedException {
@@ -91,11 +88,11 @@ final class Supervised {
             outcome = adopted ? outlast() : spawnAndWait();
         } catch (IOException | InvalidPathException failure) {
             outcome = Outcome.of(start.attempt(), Outcome.Cause.NOT_STARTED, String.valueOf(failure.getMessage()));
-            finishOutput();
+            output.finish();
         }
         leaderEnded = true;
         begun.countDown();
-        KeptOutput.tidy(supervisor.home, start);
+
         return outcome;
     }
 
@@ -209,10 +206,7 @@ final class Supervised {
             stop(Outcome.Cause.TIME_LIMIT, limits.graceMillis());
         }
         killIfDue();
-        KeptOutput.tidy(supervisor.home, start);
-        if (KeptOutput.hasNoRoom(start)) {
-            diskWasFull = true;
-        }
+        output.inspect();
     }
 
     private Outcome spawnAndWait() throws IOException, InterruptedException {
@@ -225,7 +219,7 @@ final class Supervised {
                 return Outcome.of(start.attempt(), stoppedFor, "");
             }
             startedMillis = System.currentTimeMillis();
-            pid = Spawner.spawn(start, scratch, pipes, supervisor.threads);
+            pid = Spawner.spawn(start, scratch, output);
             startedNanos = System.nanoTime();
             if (start.limits().memoryBytes() > 0 && supervisor.cgroups != null) {
                 cgroup = supervisor.cgroups.confine(pid, start.limits().memoryBytes());
@@ -246,7 +240,7 @@ final class Supervised {
                 Thread.sleep(POLL_MILLIS);
             }
         }
-        finishOutput();
+        output.finish();
         return unlessShutDown(
                 outcome(exit, endedMillis), last != null && (last.catchesTermination() || last.blocksTermination()));
     }
@@ -290,32 +284,13 @@ final class Supervised {
             }
             if (!watched && !carrying) {
                 carrying = true;
-                resumeOutput();
+                output.resume();
             }
             if (!watched && find(ProcessStat.all()).isEmpty()) {
-                finishOutput();
+                output.finish();
                 return unobserved(trail, seenAlive);
             }
             Thread.sleep(watched ? TRAIL_POLL_MILLIS : ADOPTED_POLL_MILLIS);
-        }
-    }
-
-    private void resumeOutput() {
-        for (OutputPipe pipe : pipes.values()) {
-            try {
-                Posix.close(pipe.open(supervisor.threads));
-            } catch (IOException failure) {
-                System.err.println(
-                        "dunlin: cannot keep the output of " + start.attempt().task() + ": " + failure.getMessage());
-            }
-        }
-    }
-
-    private void finishOutput() throws InterruptedException {
-        for (OutputPipe pipe : pipes.values()) {
-            if (!pipe.finish()) {
-                diskWasFull = true;
-            }
         }
     }
 
@@ -400,9 +375,7 @@ final class Supervised {
                         Math.max(Math.max(family.peakBytes, largest), reached),
                         Math.max(family.userMillis, seen.userMillis()),
                         Math.max(family.systemMillis, seen.systemMillis()),
-                        diskWasFull || KeptOutput.hasNoRoom(start)
-                                ? KeptOutput.DISK_WAS_FULL
-                                : KeptOutput.lossOf(supervisor.home, start))
+                        output.loss())
                 .noting(stoppedLeftovers ? "it left processes running in the background, which were stopped" : "");
     }
 }

@@ -9,16 +9,12 @@ import dev.dunlin.pool.jobs.PoolJson;
 import dev.dunlin.pool.jobs.Status;
 import dev.dunlin.pool.jobs.Submission;
 import dev.dunlin.pool.jobs.Workloads;
-import dev.dunlin.pool.processes.Trails;
 import dev.dunlin.runtime.backend.Order;
 import dev.dunlin.runtime.input.InputException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -39,14 +35,12 @@ public final class JobStore {
 
     private final @Nullable HighestNumber highest;
 
-    /** The submissions in which a job has lost its environment in this transaction. */
-    private final Set<Long> ending = new HashSet<>();
-
+    private final EnvironmentEraser eraser;
     private long inserted;
-    private final AtomicBoolean hasErased = new AtomicBoolean();
 
-    private JobStore(Database database, String runner, @Nullable HighestNumber highest) {
+    JobStore(Database database, String runner, @Nullable HighestNumber highest) {
         this.highest = highest;
+        eraser = new EnvironmentEraser(database);
         this.database = database;
         this.runner = runner;
     }
@@ -67,42 +61,12 @@ public final class JobStore {
     }
 
     private static JobStore takingOver(Database database, Home home, String runner) {
-        abandonRuns(database, home);
+        Leftovers.abandonRuns(database, home);
         HighestNumber highest = new HighestNumber(home);
         if (highest.restore(database)) {
-            new JobStore(database, SERVER, null).holdWhatMayHaveRun(home);
+            Leftovers.holdWhatMayHaveRun(new JobStore(database, SERVER, null), home);
         }
         return new JobStore(database, runner, highest);
-    }
-
-    /** For a reader. A run holds the ledger's lock for as long as it lives. */
-    public static void abandonDeadRuns(Database database, Home home) {
-        if (new JobRecords(database).hasRuns()) {
-            HomeLock.tryAcquire(home, HomeLock.LEDGER).ifPresent(lock -> {
-                try (lock) {
-                    abandonRuns(database, home);
-                }
-            });
-        }
-    }
-
-    /**
-     * Removes what an embedded pool has left unfinished, for the holder of the ledger's lock. Its held jobs stay for a server
-     * to release. So do those whose processes have outlived it, which keep their room until that has stopped them.
-     */
-    public static void abandonRuns(Database database, Home home) {
-        List<String> runners = new ArrayList<>();
-        database.query(
-                "SELECT DISTINCT runner FROM submissions WHERE runner != ''", row -> runners.add(row.getString(1)));
-        for (String runner : runners) {
-            JobStore store = new JobStore(database, runner, null);
-            store.transaction(true, () -> {
-                store.unfinished().stream()
-                        .filter(job -> job.state() != JobState.HELD)
-                        .forEach(job -> store.update(job.with(abandoned(job, home))));
-                return store.passToServer();
-            });
-        }
     }
 
     /** Makes an embedded pool's jobs the next server's. */
@@ -119,37 +83,11 @@ public final class JobStore {
 
     /** Whether an environment has been erased since the last call. For any thread. */
     public boolean takeErasures() {
-        return hasErased.getAndSet(false);
-    }
-
-    /** In an older copy of the database, any unfinished job whose process is not alive may have run since. */
-    private void holdWhatMayHaveRun(Home home) {
-        String reason = "the pool's database is an older copy, so it may have run already; release it to run it";
-        transaction(true, () -> {
-            unfinished().stream()
-                    .filter(job ->
-                            job.state() != JobState.HELD && !job.isAway() && !job.isGuest() && !hasProcess(job, home))
-                    .forEach(job -> update(job.with(job.status().in(JobState.HELD, reason, Instant.now()))));
-            return reason;
-        });
-    }
-
-    private static boolean hasProcess(PoolJob job, Home home) {
-        return job.state() == JobState.RUNNING
-                && Trails.processOf(home.accountDirectory(job.origin().account()), job.attempt())
-                        .isPresent();
-    }
-
-    private static Status abandoned(PoolJob job, Home home) {
-        String reason = "its dunlin run has ended";
-        Status.Run run = job.status().run();
-        return run != null && hasProcess(job, home)
-                ? job.status().in(JobState.RUNNING, reason, Instant.now()).with(run.stoppingFor(JobState.REMOVED))
-                : job.status().in(JobState.REMOVED, reason, Instant.now());
+        return eraser.takeErasures();
     }
 
     /** A server has no terminal for their output to go straight to. Their event logs have been written, or never will be. */
-    private int passToServer() {
+    int passToServer() {
         database.update("DELETE FROM appends WHERE runner = ?", runner);
         String unfinished = " AND number IN (SELECT submission FROM jobs WHERE ended IS NULL)";
         database.update(
@@ -161,39 +99,6 @@ public final class JobStore {
                         + unfinished,
                 runner);
         return database.update("UPDATE submissions SET runner = '' WHERE runner = ? AND runner != ''", runner);
-    }
-
-    /** A job that has failed may be wanted again, with its environment. A guest's is its own pool's to keep. */
-    private void eraseEnvironment(PoolJob job) {
-        if (job.state() != JobState.FAILED || job.isGuest()) {
-            int erased = database.update(
-                    "UPDATE jobs SET changes = json_remove(changes, '$.inherited', '$.env') WHERE submission = ? AND proc = ?"
-                            + " AND coalesce(changes -> '$.inherited', changes -> '$.env') IS NOT NULL",
-                    job.id().submission(),
-                    job.id().index());
-            hasErased.compareAndSet(false, erased > 0);
-            ending.add(job.id().submission());
-        }
-    }
-
-    /** What a submission's jobs share goes once none of them needs it. */
-    private void eraseCommonEnvironments() {
-        for (long number : ending) {
-            if (database.number(
-                                    "SELECT 1 FROM jobs INDEXED BY jobs_unfinished WHERE submission = ? AND ended IS NULL",
-                                    number)
-                            == 0
-                    && database.number(
-                                    "SELECT 1 FROM jobs WHERE submission = ? AND state = 'failed' AND NOT coalesce(lease ->> '$.guest', 0)",
-                                    number)
-                            == 0) {
-                database.update(
-                        "UPDATE submissions SET common = json_set(common, '$.inherited', json('{}'), '$.env', json('{}')) WHERE number = ?",
-                        number);
-                hasErased.set(true);
-            }
-        }
-        ending.clear();
     }
 
     public List<PoolJob> unfinished() {
@@ -244,7 +149,7 @@ public final class JobStore {
         inserted = 0;
         T stored = database.transaction(synced, () -> {
             T result = work.get();
-            eraseCommonEnvironments();
+            eraser.beforeCommit();
             return result;
         });
         if (highest != null) {
@@ -343,7 +248,7 @@ public final class JobStore {
                 job.id().submission(),
                 job.id().index());
         if (status.state().isFinal()) {
-            eraseEnvironment(job);
+            eraser.ended(job);
         }
     }
 
