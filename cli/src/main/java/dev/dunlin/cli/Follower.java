@@ -11,9 +11,7 @@ import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.function.BooleanSupplier;
 
 /** Follows one submission to its end, and passes its jobs' output on in whole lines. */
@@ -37,7 +35,7 @@ final class Follower {
     /** Those that the pool has held after an attempt, which nothing but a person will take further. */
     private final Map<JobId, JobView> stuck = new TreeMap<>();
 
-    private final Set<JobId> running = new TreeSet<>();
+    private final Map<JobId, JobView> running = new TreeMap<>();
     private final Map<JobId, long[]> offsets = new HashMap<>();
     private long version;
     private int failed;
@@ -86,9 +84,10 @@ final class Follower {
         }
         version = news.version();
         boolean behind = news.changes().size() == PoolAccess.Query.LONGEST_PAGE;
-        for (JobId id : running) {
-            behind |= relay(pool, id, 0, false);
-            behind |= relay(pool, id, 1, false);
+        for (JobView job : running.values()) {
+            // A lender shows a stream that has a file too.
+            behind |= job.stdout() == null && relay(pool, job.id(), 0, false);
+            behind |= job.stderr() == null && relay(pool, job.id(), 1, false);
         }
         return behind;
     }
@@ -98,7 +97,7 @@ final class Follower {
         running.remove(job.id());
         stuck.remove(job.id());
         if (job.state() == JobState.RUNNING) {
-            running.add(job.id());
+            running.put(job.id(), job);
         } else if (job.isHeldByThePool()) {
             relayTheRest(pool, change);
             stuck.put(job.id(), job);

@@ -81,7 +81,8 @@ class SharedMachineIT extends OnLauncher {
 
         dunlin("run", "--", "touch", "go").succeeds();
 
-        assertThat(run.waitFor()).isZero();
+        eventually(() -> assertThat(run.isAlive()).isFalse());
+        assertThat(run.exitValue()).isZero();
     }
 
     @Test

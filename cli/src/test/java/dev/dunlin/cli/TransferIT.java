@@ -142,6 +142,16 @@ class TransferIT extends OnFlock {
     }
 
     @Test
+    void runPrintsNothingOfAStreamThatHasAFile() throws Exception {
+        write("job.sub", AWAY + "shell = echo start; sleep 1; echo end\noutput = out\nqueue");
+
+        assertThat(dunlin("run", "job.sub"))
+                .extracting(Result::status, Result::out)
+                .containsExactly(0, "");
+        assertThat(directory.resolve("out")).hasContent("start\nend");
+    }
+
+    @Test
     void aJobThatWritesBesideItsDirectoryRunsAgainAtHome() throws Exception {
         writeScript("code/run.sh", "mkdir -p ../results; echo $DUNLIN_POOL > ../results/where; echo once >> log");
         write("code/job.sub", "executable = run.sh\nflock = true\nrank = Name == \"lab\"\nqueue");

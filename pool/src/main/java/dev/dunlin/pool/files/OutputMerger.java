@@ -155,6 +155,7 @@ final class OutputMerger {
         makeDirectory(
                 requireNonNull(backup.getParent()), 0777 & ~job.spec().program().umask());
         kept.add(path);
+        spared.remove(path);
         try {
             if (entry.isFile()) {
                 Files.createLink(backup, target);

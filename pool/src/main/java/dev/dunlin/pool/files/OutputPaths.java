@@ -39,6 +39,17 @@ final class OutputPaths {
                 .findFirst();
     }
 
+    /** Whether a link with this text may come back as one: it stays in the job's directory, and leads to what the job lists. */
+    static boolean mayLink(JobSpec.Transfer transfer, String path, String text) {
+        if (transfer.usesScratch() || !Names.staysWithin("", path, text)) {
+            return false;
+        }
+        String target = Path.of(path).resolveSibling(text).normalize().toString();
+        return outputOf(transfer, target).isPresent()
+                || requireNonNullElse(transfer.input(), List.<String>of()).stream()
+                        .anyMatch(input -> Names.isWithin(target, Names.tidy(input)));
+    }
+
     /**
      * A link at home is followed only on the way to what the job has listed, since a lender may have made the others.
      *

@@ -201,11 +201,11 @@ public final class OutputReceiver implements AutoCloseable {
         JobSpec.Transfer transfer = job.spec().transfer();
         String path = Names.isWithin(entry.name(), Sandbox.WORK) ? Names.after(Sandbox.WORK, entry.name()) : "";
         Path target = paths.targetOf(path);
-        String top = Names.tidy(OutputPaths.outputOf(transfer, path).orElse(""));
+
         boolean allowed = switch (entry.kind()) {
             case FILE -> true;
             case DIRECTORY -> !transfer.usesScratch() || transfer.output() != null;
-            case LINK -> !transfer.usesScratch() && Names.staysWithin(top, path, entry.link());
+            case LINK -> OutputPaths.mayLink(transfer, path, entry.link());
             case REMOVED -> !transfer.usesScratch();
         };
         if (!allowed) {

@@ -131,8 +131,9 @@ public final class OutputScanner {
             // The link is as it was, and what it leads to is found under its own path.
             return;
         }
-        if (!given.isLink() && staysALink(path, top)) {
-            entries.put(name, Entry.ofLink(name, Files.readSymbolicLink(file).toString(), ""));
+        Optional<String> link = given.isLink() ? Optional.empty() : linkAtHome(path);
+        if (link.isPresent()) {
+            entries.put(name, Entry.ofLink(name, link.get(), ""));
         } else if (!isReadable(file) || (!path.equals(top) && isForeignDirectory(file))) {
             leftBehind.add(path);
         } else if (Files.isDirectory(file)) {
@@ -153,17 +154,45 @@ public final class OutputScanner {
         return gone.contains(path) ? Baseline.Given.NOTHING : baseline.of(path);
     }
 
-    /** Any other link comes back as a copy of its target, which would otherwise be lost. */
-    private boolean staysALink(String path, String top) throws IOException {
+    /** What a link is to hold at home. Empty if it is none, or comes back as a copy of a target that would otherwise be lost. */
+    private Optional<String> linkAtHome(String path) throws IOException {
         Path file = work.resolve(path);
-        if (transfer.usesScratch() || !Files.isSymbolicLink(file)) {
-            return false;
+        if (!Files.isSymbolicLink(file)) {
+            return Optional.empty();
         }
-        String text = Files.readSymbolicLink(file).toString();
-        return Names.staysWithin(top, path, text)
-                && Names.ancestorsOf(path)
-                        .filter(above -> Files.isSymbolicLink(work.resolve(above)))
-                        .allMatch(above -> givenAt(above).isLink() && Names.staysWithin(above, path, text));
+        Path written = Files.readSymbolicLink(file);
+        Path parent = requireNonNullElse(Path.of(path).getParent(), Path.of(""));
+        Optional<String> relative = pathAtHome(requireNonNull(file.getParent())
+                        .toRealPath()
+                        .resolve(written)
+                        .normalize())
+                .map(target ->
+                        parent.equals(target) ? "." : parent.relativize(target).toString());
+        return Stream.concat(Stream.of(written.toString()), relative.stream())
+                .filter(text -> OutputPaths.mayLink(transfer, path, text)
+                        && Names.ancestorsOf(path)
+                                .filter(above -> Files.isSymbolicLink(work.resolve(above)))
+                                .allMatch(above -> givenAt(above).isLink() && Names.staysWithin(above, path, text)))
+                .findFirst();
+    }
+
+    /** Within the job's directory, for a real path in the sandbox. */
+    private Optional<Path> pathAtHome(Path real) throws IOException {
+        Sandbox realSandbox = new Sandbox(sandbox.root().toRealPath(), sandbox.account());
+        Optional<Path> inWork = Stream.of(work, realSandbox.work())
+                .filter(real::startsWith)
+                .map(top -> top.relativize(real))
+                .findFirst();
+        if (inWork.isPresent() || !real.startsWith(realSandbox.root().resolve(Sandbox.LINKED))) {
+            return inWork;
+        }
+        for (Map.Entry<String, Baseline.Given> input : baseline.given.entrySet()) {
+            Path copy = input.getValue().isLink() ? realSandbox.copyBehind(Sandbox.inWork(input.getKey())) : null;
+            if (copy != null && real.startsWith(copy) && !gone.contains(input.getKey())) {
+                return Optional.of(Path.of(input.getKey()).resolve(copy.relativize(real)));
+            }
+        }
+        return Optional.empty();
     }
 
     private boolean isReadable(Path file) throws IOException {

@@ -62,7 +62,7 @@ public final class Portable {
                         transfer.input() == null
                                 ? null
                                 : transfer.input().stream()
-                                        .map(Portable::lastNameOf)
+                                        .map(input -> JobSpec.Transfer.isOutside(input) ? lastNameOf(input) : input)
                                         .toList(),
                         transfer.output(),
                         null,

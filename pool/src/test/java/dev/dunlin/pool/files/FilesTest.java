@@ -186,6 +186,23 @@ class FilesTest {
     }
 
     @Test
+    void aLinkToAnotherOutputOrByAnAbsolutePathStaysALink() throws IOException {
+        Files.createSymbolicLink(
+                initial.resolve("data"), write(directory, "shared/set", "rows").getParent());
+        PoolJob job = job("transfer_input_files = data\ntransfer_output_files = runs, latest, best");
+        Path work = send(job);
+        write(work, "runs/2/model", "two");
+        Files.createSymbolicLink(work.resolve("latest"), Path.of("runs/2"));
+        Files.createSymbolicLink(work.resolve("runs/last"), work.resolve("runs/2"));
+        Files.createSymbolicLink(work.resolve("best"), work.resolve("data/set").toRealPath());
+
+        assertThat(bringBack(job)).isEqualTo(Courier.Result.DONE);
+        assertThat(Files.readSymbolicLink(initial.resolve("latest"))).hasToString("runs/2");
+        assertThat(Files.readSymbolicLink(initial.resolve("runs/last"))).hasToString("2");
+        assertThat(Files.readSymbolicLink(initial.resolve("best"))).hasToString("data/set");
+    }
+
+    @Test
     void aContainersLinkIsNotFollowedOutOfItsSandbox() throws IOException {
         PoolJob job = job("container_image = debian\ntransfer_output_files = link");
         Files.createSymbolicLink(send(job).resolve("link"), write(directory, "victim", "mine"));
