@@ -79,10 +79,14 @@ class OrdinaryInputIT extends OnLauncher {
         write("hello.sh", "#!/bin/sh\necho hello\n");
         write("job.sub", "executable = hello.sh\nshould_transfer_files = YES\nqueue");
 
-        Result result = shell(
-                "unshare -m sh -c 'mount --rbind /tmp /tmp && mount -o remount,bind,noexec /tmp && export PATH="
-                        + Path.of(LAUNCHER).getParent()
-                        + ":$PATH && dunlin run -- echo plain && dunlin submit job.sub >&2 && dunlin wait >&2 && dunlin logs 2.0; dunlin serve --stop'");
+        // Through sh, since the checkout may be on that mount too.
+        write("script", """
+                mount --rbind /tmp /tmp && mount -o remount,bind,noexec /tmp || exit
+                dunlin() { sh "%s" "$@"; }
+                dunlin run -- echo plain && dunlin submit job.sub >&2 && dunlin wait >&2 && dunlin logs 2.0
+                dunlin serve --stop""".formatted(LAUNCHER));
+
+        Result result = shell("unshare -m sh script");
 
         assertThat(result.out()).as(result.err()).isEqualTo("plain\nhello\n");
     }

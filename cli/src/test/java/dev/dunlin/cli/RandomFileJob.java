@@ -63,6 +63,7 @@ final class RandomFileJob {
         }
         Files.writeString(
                 directory.resolve("run.sh"), "#!/bin/sh\numask 022\n" + String.join("\n", steps) + "\nexit 0\n");
+        Files.setAttribute(directory.resolve("run.sh"), "unix:mode", 493);
         return """
                 initialdir = %s
                 executable = %<s/run.sh
