@@ -63,8 +63,13 @@ final class Draft {
                 throw InputException.unreadable(directory.toString(), failure);
             }
         }
-        return pool.submit(Submission.of(
-                number, result.jobs().stream().map(adjustment).toList(), after, result.gangSize(), attended));
+        try (SharedStreams earlier = new SharedStreams()) {
+            earlier.setAside(result.jobs());
+            Pool.Receipt receipt = pool.submit(Submission.of(
+                    number, result.jobs().stream().map(adjustment).toList(), after, result.gangSize(), attended));
+            earlier.discard();
+            return receipt;
+        }
     }
 
     private static void refuseFaults(SubmitFile.Result result) {

@@ -77,7 +77,8 @@ final class JobOptions {
                                 streams.stdout(),
                                 streams.stderr(),
                                 streams.log(),
-                                unnamed),
+                                unnamed,
+                                streams.shared()),
                 null,
                 null,
                 queue == null && !hold

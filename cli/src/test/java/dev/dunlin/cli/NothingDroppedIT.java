@@ -35,13 +35,6 @@ class NothingDroppedIT extends OnLauncher {
     }
 
     @Test
-    void jobsThatWouldEmptyEachOthersOutputAreWarnedOf() throws Exception {
-        write("job.sub", "executable = /bin/echo\noutput = out\nqueue 2");
-
-        assertThat(dunlin("submit", "--dry-run", "job.sub").err()).contains("several jobs write to");
-    }
-
-    @Test
     void aScriptWithSbatchLinesIsRefusedHoweverItIsGiven() throws Exception {
         writeScript("job.sbatch", "\n#SBATCH --gres=gpu:2\ntouch ran");
 

@@ -152,6 +152,22 @@ class TransferIT extends OnFlock {
     }
 
     @Test
+    void jobsThatShareAnOutputFileAllAddToItAndARefusedSubmissionLeavesItAlone() throws Exception {
+        write("out", "earlier\n");
+        write(
+                "job.sub",
+                "flock = true\nshell = echo $(Process)\noutput = out\nrequirements = Name == \"$(place)\"\nqueue 2 place in (home, lab, home)");
+        assertThat(dunlin("run", "job.sub", "--queue", "no such queue!").status())
+                .isEqualTo(2);
+        assertThat(directory.resolve("out")).hasContent("earlier");
+
+        dunlin("run", "job.sub").succeeds();
+
+        assertThat(Files.readAllLines(directory.resolve("out")))
+                .containsExactlyInAnyOrder("0", "1", "2", "3", "4", "5");
+    }
+
+    @Test
     void aJobThatWritesBesideItsDirectoryRunsAgainAtHome() throws Exception {
         writeScript("code/run.sh", "mkdir -p ../results; echo $DUNLIN_POOL > ../results/where; echo once >> log");
         write("code/job.sub", "executable = run.sh\nflock = true\nrank = Name == \"lab\"\nqueue");

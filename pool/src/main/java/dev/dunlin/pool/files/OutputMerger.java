@@ -4,12 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import dev.dunlin.pool.jobs.PoolJob;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -93,6 +95,22 @@ final class OutputMerger {
             }
             Files.deleteIfExists(target);
             return Files.createSymbolicLink(target, Path.of(entry.link()));
+        }
+    }
+
+    /** For a stream whose file other jobs write to as well. */
+    Path append(Path draft, Path target) throws IOException {
+        synchronized (lockOf(target)) {
+            try {
+                // Unlike a rename, this cannot replace a file that a job here has just made.
+                return Files.createLink(target, draft);
+            } catch (FileSystemException thereAlready) {
+                try (OutputStream end =
+                        Files.newOutputStream(target, StandardOpenOption.CREATE, StandardOpenOption.APPEND)) {
+                    Files.copy(draft, end);
+                }
+                return target;
+            }
         }
     }
 

@@ -150,11 +150,7 @@ public final class OutputReceiver implements AutoCloseable {
             Entry entry = arrival.getKey();
             Path draft = drafts.get(entry);
             if (entry.kind() != Entry.Kind.REMOVED && (draft != null || !entry.isFile())) {
-                Refused.guard(
-                        accountFor(entry),
-                        () -> isKept(entry)
-                                ? Files.move(requireNonNull(draft), arrival.getValue(), StandardCopyOption.ATOMIC_MOVE)
-                                : merger.put(entry, draft, arrival.getValue()));
+                Refused.guard(accountFor(entry), () -> put(entry, draft, arrival.getValue(), merger));
             }
         }
         List<String> notes = new ArrayList<>();
@@ -167,6 +163,19 @@ public final class OutputReceiver implements AutoCloseable {
         }
         return new Courier.Result(
                 missing.isEmpty() ? Courier.Kind.DONE : Courier.Kind.INCOMPLETE, String.join("; ", notes));
+    }
+
+    private Path put(Entry entry, @Nullable Path draft, Path target, OutputMerger merger) throws IOException {
+        if (isKept(entry)) {
+            return Files.move(requireNonNull(draft), target, StandardCopyOption.ATOMIC_MOVE);
+        }
+        return entry.isStream()
+                        && job.spec()
+                                .streams()
+                                .sinkOf(entry.name().equals(Sandbox.ERROR))
+                                .append()
+                ? merger.append(requireNonNull(draft), target)
+                : merger.put(entry, draft, target);
     }
 
     /** With the listed directories that hold only an earlier run's files. The job was given those empty. */

@@ -99,7 +99,8 @@ public record Sandbox(Path root, String account) {
                                 ? Portable.NOWHERE
                                 : inside.apply(Portable.OUTPUT.equals(streams.stderr()) ? OUTPUT : ERROR),
                         null,
-                        Order.Unnamed.TAIL),
+                        Order.Unnamed.TAIL,
+                        null),
                 null,
                 null,
                 new JobSpec.Handling(

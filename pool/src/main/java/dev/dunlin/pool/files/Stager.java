@@ -173,8 +173,8 @@ public final class Stager implements AutoCloseable {
                 housed,
                 environment,
                 streams.stdin(),
-                new Order.Sink(streams.stdout(), streams.unnamed()),
-                new Order.Sink(streams.stderr(), streams.unnamed()),
+                streams.sinkOf(false),
+                streams.sinkOf(true),
                 new Order.Container(container.image(), container.request(), mount));
     }
 

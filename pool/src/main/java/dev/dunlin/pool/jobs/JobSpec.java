@@ -39,15 +39,34 @@ public record JobSpec(
      */
     public record Program(String executable, List<String> argv, String cwd, int umask, boolean machineMacros) {}
 
-    /** Absolute paths. */
+    /**
+     * Absolute paths.
+     *
+     * @param shared those of its files that other jobs of its submission write to as well, and that it therefore adds to
+     */
     public record Streams(
             @Nullable String stdin,
             @Nullable String stdout,
             @Nullable String stderr,
             @Nullable String log,
-            Order.Unnamed unnamed) {
+            Order.Unnamed unnamed,
+
+            @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
+            List<String> shared) {
         public static Streams none(Order.Unnamed unnamed) {
-            return new Streams(null, null, null, null, unnamed);
+            return new Streams(null, null, null, null, unnamed, null);
+        }
+
+        public Order.Sink sinkOf(boolean error) {
+            String file = error ? stderr : stdout;
+            return new Order.Sink(file, unnamed, file != null && shared != null && shared.contains(file));
+        }
+
+        /** Those that it writes to, other than devices. */
+        public Stream<String> files() {
+            return Stream.of(stdout, stderr)
+                    .filter(file -> file != null && !file.startsWith("/dev/"))
+                    .distinct();
         }
     }
 

@@ -44,7 +44,8 @@ public final class Portable {
                                         ? OUTPUT
                                         : ERROR,
                         null,
-                        Order.Unnamed.TAIL),
+                        Order.Unnamed.TAIL,
+                        null),
                 job.request().fixed(),
                 job.matching(),
                 new JobSpec.Handling(

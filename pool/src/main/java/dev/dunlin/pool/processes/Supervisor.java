@@ -118,7 +118,7 @@ final class Supervisor {
 
     /** Runs a task that does nothing, so that the first real one waits for no code to be loaded. */
     void rehearse() throws InterruptedException {
-        Order.Sink nowhere = new Order.Sink("/dev/null", Order.Unnamed.KEPT);
+        Order.Sink nowhere = new Order.Sink("/dev/null", Order.Unnamed.KEPT, false);
         Attempt attempt = new Attempt("0.0", 0);
         Supervised task = new Supervised(
                 this,

@@ -35,15 +35,17 @@ final class TaskOutput {
      * @param opened gets those that the caller is to close
      */
     int open(boolean error, List<Integer> opened) throws IOException {
-        String file = (error ? start.error() : start.output()).file();
-        if (file == null && !pipes.containsKey(error)) {
+        Order.Sink sink = error ? start.error() : start.output();
+        String file = sink.file();
+        OutputPipe pipe = pipes.get(error);
+        if (file == null && pipe == null) {
             return error ? 2 : 1;
         }
         if (file != null) {
-            opened.add(Posix.open(file, Posix.APPEND | Posix.TRUNCATE, Posix.ORDINARY));
+            opened.add(Posix.open(file, sink.append() ? Posix.APPEND : Posix.APPEND | Posix.TRUNCATE, Posix.ORDINARY));
         }
-        if (pipes.containsKey(error)) {
-            opened.add(pipes.get(error).open(threads));
+        if (pipe != null) {
+            opened.add(pipe.open(threads));
         }
         return opened.get(opened.size() - 1);
     }

@@ -70,8 +70,8 @@ final class Launches {
                 spec.program().cwd(),
                 spec.program().umask(),
                 streams.stdin(),
-                new Order.Sink(streams.stdout(), streams.unnamed()),
-                new Order.Sink(streams.stderr(), streams.unnamed()),
+                streams.sinkOf(false),
+                streams.sinkOf(true),
                 new Order.Limits(
                         spec.request().memoryBytes(),
                         1000 * Objects.requireNonNullElse(spec.handling().allowedSeconds(), 0L),

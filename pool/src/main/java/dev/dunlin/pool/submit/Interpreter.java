@@ -40,6 +40,7 @@ final class Interpreter {
     private final Findings findings = new Findings();
     private final List<JobSpec> jobs = new ArrayList<>();
     private final Set<String> streamFiles = new HashSet<>();
+    private final Set<String> sharedFiles = new HashSet<>();
     private int gangSize;
     private long characters;
     private @Nullable Line lastQueue;
@@ -122,6 +123,9 @@ final class Interpreter {
                                 : Commands.explainUnused(definition, settings.implemented));
             }
         }
+        if (!sharedFiles.isEmpty()) {
+            jobs.replaceAll(this::sharing);
+        }
         boolean numbered = Stream.of("cluster", "clusterid").anyMatch(macros::isUsed);
         return new SubmitFile.Result(
                 jobs,
@@ -130,6 +134,15 @@ final class Interpreter {
                 List.copyOf(findings.warnings),
                 List.copyOf(findings.faults),
                 List.copyOf(findings.directories));
+    }
+
+    /** Each would otherwise empty a common file as it starts, and lose the others' output. */
+    private JobSpec sharing(JobSpec job) {
+        JobSpec.Streams own = job.streams();
+        List<String> shared = own.files().filter(sharedFiles::contains).toList();
+        JobSpec.Streams streams =
+                new JobSpec.Streams(own.stdin(), own.stdout(), own.stderr(), own.log(), own.unnamed(), shared);
+        return job.with(new JobSpec.Changes(null, null, null, streams, null, null, null, null));
     }
 
     private void read(Statements text, int depth) {
@@ -288,14 +301,7 @@ final class Interpreter {
             throw line.error("the jobs take more than " + (Submission.LARGEST_BYTES >> 20)
                     + " MiB to describe; submit them in parts");
         }
-        Stream.of(job.streams().stdout(), job.streams().stderr())
-                .filter(file -> file != null && !file.startsWith("/dev/"))
-                .distinct()
-                .filter(file -> !streamFiles.add(file))
-                .forEach(file -> findings.warnOnce(
-                        () -> line.warning("several jobs write to " + file
-                                + ", and each empties it as it starts; put $(Process) in its name"),
-                        "shared"));
+        job.streams().files().filter(file -> !streamFiles.add(file)).forEach(sharedFiles::add);
         jobs.add(first.with(changes));
     }
 

@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Timeout(60)
 class SupervisorTest {
     private static final Attempt ATTEMPT = new Attempt("1.0", 1);
-    private static final Order.Sink KEPT = new Order.Sink(null, Order.Unnamed.KEPT);
+    private static final Order.Sink KEPT = new Order.Sink(null, Order.Unnamed.KEPT, false);
 
     @TempDir
     Path home;

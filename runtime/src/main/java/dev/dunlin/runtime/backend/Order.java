@@ -46,8 +46,9 @@ public sealed interface Order {
      * Where a stream goes.
      *
      * @param file null to leave it to {@code unnamed}
+     * @param append whether the file keeps what it holds
      */
-    record Sink(@Nullable String file, Unnamed unnamed) {}
+    record Sink(@Nullable String file, Unnamed unnamed, boolean append) {}
 
     /** What becomes of a stream that has no file. */
     enum Unnamed {
