@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.io.OutputStream;
+import java.net.BindException;
 import java.net.InetAddress;
 import java.net.NetworkInterface;
 import java.net.ServerSocket;
@@ -18,6 +19,7 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
@@ -39,6 +41,8 @@ import org.apache.hadoop.yarn.server.resourcemanager.ResourceManager;
 final class RealCluster implements AutoCloseable {
     static final String TOKEN = "a-token-that-is-long-enough";
     static final String LIGHT_JAVA = "-Xmx200m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
+
+    private static final AtomicInteger NEXT_PORT = new AtomicInteger(21_000);
 
     final MiniYARNCluster mini = new MiniYARNCluster("dunlin", 2, 1, 1, false);
     final YarnClient client = YarnClient.createYarnClient();
@@ -111,9 +115,15 @@ final class RealCluster implements AutoCloseable {
                 .allMatch(InetAddress::isLoopbackAddress);
     }
 
+    /** From below the kernel's own range, where it could give the port to another socket before Hadoop binds it. */
     static int freePort() throws IOException {
-        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return socket.getLocalPort();
+        while (true) {
+            try (ServerSocket socket =
+                    new ServerSocket(NEXT_PORT.getAndIncrement(), 1, InetAddress.getLoopbackAddress())) {
+                return socket.getLocalPort();
+            } catch (BindException inUse) {
+                // The next may be free.
+            }
         }
     }
 
