@@ -63,7 +63,7 @@ class PodPoolIT extends OnFlock {
                         + "/go ]; do sleep 0.05; done; cat data; echo \"$2\" >&2; echo $DUNLIN_POOL > made.$1; exit $1",
                 "container_image = docker://debian:13\narguments = $(Process) $(DOLLAR)(HOME)\ntransfer_input_files = data\nrequest_memory = 64\noutput = out.$(Process)\nerror = err.$(Process)\nqueue 3");
         eventually(() -> assertThat(kubelet.seen).hasSize(3));
-        dunlin("submit", "--flock", "--", "true").succeeds();
+        dunlin("submit", "--flock", "--cpus", "2", "--", "true").succeeds();
         assertThat(dunlin("why", "2.0").out())
                 .contains("cluster: this pool runs only jobs that have a container_image");
         cluster.kill();
