@@ -157,8 +157,7 @@ class TransferIT extends OnFlock {
         write(
                 "job.sub",
                 "flock = true\nshell = echo $(Process)\noutput = out\nrequirements = Name == \"$(place)\"\nqueue 2 place in (home, lab, home)");
-        assertThat(dunlin("run", "job.sub", "--queue", "no such queue!").status())
-                .isEqualTo(2);
+        assertThat(dunlin("submit", "job.sub", "--after", "99").status()).isEqualTo(2);
         assertThat(directory.resolve("out")).hasContent("earlier");
 
         dunlin("run", "job.sub").succeeds();

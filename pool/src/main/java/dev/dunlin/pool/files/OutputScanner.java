@@ -168,12 +168,22 @@ public final class OutputScanner {
                         .normalize())
                 .map(target ->
                         parent.equals(target) ? "." : parent.relativize(target).toString());
-        return Stream.concat(Stream.of(written.toString()), relative.stream())
+        Optional<String> link = Stream.concat(Stream.of(written.toString()), relative.stream())
                 .filter(text -> OutputPaths.mayLink(transfer, path, text)
                         && Names.ancestorsOf(path)
                                 .filter(above -> Files.isSymbolicLink(work.resolve(above)))
                                 .allMatch(above -> givenAt(above).isLink() && Names.staysWithin(above, path, text)))
                 .findFirst();
+        String target = parent.resolve(link.orElse("")).normalize().toString();
+        return link.isEmpty() || isOutput(target) || isAsAtHome(target) ? link : Optional.empty();
+    }
+
+    /** Whether an input, with all that it holds, is as the job was given it. */
+    private boolean isAsAtHome(String path) throws IOException {
+        Path file = work.resolve(path);
+        return Files.isDirectory(file)
+                ? givenAt(path).isDirectory() && !hasChanged(file.toRealPath())
+                : Files.isRegularFile(file) && baseline.isUnchanged(givenAt(path), file);
     }
 
     /** Within the job's directory, for a real path in the sandbox. */
