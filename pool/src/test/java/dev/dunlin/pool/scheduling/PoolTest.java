@@ -1,34 +1,25 @@
 package dev.dunlin.pool.scheduling;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.fail;
 
-import dev.dunlin.classad.ClassAd;
 import dev.dunlin.console.survey.Surveyor;
-import dev.dunlin.pool.OnPool;
 import dev.dunlin.pool.api.JobView;
 import dev.dunlin.pool.api.PoolAccess;
 import dev.dunlin.pool.api.PoolHost;
-import dev.dunlin.pool.api.PoolService;
-import dev.dunlin.pool.files.Stager;
 import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.jobs.Status;
 import dev.dunlin.pool.jobs.Submission;
-import dev.dunlin.pool.machine.Machine;
 import dev.dunlin.pool.processes.KeptOutput;
 import dev.dunlin.pool.store.Database;
 import dev.dunlin.pool.store.History;
-import dev.dunlin.pool.store.Home;
-import dev.dunlin.pool.store.JobStore;
 import dev.dunlin.runtime.backend.Attempt;
 import dev.dunlin.runtime.backend.Outcome;
 import dev.dunlin.runtime.input.InputException;
-import dev.dunlin.runtime.policy.PolicyFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -38,31 +29,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /** The pool's decisions and records, with a real database and a fake backend. */
 @Timeout(120)
-class PoolTest extends OnPool {
-    private final FakeBackend backend = new FakeBackend();
-    private Home home;
-    private Database database;
-    private Pool pool;
-    private Thread loop;
-
-    @AfterEach
-    void stop() throws InterruptedException {
-        pool.stop();
-        loop.join();
-        database.close();
-    }
-
-    @Override
-    protected PoolAccess pool() {
-        return new PoolService(home, pool, new Caller(pool.users().administrator(), true));
-    }
-
+class PoolTest extends OnFakeBackend {
     @Test
     void aJobThatStartedAfterTheClockWasReadHasRunForNoTime() throws IOException {
         start(1, "");
@@ -503,28 +475,5 @@ class PoolTest extends OnPool {
     private void restart(int cores) throws Exception {
         stop();
         start(cores, "");
-    }
-
-    private void start(int cores, String policy) throws IOException {
-        home = new Home(directory.resolve("home")).prepare();
-        database = Database.open(home);
-        Machine machine = Machine.discover(
-                new Machine.Settings("m", 1_000L * cores, null, null, null, new ClassAd(), Machine.Kind.PROCESSES),
-                Map.of("PATH", directory.toString()),
-                System.err::println);
-        pool = new Pool(
-                new Pool.Setup(
-                        JobStore.ofServer(database, home),
-                        backend,
-                        new Stager(home, () -> directory, null, System.err::println),
-                        machine,
-                        new Users(null),
-                        Pool.Flocking.in(() -> directory, line -> {}),
-                        System.err::println),
-                PolicyFile.readWhole(Files.writeString(home.policy(), "version: 1\n" + policy)));
-        loop = new Thread(() -> assertThatCode(pool::run).doesNotThrowAnyException());
-        loop.start();
-        // Its answer shows that it has connected to the backend.
-        pool.unfinished();
     }
 }
