@@ -1,5 +1,7 @@
 package dev.dunlin.engine;
 
+import dev.dunlin.engine.cluster.Resources;
+
 import static dev.dunlin.engine.TestHost.cores;
 import static dev.dunlin.engine.TestHost.gang;
 import static dev.dunlin.engine.TestHost.guaranteed;
@@ -334,6 +336,24 @@ class PreemptionTest {
         }
         assertThat(evicted).isEqualTo(20);
         assertThat(round.nextRound()).isAfter(Instant.EPOCH);
+    }
+
+    @Test
+    void preemptorsThatFindNoVictimsDoNotUseUpEveryRound() {
+        Engine engine = new Engine(Policy.DEFAULT);
+        for (int index = 0; index < 100; index++) {
+            String node = "n" + index;
+            engine.apply(new Event.NodeUpdated(Node.of(node, TestHost.cores(3).request())));
+            engine.apply(new Event.TaskRunning(Task.of("low" + index, TestHost.cores(2)), node));
+            engine.apply(new Event.TaskRunning(
+                    Task.of("db" + index, TestHost.cores(1).withLabel("app", "db")).withPriority(9), node));
+            Shape shy = Shape.of(Resources.of(1_000 + index, 0))
+                    .requiring(new Constraint.AntiAffinity(Selector.label("app", "db"), NodeSelector.NAME));
+            engine.apply(new Event.TaskSubmitted(Task.of("shy" + index, shy).withPriority(2)));
+            engine.apply(new Event.TaskSubmitted(Task.of("high" + index, TestHost.cores(2)).withPriority(1)));
+        }
+
+        assertThat(engine.round(Instant.EPOCH).evictions()).hasSize(100);
     }
 
     @Test

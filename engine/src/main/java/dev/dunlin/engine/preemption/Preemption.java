@@ -47,6 +47,9 @@ public final class Preemption {
     private final Int2IntOpenHashMap withdrawalsByJob = new Int2IntOpenHashMap();
     private boolean cutShort;
 
+    /** The work that this round had done before it found its first victim. */
+    private long fruitlessWork;
+
     public Preemption(
             Ledger ledger,
             QueueShares queues,
@@ -71,12 +74,15 @@ public final class Preemption {
         if (!hasRights(task)) {
             return false;
         }
-        // A round that has evicted nobody goes on, or the next would only repeat it. A broken gang cannot wait.
-        boolean deferred = candidateFinder.work() + tentative.placed() / 2
-                        >= ledger.tuning().preemption().mostWork()
+        long work = candidateFinder.work() + tentative.placed() / 2;
+        fruitlessWork = evictionTracker.hasVictims() ? fruitlessWork : work;
+        int mostWork = ledger.tuning().preemption().mostWork();
+        // Each round repeats the searches that fail, so those must not use up all of it. A broken gang cannot wait.
+        boolean deferred = work >= Math.max(mostWork, fruitlessWork + mostWork / 4)
                 && evictionTracker.hasVictims()
                 && !ledger.jobOf(task).isBroken();
-        cutShort |= deferred;
+
+    cutShort |= deferred;
         return !deferred;
     }
 
