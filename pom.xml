@@ -16,6 +16,8 @@
     <module>testbed</module>
     <module>kubernetes</module>
     <module>pool</module>
+    <module>htcondor</module>
+    <module>slurm</module>
     <module>simulator</module>
     <module>yarn</module>
     <module>cli</module>
@@ -68,6 +70,16 @@
       <dependency>
         <groupId>dev.dunlin</groupId>
         <artifactId>dunlin-pool</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.dunlin</groupId>
+        <artifactId>dunlin-htcondor</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.dunlin</groupId>
+        <artifactId>dunlin-slurm</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

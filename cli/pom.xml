@@ -22,6 +22,14 @@
     </dependency>
     <dependency>
       <groupId>dev.dunlin</groupId>
+      <artifactId>dunlin-htcondor</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.dunlin</groupId>
+      <artifactId>dunlin-slurm</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.dunlin</groupId>
       <artifactId>dunlin-simulator</artifactId>
     </dependency>
     <dependency>

@@ -17,6 +17,26 @@
         @endfor
       </form>
     </div>
+    @if(page.graph() != null)
+      !{GraphDrawing graph = page.graph();}
+      <section class="card">
+        <h2>Nodes</h2>
+        <div class="scroll">
+          <svg class="graph" width="${graph.width()}" height="${graph.height()}" role="group" aria-label="The workflow's nodes, with parents above their children">
+            @for(String path : graph.paths())<path d="${path}"></path>@endfor
+            @for(GraphDrawing.Placed placed : graph.boxes())
+              <a href="${placed.box().task() == null ? null : Links.job(placed.box().task())}" data-state="${placed.box().state()}">
+                <title>${placed.box().label()}</title>
+                <rect x="${placed.x()}" y="${placed.y()}" width="${GraphDrawing.BOX_WIDTH}" height="${GraphDrawing.BOX_HEIGHT}" rx="6"></rect>
+                <text x="${placed.x() + 10}" y="${placed.y() + 17}">${placed.label()}</text>
+                <text x="${placed.x() + 10}" y="${placed.y() + 32}" class="foot">${placed.box().state()}</text>
+              </a>
+            @endfor
+          </svg>
+        </div>
+        @if(!graph.omitted().isEmpty())<p class="foot">${graph.omitted()}</p>@endif
+      </section>
+    @endif
     <div class="columns">
       @if(page.waits())
         <%-- The answer may take seconds, so it comes on its own and outlasts the rest of the page. --%>

@@ -11,7 +11,7 @@
   <section class="card"><p class="empty">It is no longer waiting.</p></section>
 @else
   <section class="card">
-    <h2>Why</h2>
+    <h2>${why.isOfAWorkflow() ? "Progress" : "Why"}</h2>
     <p class="lead">${Phrases.capital(why.headline())}</p>
     @if(!why.rules().isEmpty())
       <ul class="rules">
@@ -49,14 +49,14 @@
   @if(why.needsRemedy())
     <section class="card">
       <h2>What would start it</h2>
-      <ul class="remedies">@for(Why.Change remedy : why.remedies())<li>${Phrases.capital(remedy.message())}</li>@endfor</ul>
+      <ul class="remedies">@for(Why.Change remedy : why.remedies())<li>${Phrases.capital(remedy.message())}@if(remedy.command() != null)<br><code>${remedy.command()}</code>@endif</li>@endfor</ul>
       <p class="foot">${Phrases.capital(why.remedyNote())}.</p>
     </section>
   @endif
   @if(why.when() != null)
     !{When when = why.when();}
     <section class="card">
-      <h2>When</h2>
+      <h2>${why.isOfAWorkflow() ? "When it ends" : "When"}</h2>
       <p class="lead" data-outcome="${when.outcome()}">${Phrases.capital(when.inShort(layout.now()))}@if(when.start() != null)<small><time datetime="${when.start()}">${Phrases.time(Instant.parse(when.start()))}</time>, on ${when.node()}</small>@endif</p>
       @if(when.because() != null)<p>Because ${when.because()}.</p>@endif
       @if(!when.victims().isEmpty())<p>It will evict ${layout.count(when.victims().size())}, such as <a href="${Links.job(when.victims().get(0))}">${when.victims().get(0)}</a>.</p>@endif

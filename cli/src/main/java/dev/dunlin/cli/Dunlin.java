@@ -3,6 +3,7 @@ package dev.dunlin.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dunlin.cli.kubernetes.ClusterOptions;
+import dev.dunlin.cli.shims.Shims;
 import dev.dunlin.cli.terminal.ExitStatus;
 import dev.dunlin.cli.terminal.Terminal;
 import dev.dunlin.pool.api.PoolClient;
@@ -52,6 +53,14 @@ public final class Dunlin {
                         ? Home.of(terminal.environment()).path("plugins")
                         : Path.of(plugins).toAbsolutePath(),
                 terminal::note);
+        return run(terminal, arguments);
+    }
+
+    /** Any thread of a server may call it, for a command that has been forwarded. */
+    static int run(Terminal terminal, String[] arguments) {
+        if (arguments.length > 2 && arguments[0].equals(Shims.CALL)) {
+            return Shims.run(arguments[1], arguments[2], List.of(arguments).subList(3, arguments.length), terminal);
+        }
         // What follows -- is a job's own, whatever it looks like.
         Subcommand chosen = chosenBy(arguments);
         int dashes = List.of(arguments).indexOf("--");

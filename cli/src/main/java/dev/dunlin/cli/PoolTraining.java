@@ -44,6 +44,7 @@ final class PoolTraining {
                         0,
                         null,
                         PoolServer.USUAL_HISTORY,
+                        false,
                         false),
                 environment,
                 terminal::log);

@@ -8,12 +8,15 @@ import dev.dunlin.cli.kubernetes.KubernetesCommand;
 import dev.dunlin.cli.kubernetes.PlanCommand;
 import dev.dunlin.cli.replay.ReplayCommand;
 import dev.dunlin.cli.server.DashboardCommand;
+import dev.dunlin.cli.server.DrainCommand;
 import dev.dunlin.cli.server.FlockCommand;
 import dev.dunlin.cli.server.NodesCommand;
 import dev.dunlin.cli.server.QueuesCommand;
 import dev.dunlin.cli.server.ServeCommand;
 import dev.dunlin.cli.server.TokenCommand;
 import dev.dunlin.cli.server.UsageCommand;
+import dev.dunlin.cli.shims.Shims;
+import dev.dunlin.cli.shims.ShimsCommand;
 import dev.dunlin.cli.simulate.SimulateCommand;
 import dev.dunlin.cli.submit.RunCommand;
 import dev.dunlin.cli.submit.SubmitCommand;
@@ -42,6 +45,10 @@ enum Subcommand {
     RELEASE,
     REMOVE,
     MOVE,
+    EDIT,
+    RETRY,
+    REQUEUE,
+    SIGNAL,
     NODES,
     QUEUES,
     USAGE,
@@ -49,6 +56,8 @@ enum Subcommand {
     PREVIEW,
     DASHBOARD,
     SERVE,
+    DRAIN,
+    RESUME,
     TOKEN,
     FLOCK,
     EVAL,
@@ -57,6 +66,7 @@ enum Subcommand {
     SIMULATE,
     REPLAY,
     IMPORT,
+    SHIMS,
     COMPLETION;
 
     static @Nullable Subcommand named(String word) {
@@ -74,7 +84,7 @@ enum Subcommand {
 
     boolean talksToAPool() {
         return switch (this) {
-            case EVAL, PLAN, KUBERNETES, SIMULATE, REPLAY, IMPORT, COMPLETION -> false;
+            case EVAL, PLAN, KUBERNETES, SIMULATE, REPLAY, IMPORT, SHIMS, COMPLETION -> false;
             case RUN,
                     SUBMIT,
                     WHY,
@@ -86,6 +96,10 @@ enum Subcommand {
                     RELEASE,
                     REMOVE,
                     MOVE,
+                    EDIT,
+                    RETRY,
+                    REQUEUE,
+                    SIGNAL,
                     NODES,
                     QUEUES,
                     USAGE,
@@ -93,6 +107,8 @@ enum Subcommand {
                     PREVIEW,
                     DASHBOARD,
                     SERVE,
+                    DRAIN,
+                    RESUME,
                     TOKEN,
                     FLOCK -> true;
         };
@@ -101,8 +117,8 @@ enum Subcommand {
     /** @param command what follows {@code --} */
     Object create(Terminal terminal, List<String> command) {
         return switch (this) {
-            case RUN -> new RunCommand(terminal, command);
-            case SUBMIT -> new SubmitCommand(terminal, command);
+            case RUN -> new RunCommand(terminal, command, Shims.batchScripts(terminal));
+            case SUBMIT -> new SubmitCommand(terminal, command, Shims.batchScripts(terminal));
             case WHY -> new WhyCommand(terminal);
             case JOBS -> new ListCommand.Jobs(terminal);
             case HISTORY -> new ListCommand.History(terminal);
@@ -112,13 +128,20 @@ enum Subcommand {
             case RELEASE -> new ActionCommand.Release(terminal);
             case REMOVE -> new ActionCommand.Remove(terminal);
             case MOVE -> new ActionCommand.Move(terminal);
+            case EDIT -> new ActionCommand.Edit(terminal);
+            case RETRY -> new ActionCommand.Retry(terminal);
+            case REQUEUE -> new ActionCommand.Requeue(terminal);
+            case SIGNAL -> new ActionCommand.Signal(terminal);
+            case DRAIN -> new DrainCommand(terminal);
+            case RESUME -> new DrainCommand.Resume(terminal);
+            case SHIMS -> new ShimsCommand(terminal);
             case NODES -> new NodesCommand(terminal);
             case QUEUES -> new QueuesCommand(terminal);
             case USAGE -> new UsageCommand(terminal);
             case RIGHTSIZE -> new RightsizeCommand(terminal);
             case PREVIEW -> new PreviewCommand(terminal);
             case DASHBOARD -> new DashboardCommand(terminal);
-            case SERVE -> new ServeCommand(terminal);
+            case SERVE -> new ServeCommand(terminal, Dunlin::run);
             case TOKEN -> new TokenCommand(terminal);
             case FLOCK -> new FlockCommand(terminal);
             case EVAL -> new CommandLine(new EvalCommand(terminal)).setUnmatchedOptionsArePositionalParams(true);

@@ -36,6 +36,7 @@ class ArchitectureTest {
             Set.of("runtime"),
             Set.of("console"),
             Set.of("kubernetes", "pool", "simulator"),
+            Set.of("htcondor", "slurm"),
             Set.of("cli"));
 
     @Test

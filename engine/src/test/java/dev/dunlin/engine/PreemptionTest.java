@@ -1,7 +1,5 @@
 package dev.dunlin.engine;
 
-import dev.dunlin.engine.cluster.Resources;
-
 import static dev.dunlin.engine.TestHost.cores;
 import static dev.dunlin.engine.TestHost.gang;
 import static dev.dunlin.engine.TestHost.guaranteed;
@@ -19,6 +17,7 @@ import dev.dunlin.engine.Event.TaskSpared;
 import dev.dunlin.engine.cluster.Eviction;
 import dev.dunlin.engine.cluster.Node;
 import dev.dunlin.engine.cluster.Placement;
+import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.engine.cluster.Shape;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.constraints.Constraint;
@@ -346,11 +345,14 @@ class PreemptionTest {
             engine.apply(new Event.NodeUpdated(Node.of(node, TestHost.cores(3).request())));
             engine.apply(new Event.TaskRunning(Task.of("low" + index, TestHost.cores(2)), node));
             engine.apply(new Event.TaskRunning(
-                    Task.of("db" + index, TestHost.cores(1).withLabel("app", "db")).withPriority(9), node));
+                    Task.of("db" + index, TestHost.cores(1).withLabel("app", "db"))
+                            .withPriority(9),
+                    node));
             Shape shy = Shape.of(Resources.of(1_000 + index, 0))
                     .requiring(new Constraint.AntiAffinity(Selector.label("app", "db"), NodeSelector.NAME));
             engine.apply(new Event.TaskSubmitted(Task.of("shy" + index, shy).withPriority(2)));
-            engine.apply(new Event.TaskSubmitted(Task.of("high" + index, TestHost.cores(2)).withPriority(1)));
+            engine.apply(new Event.TaskSubmitted(
+                    Task.of("high" + index, TestHost.cores(2)).withPriority(1)));
         }
 
         assertThat(engine.round(Instant.EPOCH).evictions()).hasSize(100);

@@ -1,12 +1,17 @@
 package dev.dunlin.pool;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.dunlin.console.Console;
 import dev.dunlin.console.api.Authenticator;
+import dev.dunlin.console.host.Viewer;
+import dev.dunlin.pool.api.PoolAccess;
 import dev.dunlin.pool.api.PoolHost;
 import dev.dunlin.pool.api.PoolRoutes;
+import dev.dunlin.pool.api.PoolService;
 import dev.dunlin.pool.api.ServerAddress;
+import dev.dunlin.pool.api.SharedSocket;
 import dev.dunlin.pool.execution.EventLogBackend;
 import dev.dunlin.pool.flock.transport.Flock;
 import dev.dunlin.pool.history.Retention;
@@ -15,6 +20,7 @@ import dev.dunlin.pool.jobs.PoolException;
 import dev.dunlin.pool.jobs.PoolJson;
 import dev.dunlin.pool.machine.Machine;
 import dev.dunlin.pool.machine.Users;
+import dev.dunlin.pool.scheduling.Caller;
 import dev.dunlin.pool.scheduling.Pool;
 import dev.dunlin.pool.staging.Stager;
 import dev.dunlin.pool.store.Database;
@@ -72,6 +78,7 @@ public final class PoolServer {
      * @param flockPort for borrowers; zero for the one that it had last
      * @param runAs under root, the account for users who have none
      * @param history how many finished jobs stay on record
+     * @param shared whether every account of the machine may use it
      * @param onDemand whether a command has started it in the background
      */
     public record Settings(
@@ -85,6 +92,7 @@ public final class PoolServer {
             int flockPort,
             @Nullable Containers containers,
             int history,
+            boolean shared,
             boolean onDemand) {}
 
     /**
@@ -103,6 +111,7 @@ public final class PoolServer {
     private final Consumer<String> log;
     private final CompletableFuture<Boolean> stopped = new CompletableFuture<>();
     private volatile String url = "";
+    private volatile @Nullable PoolAccess access;
 
     public PoolServer(Home home, Settings settings, Map<String, String> environment, Consumer<String> log) {
         this.home = home;
@@ -161,6 +170,11 @@ public final class PoolServer {
         }
     }
 
+    /** The pool as its administrator, for commands that are run in this process once it listens. */
+    public PoolAccess access() {
+        return requireNonNull(access);
+    }
+
     /** Makes {@link #run} return. For any thread. */
     public void stop() {
         stopped.complete(true);
@@ -175,14 +189,23 @@ public final class PoolServer {
             throws IOException, InterruptedException {
         CompletableFuture<?> loop = EmbeddedPool.start(pool);
         try (Flock flock = new Flock(home, pool, address, settings.flockPort(), log);
-                Retention retention = pool.newRetention(home, settings.history(), log)) {
+                Retention retention = pool.newRetention(home, settings.history(), log);
+                SharedSocket shared = new SharedSocket(environment)) {
+            String administrator = pool.users().administrator();
+            access = new PoolService(home, pool, new Caller(administrator, true));
             PoolHost host = new PoolHost(home, pool, flock, secretIn(TOKEN_FILE));
             Console.Endpoint endpoint =
                     new Console.Endpoint(address.getHostAddress(), settings.port(), tls == null ? null : tls.context());
-            try (Console console =
-                    new Console(host, endpoint, host::viewerOf, new PoolRoutes(home, pool, flock, () -> url), log)) {
+            try (Console console = new Console(
+                    host,
+                    endpoint,
+                    token -> shared.userOf(token)
+                            .map(user -> new Viewer(user, user.equals(administrator)))
+                            .or(() -> host.viewerOf(token)),
+                    new PoolRoutes(home, pool, flock, () -> url),
+                    log)) {
                 WarmUp.of(pool);
-                publish(address, console.port(), tls);
+                publish(address, console.port(), tls, shared);
                 onListening.accept(url);
                 // What it stored in a database that has been deleted would be lost.
                 Object database = databaseIdentity();
@@ -248,7 +271,8 @@ public final class PoolServer {
         return Files.readString(home.path(file)).strip();
     }
 
-    private void publish(InetAddress address, int port, @Nullable PoolCertificate tls) {
+    private void publish(InetAddress address, int port, @Nullable PoolCertificate tls, SharedSocket shared)
+            throws IOException {
         String host = address instanceof Inet6Address ? "[" + address.getHostAddress() + "]" : address.getHostAddress();
         UnaryOperator<String> urlOf = name ->
                 tls == null ? "http://" + name + ":" + port : "https://" + name + ":" + port + "#" + tls.fingerprint();
@@ -257,6 +281,9 @@ public final class PoolServer {
                 urlOf.apply(address.isAnyLocalAddress() ? "127.0.0.1" : host),
                 ProcessIdentity.OWN,
                 settings.onDemand());
+        if (settings.shared()) {
+            shared.listen(local.url(), log);
+        }
         home.replace(ServerAddress.FILE, PoolJson.write(local).getBytes(UTF_8));
     }
 

@@ -8,11 +8,13 @@ import dev.dunlin.console.why.Why;
 import dev.dunlin.engine.Engine;
 import dev.dunlin.engine.Event;
 import dev.dunlin.engine.cluster.Resources;
+import dev.dunlin.pool.admission.Admission;
 import dev.dunlin.pool.api.ExitExplanation;
 import dev.dunlin.pool.api.PoolAccess;
 import dev.dunlin.pool.api.PoolClient;
 import dev.dunlin.pool.api.PoolService;
 import dev.dunlin.pool.api.ServerAddress;
+import dev.dunlin.pool.api.SharedSocket;
 import dev.dunlin.pool.forecast.SubmissionForecast;
 import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.PoolException;
@@ -48,6 +50,7 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Finds, starts and stops the server that a command is to use. */
 public final class Servers {
@@ -59,8 +62,15 @@ public final class Servers {
 
     private final Map<String, String> environment;
     private final Home home;
+    private final @Nullable PoolAccess own;
 
     public Servers(Map<String, String> environment) {
+        this(environment, null);
+    }
+
+    /** @param own the pool of this process, if that is the home's server and runs a command for another */
+    public Servers(Map<String, String> environment, @Nullable PoolAccess own) {
+        this.own = own;
         this.environment = environment;
         home = Home.of(environment);
     }
@@ -69,7 +79,7 @@ public final class Servers {
         return home;
     }
 
-    /** The one that DUNLIN_SERVER names, or else the home's if it is up. */
+    /** The one that DUNLIN_SERVER names, or else the home's if it is up, or else the machine's shared one. */
     public Optional<PoolClient> find() {
         String named = environment.getOrDefault("DUNLIN_SERVER", "");
         String token = environment.getOrDefault("DUNLIN_TOKEN", "");
@@ -77,7 +87,16 @@ public final class Servers {
             return Optional.of(new PoolClient(named, token));
         }
         return ServerAddress.of(home)
-                .map(server -> new PoolClient(server.url(), token.isEmpty() ? tokenIn(PoolServer.TOKEN_FILE) : token));
+                .map(server -> new PoolClient(server.url(), token.isEmpty() ? tokenIn(PoolServer.TOKEN_FILE) : token))
+                .or(() -> shared().map(SharedSocket::connect));
+    }
+
+    /** For an account that has not chosen a home, and is not the one that shares its own. */
+    private Optional<SharedSocket> shared() {
+        return Optional.of(new SharedSocket(environment))
+                .filter(socket -> environment.getOrDefault("DUNLIN_HOME", "").isEmpty()
+                        && socket.exists()
+                        && !rememberedOptions().contains("--shared"));
     }
 
     /** The one that DUNLIN_SERVER names, or else a Kubernetes scheduler that serves its API from this home. */
@@ -109,8 +128,9 @@ public final class Servers {
 
     /** What would become of a submission if a server were started for it on the idle machine. */
     public SubmissionForecast forecastWithoutServer(Submission submission, PoolServer.Settings settings) {
-        Machine machine = Machine.discover(settings.machine(), environment, unheard -> {});
         HostPolicy policy = new HomePolicy(home, settings.policy()).inForce();
+        Machine machine =
+                Machine.discover(settings.machine(), environment, unheard -> {}).under(policy.pool());
         Engine engine = new Engine(policy.engine());
         engine.apply(new Event.NodeUpdated(Matchmaker.advertising(machine.node(), machine.ad(), Instant.now())));
         Users users = new Users(null);
@@ -121,7 +141,12 @@ public final class Servers {
                 policy.sizingOrDefault().firstMemory(),
                 machine.node().capacity().get(Resources.MEMORY));
         return SubmissionForecast.of(
-                submission.sized(() -> firstMemory >> 20), users.administrator(), List.of(), engine, machine, users);
+                Admission.withDefaults(submission, policy.pool()).sized(() -> firstMemory >> 20),
+                users.administrator(),
+                List.of(),
+                engine,
+                machine,
+                users);
     }
 
     /** The workloads' sizes, from a running server or scheduler or else from the pool's records. */
@@ -159,9 +184,15 @@ public final class Servers {
         return find().orElseThrow(() -> ServerAddress.noServer(home));
     }
 
+    /** The server, which must be up. */
+    public PoolAccess server() {
+        return own != null ? own : require();
+    }
+
     /** The server, or without one the records. */
     public PoolAccess serverOrRecords() {
-        return find().<PoolAccess>map(client -> client)
+        return Optional.ofNullable(own)
+                .or(this::find)
                 .orElseGet(() -> new PoolService(
                         home.prepare(), null, new Caller(UnixAccounts.own().name(), true)));
     }
@@ -177,7 +208,7 @@ public final class Servers {
      * @return empty if it had nothing to start
      */
     public Optional<ServerAddress> startIfNeeded(String main, List<String> arguments) throws InterruptedException {
-        if (isNamed() || hasSuitableServer()) {
+        if (own != null || isNamed() || hasSuitableServer() || shared().isPresent()) {
             return Optional.empty();
         }
         HomeLock turn = HomeLock.acquire(home.prepare(), HomeLock.STARTING, PATIENCE.multipliedBy(2))

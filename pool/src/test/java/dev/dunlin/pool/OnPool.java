@@ -8,8 +8,10 @@ import dev.dunlin.pool.api.JobView;
 import dev.dunlin.pool.api.PoolAccess;
 import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobState;
+import dev.dunlin.pool.jobs.Prerequisite;
 import dev.dunlin.pool.jobs.Submission;
 import dev.dunlin.pool.scheduling.Action;
+import dev.dunlin.pool.submit.ParsedJobs;
 import dev.dunlin.pool.submit.SubmitFile;
 import dev.dunlin.pool.submit.Submitter;
 import java.io.ByteArrayInputStream;
@@ -18,6 +20,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.awaitility.core.ThrowingRunnable;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -34,8 +37,14 @@ public abstract class OnPool {
                 directory,
                 Map.of("TMPDIR", "/inherited"),
                 new ByteArrayInputStream(("executable = /bin/sh\n" + text).getBytes(UTF_8)));
-        SubmitFile.Result jobs = new SubmitFile("-", List.of(), submitter).read(1);
-        return JobId.whole(pool().submit(Submission.of(0, jobs.jobs(), List.of(after), jobs.gangSize(), false))
+        ParsedJobs jobs = new SubmitFile("-", List.of(), submitter).read(1);
+        return JobId.whole(pool().submit(Submission.of(
+                                0,
+                                jobs.jobs(),
+                                Stream.of(after).map(Prerequisite::success).toList(),
+                                jobs.gangSize(),
+                                false)
+                        .with(jobs.caps(), null))
                 .submission());
     }
 

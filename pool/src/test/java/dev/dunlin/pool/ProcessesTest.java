@@ -29,7 +29,7 @@ class ProcessesTest extends OnPool {
     @BeforeEach
     void start() {
         PoolServer.Settings settings = new PoolServer.Settings(
-                "", 0, false, Machine.Settings.discovered(), null, null, null, 0, null, 0, true);
+                "", 0, false, Machine.Settings.discovered(), null, null, null, 0, null, 0, false, true);
         pool = EmbeddedPool.open(new Home(directory.resolve("home")), settings, Map.of(), System.err::println)
                 .orElseThrow();
     }

@@ -8,6 +8,7 @@ import dev.dunlin.engine.cluster.Amounts;
 import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.pool.api.JobView;
 import dev.dunlin.pool.jobs.JobState;
+import dev.dunlin.pool.jobs.ShellWords;
 import dev.dunlin.runtime.input.InputException;
 import java.math.BigDecimal;
 import java.time.Duration;
@@ -16,17 +17,14 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The columns of a table of jobs: Dunlin's own by name, and any other as a ClassAd expression. */
 public final class JobColumns {
     static final String NAMES =
-            "id, state, owner, queue, pool, name, asks, gpu, submitted, started, ended, time, attempts, exit, peak, cpu, command, reason";
+            "id, state, owner, queue, pool, name, node, asks, gpu, submitted, started, ended, time, attempts, exit, peak, cpu, command, reason";
 
     private static final int LONGEST_COMMAND = 60;
-    private static final Pattern PLAIN_WORD = Pattern.compile("[\\p{L}\\p{N}_@%+=:,./-]+");
-
     private final List<String> columns;
     private final boolean colours;
     private final Instant now = Instant.now();
@@ -69,11 +67,10 @@ public final class JobColumns {
     }
 
     public static String command(String executable, List<String> argv) {
-        StringBuilder line = new StringBuilder(executable.substring(executable.lastIndexOf('/') + 1));
-        argv.forEach(word -> line.append(' ')
-                .append(PLAIN_WORD.matcher(word).matches() ? word : "'" + word.replace("'", "'\\''") + "'"));
+        String line = executable.isEmpty() ? "(hidden)" : ShellWords.command(executable, argv);
+
         if (line.length() <= LONGEST_COMMAND) {
-            return line.toString();
+            return line;
         }
         int end = LONGEST_COMMAND - "...".length();
         return line.substring(0, Character.isLowSurrogate(line.charAt(end)) ? end - 1 : end) + "...";
@@ -87,7 +84,8 @@ public final class JobColumns {
             case "queue" -> job.queue();
             case "pool" -> job.pool();
             case "name" -> job.batchName();
-            case "asks" -> request(job.cpus(), job.memoryMib(), job.gpus());
+            case "node" -> job.node() == null ? null : job.workflow() + ":" + job.node();
+            case "asks" -> job.isWorkflow() ? null : request(job.cpus(), job.memoryMib(), job.gpus());
             case "gpu" -> job.gpuIds().isEmpty() ? null : String.join(",", job.gpuIds());
             case "submitted" -> ago(job.submitted());
             case "started" -> ago(job.started());
@@ -102,7 +100,9 @@ public final class JobColumns {
                         ? null
                         : TextFormats.duration(Duration.ofMillis(
                                 job.cpuSeconds().movePointRight(3).longValue()));
-            case "command" -> command(job.executable(), job.argv());
+            case "command" ->
+                (job.node() == null ? "" : "[" + job.workflow() + ":" + job.node() + "] ")
+                        + command(job.executable(), job.argv());
             case "reason" -> Objects.requireNonNullElse(job.reason(), "");
             default ->
                 Optional.ofNullable(job.attributes())

@@ -8,7 +8,7 @@ import dev.dunlin.cli.terminal.Table;
 import dev.dunlin.cli.terminal.Terminal;
 import dev.dunlin.cli.terminal.TextFormats;
 import dev.dunlin.pool.api.PoolAccess;
-import dev.dunlin.pool.api.PoolClient;
+import dev.dunlin.pool.client.JobPages;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -127,6 +127,6 @@ public abstract class ListCommand implements Callable<Integer> {
         terminal.note(
                 all.states().isEmpty()
                         ? "no jobs are queued in the pool; 'dunlin history' lists those that have ended"
-                        : TextFormats.states(all) + (pool instanceof PoolClient ? "" : "; no server is up"));
+                        : TextFormats.states(all) + (terminal.servers().find().isPresent() ? "" : "; no server is up"));
     }
 }

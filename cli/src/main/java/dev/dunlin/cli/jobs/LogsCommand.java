@@ -10,6 +10,7 @@ import dev.dunlin.cli.terminal.Terminal;
 import dev.dunlin.pool.Servers;
 import dev.dunlin.pool.api.JobView;
 import dev.dunlin.pool.api.PoolAccess;
+import dev.dunlin.pool.client.JobPages;
 import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.jobs.PoolException;
 import dev.dunlin.pool.supervisor.KeptOutput;

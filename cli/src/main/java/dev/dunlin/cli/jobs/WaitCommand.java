@@ -11,6 +11,7 @@ import dev.dunlin.engine.text.Phrases;
 import dev.dunlin.pool.Servers;
 import dev.dunlin.pool.api.PoolAccess;
 import dev.dunlin.pool.api.ServerAddress;
+import dev.dunlin.pool.client.JobPages;
 import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.runtime.loop.DutyCycle;

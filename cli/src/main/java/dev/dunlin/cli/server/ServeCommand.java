@@ -3,6 +3,7 @@ package dev.dunlin.cli.server;
 import static java.util.Objects.requireNonNull;
 
 import dev.dunlin.classad.Expression;
+import dev.dunlin.cli.forwarding.CommandServer;
 import dev.dunlin.cli.kubernetes.PodOptions;
 import dev.dunlin.cli.terminal.ExitStatus;
 import dev.dunlin.cli.terminal.JournalOptions;
@@ -13,6 +14,7 @@ import dev.dunlin.cli.terminal.Signals;
 import dev.dunlin.cli.terminal.Terminal;
 import dev.dunlin.pool.PoolServer;
 import dev.dunlin.pool.Servers;
+import dev.dunlin.pool.api.ServerAddress;
 import dev.dunlin.pool.jobs.Variables;
 import dev.dunlin.pool.machine.Machine;
 import dev.dunlin.pool.supervisor.JavaProcess;
@@ -46,7 +48,7 @@ import picocli.CommandLine.Spec;
         footer = {
             "  dunlin serve",
             "  dunlin serve --cpus 28 --memory 200Gi --attr 'Site=\"north\"'",
-            "  sudo dunlin serve --port 9618 --policy teams.yaml",
+            "  sudo dunlin serve --shared --policy teams.yaml",
             "  dunlin serve --stop"
         })
 public final class ServeCommand implements Callable<Integer> {
@@ -54,6 +56,7 @@ public final class ServeCommand implements Callable<Integer> {
     private static final String MAIN_CLASS = "dev.dunlin.cli.Dunlin";
 
     private final Terminal terminal;
+    private final CommandServer.Commands commands;
 
     @Spec
     private @Nullable CommandSpec spec;
@@ -119,6 +122,11 @@ public final class ServeCommand implements Callable<Integer> {
             description = "Finished jobs to keep, with their output; the oldest are forgotten (default 1000000).")
     private int history = PoolServer.USUAL_HISTORY;
 
+    @Option(
+            names = "--shared",
+            description = "Under root, let every account of this machine use the pool, as itself and with no token.")
+    private boolean shared;
+
     @Mixin
     private PodOptions pods = new PodOptions();
 
@@ -140,7 +148,9 @@ public final class ServeCommand implements Callable<Integer> {
     @Mixin
     private OutputOption output = new OutputOption();
 
-    public ServeCommand(Terminal terminal) {
+    /** @param commands runs those that other processes forward to the server */
+    public ServeCommand(Terminal terminal, CommandServer.Commands commands) {
+        this.commands = commands;
         this.terminal = terminal;
     }
 
@@ -167,7 +177,13 @@ public final class ServeCommand implements Callable<Integer> {
                 servers.home(), parse(options, terminal).settings(detached), terminal.environment(), terminal::log);
         Signals.untilStopped(
                 () -> {
-                    server.run(url -> announce(url, servers, options));
+                    try (CommandServer forwarded =
+                            new CommandServer(servers.home(), commands, detached, terminal::log)) {
+                        server.run(url -> {
+                            forwarded.listen(server.access());
+                            announce(url, servers, options);
+                        });
+                    }
                     terminal.log("stopped; running jobs carry on, and the next server takes them up");
                 },
                 server::stop);
@@ -176,12 +192,17 @@ public final class ServeCommand implements Callable<Integer> {
 
     /** Starts a server in the background, with the options of the last, unless one is up that will do. */
     public static void startIfNeeded(Servers servers, Terminal terminal) throws InterruptedException {
-        servers.startIfNeeded(MAIN_CLASS, List.of("serve", "--detached")).ifPresent(server -> {
+        startQuietly(servers).ifPresent(server -> {
             List<String> options = servers.rememberedOptions();
             terminal.note("started a server in the background"
                     + (options.isEmpty() ? "" : " with " + String.join(" ", options)) + " (pid "
                     + server.process().pid() + ", log " + servers.log() + "); 'dunlin serve --stop' ends it");
         });
+    }
+
+    /** The same without a word. Returns the server that it has started. */
+    public static Optional<ServerAddress> startQuietly(Servers servers) throws InterruptedException {
+        return servers.startIfNeeded(MAIN_CLASS, List.of("serve", "--detached"));
     }
 
     /** The settings of a server that {@code submit} would start. */
@@ -197,10 +218,9 @@ public final class ServeCommand implements Callable<Integer> {
     }
 
     private static ServeCommand parse(List<String> options, Terminal terminal) {
+        ServeCommand settings = new ServeCommand(terminal, (unused, arguments) -> ExitStatus.FAILED);
         // Building a parser takes longer than many a job.
-        return options.isEmpty()
-                ? new ServeCommand(terminal)
-                : CommandLine.populateCommand(new ServeCommand(terminal), options.toArray(String[]::new));
+        return options.isEmpty() ? settings : CommandLine.populateCommand(settings, options.toArray(String[]::new));
     }
 
     /** The remembered options that are not given anew. Each --attr counts as an option of its own. */
@@ -250,6 +270,7 @@ public final class ServeCommand implements Callable<Integer> {
                 OptionValues.within("--flock-port", flockPort, 0, 65_535),
                 containers,
                 OptionValues.within("--history", history, 0, Integer.MAX_VALUE),
+                shared,
                 onDemand);
     }
 

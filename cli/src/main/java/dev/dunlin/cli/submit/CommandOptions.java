@@ -4,23 +4,28 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.dunlin.cli.terminal.OptionValues;
+import dev.dunlin.pool.client.ParsedSubmission;
 import dev.dunlin.pool.jobs.JobAd;
+import dev.dunlin.pool.jobs.JobRules;
 import dev.dunlin.pool.jobs.JobSpec;
-import dev.dunlin.pool.jobs.Submission;
+import dev.dunlin.pool.jobs.SweepCaps;
 import dev.dunlin.pool.jobs.Variables;
 import dev.dunlin.pool.submit.BatchScripts;
-import dev.dunlin.pool.submit.SubmitFile;
+import dev.dunlin.pool.submit.ConcurrencyLimits;
+import dev.dunlin.pool.submit.CsvTable;
+import dev.dunlin.pool.submit.ParsedJobs;
 import dev.dunlin.pool.submit.Submitter;
-import dev.dunlin.pool.supervisor.Umask;
 import dev.dunlin.runtime.backend.BackendCommand;
 import dev.dunlin.runtime.input.Field;
 import dev.dunlin.runtime.input.InputException;
-import java.math.BigDecimal;
+import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -34,7 +39,7 @@ import picocli.CommandLine.Spec;
 
 /** The options that make jobs of a command after {@code --}. */
 final class CommandOptions {
-    private static final Pattern INDEX = Pattern.compile("\\{\\{}}|\\{}");
+    private static final Pattern SHELL = Pattern.compile("(.*/)?(ba|da|z|k|t?c|fi)?sh");
 
     @Spec
     private @Nullable CommandSpec own;
@@ -96,7 +101,41 @@ final class CommandOptions {
             description = "A variable that it gets in any pool, with this value or yours. May be repeated.")
     private List<String> variables = new ArrayList<>();
 
-    private final int umask = Umask.own();
+    @Option(
+            names = "--error",
+            paramLabel = "FILE",
+            description = "Write each one's standard error to this file. It may be the same as --output.")
+    private @Nullable String error;
+
+    @Option(
+            names = "--image",
+            paramLabel = "IMAGE",
+            description = "Run it in this container image, with Apptainer or Podman.")
+    private @Nullable String image;
+
+    @Option(
+            names = "--concurrency-limits",
+            paramLabel = "LIST",
+            description = "What each holds of the policy's limits, such as database,matlab:2.")
+    private String limits = "";
+
+    @Option(
+            names = "--warn",
+            paramLabel = "SIGNAL@TIME",
+            description = "Send it this signal so long before its time limit, such as USR1@5m.")
+    private @Nullable String warning;
+
+    @Option(names = "--once", description = "Fail if it is evicted or cut off, and do not start it afresh.")
+    private boolean once;
+
+    @Option(names = "--append", description = "Keep what the files of --output and --error hold.")
+    private boolean append;
+
+    /** Whether the command is a shell with nothing to run, and so wants a terminal. */
+    static boolean isBareShell(List<String> command) {
+        return SHELL.matcher(command.get(0)).matches()
+                && command.stream().skip(1).allMatch(word -> word.matches("-[il]+|--(login|norc|noprofile)"));
+    }
 
     /** Refuses any of these options, as none goes with a submit file. */
     void refuseAny(ParseResult given) {
@@ -108,25 +147,29 @@ final class CommandOptions {
         }
     }
 
-    SubmitFile.Result copiesOf(List<String> command, Submitter submitter) {
-        if (command.stream().anyMatch(CommandOptions::isGarbled)) {
+    /** @param output the file for each one's standard output, if there is one */
+    ParsedJobs copiesOf(List<String> command, @Nullable CsvTable table, @Nullable String output, Submitter submitter) {
+        if (command.stream().anyMatch(ParsedSubmission::isGarbled)) {
             throw new InputException("an argument is not UTF-8, so the job would not get it as it is");
         }
-        int copies = OptionValues.within("--count", requireNonNullElse(count, 1), 1, Submission.MOST_JOBS);
+        Placeholders places = new Placeholders(table, count);
         refuseBatchScript(command, submitter);
+
         boolean isAuto = "auto".equalsIgnoreCase(memory);
         JobSpec common = new JobSpec(
-                programOf(command, 0, submitter),
+                programOf(command, places, 0, submitter),
                 Variables.inheritable(submitter.environment()),
-                named(submitter),
+                named(places, 0, submitter),
                 JobSpec.Streams.none(BackendCommand.Unnamed.KEPT),
-                withGpus(new JobSpec.Request(
-                        OptionValues.millicores(cpus),
-                        memory == null || isAuto ? null : JobAd.mebibytes(OptionValues.memoryBytes(memory)),
-                        null,
-                        0,
-                        isAuto,
-                        null)),
+                OptionValues.withGpus(
+                        new JobSpec.Request(
+                                OptionValues.millicores(cpus),
+                                memory == null || isAuto ? null : JobAd.mebibytes(OptionValues.memoryBytes(memory)),
+                                null,
+                                0,
+                                isAuto,
+                                null),
+                        gpus),
                 new JobSpec.Matching(
                         Map.of(),
                         requirements == null
@@ -147,34 +190,99 @@ final class CommandOptions {
                         OptionValues.seconds("--time-limit", timeLimit),
                         null,
                         0),
-                flock
-                        ? new JobSpec.Transfer(
-                                JobSpec.Transfer.NONE.mode(),
-                                null,
-                                null,
-                                null,
-                                command.get(0).contains("/") && !command.get(0).startsWith("/"),
-                                null,
-                                false,
-                                true,
-                                false)
-                        : JobSpec.Transfer.NONE);
-        boolean indexed = count != null && command.stream().anyMatch(word -> word.contains("{}"));
-        List<JobSpec> jobs = IntStream.range(0, copies)
-                .mapToObj(index -> !indexed
-                        ? common
-                        : common.with(new JobSpec.Changes(
-                                programOf(command, index, submitter), null, null, null, null, null, null, null)))
+                new JobSpec.Transfer(
+                        JobSpec.Transfer.NONE.mode(),
+                        null,
+                        null,
+                        null,
+                        flock && command.get(0).contains("/") && !command.get(0).startsWith("/"),
+                        image == null ? null : image.replaceFirst("^docker://", ""),
+                        image != null && !flock,
+                        flock,
+                        false),
+                new JobRules(
+                        Map.of(),
+                        List.of(),
+                        ConcurrencyLimits.parse(limits),
+                        null,
+                        warning(),
+                        null,
+                        once,
+                        false,
+                        append,
+                        null));
+        boolean varies = Stream.concat(command.stream(), variables.stream()).anyMatch(places::varies);
+        Set<String> faults = new LinkedHashSet<>();
+        List<JobSpec> jobs = IntStream.range(0, places.jobs())
+                .mapToObj(index -> {
+                    JobSpec job = !varies
+                            ? common
+                            : common.with(programOf(command, places, index, submitter))
+                                    .withVariables(common.inherited(), named(places, index, submitter));
+                    return output == null && error == null
+                            ? job
+                            : job.with(new JobSpec.Streams(
+                                    null,
+                                    fileOf("--output", output, places, index, submitter, faults),
+                                    fileOf("--error", error, places, index, submitter, faults),
+                                    null,
+                                    BackendCommand.Unnamed.KEPT,
+                                    null));
+                })
                 .toList();
-        return new SubmitFile.Result(jobs, gang ? copies : 0, false, warningsOf(common), List.of(), List.of());
+        return new ParsedJobs(
+                append ? jobs : ParsedJobs.sharingStreams(jobs),
+                gang ? jobs.size() : 0,
+                SweepCaps.NONE,
+                List.of(),
+                null,
+                0,
+                image == null ? warningsOf(common) : List.of(),
+                faults.stream().limit(1).toList(),
+                List.of());
     }
 
-    private Map<String, String> named(Submitter submitter) {
+    private BackendCommand.@Nullable Warning warning() {
+        String[] sides = warning == null ? null : warning.split("@", 2);
+        if (sides != null && sides.length < 2) {
+            throw new InputException("--warn: write a signal and a time, such as USR1@5m");
+        }
+        return sides == null
+                ? null
+                : new BackendCommand.Warning(
+                        OptionValues.signal("--warn", sides[0]),
+                        BackendCommand.Recipients.FIRST,
+                        requireNonNull(OptionValues.seconds("--warn", sides[1])));
+    }
+
+    private static @Nullable String fileOf(
+            String option,
+            @Nullable String name,
+            Placeholders places,
+            int index,
+            Submitter submitter,
+            Set<String> faults) {
+        if (name == null) {
+            return null;
+        }
+        File file =
+                submitter.directory().resolve(places.fill(name, index, false)).toFile();
+        File parent = requireNonNullElse(file.getParentFile(), file);
+        if (faults.isEmpty()
+                && (file.isDirectory() || !(file.canWrite() || (parent.isDirectory() && parent.canWrite())))) {
+            faults.add(option + ": cannot write " + file
+                    + (parent.isDirectory() ? "" : ", as there is no directory " + parent));
+        }
+        return file.getPath().replace("/./", "/");
+    }
+
+    private Map<String, String> named(Placeholders places, int index, Submitter submitter) {
         Map<String, String> named = new TreeMap<>();
         for (String variable : variables) {
             String[] sides = variable.split("=", 2);
-            String value =
-                    sides.length == 2 ? sides[1] : submitter.environment().get(variable);
+            String value = sides.length == 2
+                    ? places.fill(sides[1], index, false)
+                    : submitter.environment().get(variable);
             if (value == null) {
                 throw new InputException(
                         "--env: you have no variable " + Field.quote(variable) + "; set it, or write NAME=VALUE");
@@ -186,7 +294,7 @@ final class CommandOptions {
 
     /** The script is the program, or the first word after a shell's options. */
     private static void refuseBatchScript(List<String> command, Submitter submitter) {
-        boolean byShell = command.get(0).matches("(.*/)?(ba|da|z|k|t?c)?sh");
+        boolean byShell = SHELL.matcher(command.get(0)).matches();
         command.stream()
                 .skip(byShell ? 1 : 0)
                 .filter(word -> !word.startsWith("-"))
@@ -205,45 +313,34 @@ final class CommandOptions {
         String program = job.program().executable();
         String path = program.contains("/") ? "" : job.inherited().getOrDefault("PATH", "/usr/bin:/bin");
         if (Stream.of(path.split(":", -1))
-                .map(directory -> Path.of(directory).resolve(program))
+                .map(directory ->
+                        Path.of(job.program().cwd()).resolve(directory).resolve(program))
                 .noneMatch(file ->
                         job.transfer().sendsExecutable() ? Files.isRegularFile(file) : Files.isExecutable(file))) {
             warnings.add(
-                    program.contains("/") && Files.isRegularFile(Path.of(program))
+                    program.contains("/")
+                                    && Files.isRegularFile(
+                                            Path.of(job.program().cwd()).resolve(program))
                             ? Field.quote(program) + " is not executable"
                             : "there is no program " + Field.quote(program) + " to run");
         }
         return warnings;
     }
 
-    /** Whether the text has the character that Java puts in place of each byte that it could not decode. */
-    static boolean isGarbled(String text) {
-        return text.indexOf('\uFFFD') >= 0;
-    }
-
-    private JobSpec.Program programOf(List<String> command, int index, Submitter submitter) {
-        List<String> filled = command.stream()
-                .map(word -> count == null
-                        ? word
-                        : INDEX.matcher(word)
-                                .replaceAll(braces -> braces.group().equals("{}") ? Integer.toString(index) : "{}"))
+    private static JobSpec.Program programOf(
+            List<String> command, Placeholders places, int index, Submitter submitter) {
+        boolean byShell = SHELL.matcher(command.get(0)).matches();
+        List<String> filled = IntStream.range(0, command.size())
+                .mapToObj(place -> places.fill(
+                        command.get(place),
+                        index,
+                        byShell && place > 1 && command.get(place - 1).matches("-[a-z]*c[a-z]*")))
                 .toList();
         return new JobSpec.Program(
                 filled.get(0),
                 filled.subList(1, filled.size()),
                 submitter.directory().toString(),
-                umask,
+                submitter.umask(),
                 false);
-    }
-
-    private JobSpec.Request withGpus(JobSpec.Request request) {
-        if (gpus.matches("0?\\.\\d{1,3}0*") && new BigDecimal(gpus).signum() > 0) {
-            return request.withGpus(1, new BigDecimal(gpus).movePointRight(3).intValueExact());
-        }
-        if (!gpus.matches("-?\\d{1,9}(\\.0*)?")) {
-            throw new InputException("--gpus: " + Field.quote(gpus)
-                    + " is neither a whole number nor a part of one GPU, from 0.001 to 0.999");
-        }
-        return request.withGpus(OptionValues.within("--gpus", new BigDecimal(gpus).intValueExact(), 0, 1_000_000), 0);
     }
 }

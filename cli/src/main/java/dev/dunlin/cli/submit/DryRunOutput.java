@@ -12,6 +12,8 @@ import dev.dunlin.console.why.When;
 import dev.dunlin.engine.text.Phrases;
 import dev.dunlin.pool.forecast.SubmissionForecast;
 import dev.dunlin.pool.jobs.JobSpec;
+import dev.dunlin.pool.jobs.Workflow;
+import dev.dunlin.pool.jobs.WorkflowOrder;
 import dev.dunlin.pool.submit.DryRun;
 import java.io.PrintStream;
 import java.time.Instant;
@@ -39,6 +41,38 @@ final class DryRunOutput {
         this.forecast = forecast;
         this.description = description;
         this.out = out;
+    }
+
+    /** Prints a workflow's nodes, with parents before their children. */
+    static void print(Workflow workflow, boolean asJson, PrintStream out) {
+        WorkflowOrder order = new WorkflowOrder(workflow);
+        if (asJson) {
+            Json.printValue(out, "workflow", workflow);
+            return;
+        }
+        Table table = new Table("NODE", "JOBS", "ASKS", "AFTER");
+        for (int index :
+                order.nodes().subList(0, Math.min(MOST_ROWS, order.nodes().size()))) {
+            Workflow.Node node = workflow.nodes().get(index);
+            Workflow.Expected jobs = node.expected();
+            List<String> parents = order.edgesInto(index).stream()
+                    .flatMap(edge -> workflow.edges().get(edge).parents().stream())
+                    .map(parent -> workflow.nodes().get(parent).name())
+                    .toList();
+            table.add(
+                    node.name(),
+                    node.done() ? "done" : node.noop() ? "0" : jobs == null ? "?" : Integer.toString(jobs.jobs()),
+                    jobs == null
+                            ? "-"
+                            : JobColumns.request(
+                                    jobs.request().cpus(),
+                                    jobs.request().memoryMib(),
+                                    jobs.request().gpusAsked()),
+                    node.isFinal() ? "all" : parents.isEmpty() ? "-" : Phrases.names(parents));
+        }
+        table.print(out);
+        out.println("A workflow of " + Phrases.count(workflow.nodes().size(), "node") + " would be queued"
+                + (workflow.nodes().size() > MOST_ROWS ? "; -o json lists them all." : "."));
     }
 
     void printJson() {

@@ -1,5 +1,7 @@
 package dev.dunlin.cli.submit;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.dunlin.cli.jobs.ReconnectPolicy;
 import dev.dunlin.cli.terminal.ProgressBar;
 import dev.dunlin.pool.api.JobView;
@@ -10,9 +12,13 @@ import dev.dunlin.pool.scheduling.Action;
 import dev.dunlin.pool.scheduling.Pool;
 import java.io.PrintStream;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
 
@@ -29,6 +35,8 @@ final class OutputFollower {
     /** More than this is not kept in the pool once it has been passed on. */
     private static final long MOST_KEPT_BYTES = 1 << 20;
 
+    private static final Duration PATIENCE = Duration.ofSeconds(2);
+
     private final Pool.Receipt receipt;
     private final ProgressBar bar;
     private final List<PrintStream> streams;
@@ -39,32 +47,64 @@ final class OutputFollower {
 
     private final Map<JobId, JobView> running = new TreeMap<>();
     private final Map<JobId, long[]> offsets = new HashMap<>();
+    private final int nodes;
+
+    /** Of a workflow: the jobs that it has submitted and that have ended, and their nodes. */
+    private final Set<JobId> endedSteps = new HashSet<>();
+
+    private final Set<String> endedNodes = new HashSet<>();
+    private Runnable onRunning = () -> {};
     private long version;
     private int failed;
     private boolean removed;
     private boolean saidHeld;
     private boolean hasUnwrittenOutput;
 
-    OutputFollower(Pool.Receipt receipt, ProgressBar bar, PrintStream out, PrintStream err) {
+    /** @param nodes of the workflow that the submission stands for; zero if it is none */
+    OutputFollower(Pool.Receipt receipt, int nodes, ProgressBar bar, PrintStream out, PrintStream err) {
         this.receipt = receipt;
+        this.nodes = nodes;
+
         this.bar = bar;
 
         streams = List.of(out, err);
     }
 
-    /** Returns the jobs in order. Once it is told to stop, it removes those that are left. */
-    List<JobView> follow(ReconnectPolicy reconnect, BooleanSupplier stopping) throws InterruptedException {
+    void whenRunning(Runnable action) {
+        onRunning = action;
+    }
+
+    /**
+     * Returns the jobs in order. Once it is told to stop, it removes those that are left.
+     *
+     * @param explains whether to say why, if nothing has started after a moment
+     */
+    List<JobView> follow(ReconnectPolicy reconnect, BooleanSupplier stopping, boolean explains)
+            throws InterruptedException {
+        boolean explained = !explains;
         for (long pause = FIRST_POLL_MILLIS;
                 ended.size() + stuck.size() < receipt.jobs();
                 pause = Math.min(POLL_MILLIS, pause + FIRST_POLL_MILLIS)) {
             boolean behind = reconnect.call(pool -> catchUp(pool, stopping));
             bar.show(
-                    ended.size(),
-                    receipt.jobs(),
+                    nodes > 0 ? endedNodes.size() : ended.size(),
+                    Math.max(nodes, receipt.jobs()),
                     running.size() + " running" + (failed > 0 ? "  " + failed + " failed" : ""));
+            if (!explained && version == 0 && bar.elapsed().compareTo(PATIENCE) > 0) {
+                explained = true;
+                JobView first = reconnect
+                        .call(pool -> pool.jobs(PoolAccess.Query.of(List.of(JobId.whole(receipt.submission())), 1)))
+                        .jobs()
+                        .get(0);
+                Optional.ofNullable(first.reason()).ifPresent(why -> bar.note("job " + first.id() + " waits: " + why));
+            }
             int left = receipt.jobs() - ended.size() - stuck.size();
-            Thread.sleep(behind || left == 0 ? 0 : left > MANY_JOBS ? SLOW_POLL_MILLIS : pause);
+            Thread.sleep(
+                    behind || left == 0
+                            ? 0
+                            : Math.max(left, nodes - endedNodes.size()) > MANY_JOBS ? SLOW_POLL_MILLIS : pause);
         }
+
         ended.putAll(stuck);
         return List.copyOf(ended.values());
     }
@@ -101,20 +141,32 @@ final class OutputFollower {
         JobView job = change.job();
         running.remove(job.id());
         stuck.remove(job.id());
+        boolean isStep = job.id().submission() != receipt.submission();
         if (job.state() == JobState.RUNNING) {
-            running.put(job.id(), job);
+            if (!job.isWorkflow()) {
+                running.put(job.id(), job);
+            }
+            onRunning.run();
+        } else if (isStep && job.state() == JobState.HELD) {
+            bar.note("the node " + job.node() + " waits for its job " + job.id() + ", which is held: " + job.reason());
         } else if (job.isHeldByThePool()) {
+
             relayTheRest(pool, change);
             stuck.put(job.id(), job);
         } else if (job.state() == JobState.HELD && !saidHeld) {
             saidHeld = true;
             bar.note("job " + job.id() + " is held: " + job.reason());
-        } else if (job.state().isFinal() && !ended.containsKey(job.id())) {
+        } else if (job.state().isFinal() && !ended.containsKey(job.id()) && !endedSteps.contains(job.id())) {
             if (relayTheRest(pool, change) && change.stdoutBytes() + change.stderrBytes() > MOST_KEPT_BYTES) {
                 pool.discardOutput(job.id());
             }
             offsets.remove(job.id());
-            ended.put(job.id(), job);
+            if (isStep) {
+                endedSteps.add(job.id());
+                endedNodes.add(requireNonNull(job.node()));
+            } else {
+                ended.put(job.id(), job);
+            }
             failed += job.state() == JobState.FAILED ? 1 : 0;
         }
     }

@@ -1,6 +1,9 @@
 package dev.dunlin.cli.submit;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.dunlin.cli.jobs.FailureReport;
+import dev.dunlin.cli.terminal.ExitStatus;
 import dev.dunlin.cli.terminal.Json;
 import dev.dunlin.cli.terminal.Terminal;
 import dev.dunlin.cli.terminal.TextFormats;
@@ -8,20 +11,62 @@ import dev.dunlin.engine.text.Phrases;
 import dev.dunlin.pool.api.JobView;
 import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobState;
+import dev.dunlin.pool.workflow.WorkflowView;
 import java.io.PrintStream;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** How a run went. */
-record RunSummary(List<JobView> jobs, Duration took) {
-
-    boolean allSucceeded() {
-        return count(JobState.SUCCEEDED) == jobs.size();
+/**
+ * How a run went.
+ *
+ * @param workflow null unless the one job stands for one
+ */
+record RunSummary(
+        List<JobView> jobs, Duration took, @Nullable WorkflowView workflow) {
+    /** A single job's own, as a shell would give it. */
+    int exitStatus() {
+        JobView first = jobs.get(0);
+        if (count(JobState.SUCCEEDED) == jobs.size()) {
+            return ExitStatus.DONE;
+        }
+        if (jobs.size() > 1 || workflow != null || first.state() != JobState.FAILED) {
+            return ExitStatus.FAILED;
+        }
+        return first.signal() != null
+                ? 128 + first.signal()
+                : Math.max(ExitStatus.FAILED, requireNonNullElse(first.exitCode(), 0));
     }
 
-    /** On standard error, which leaves standard output to the jobs. */
-    void printText(Terminal terminal) {
+    /**
+     * On standard error, which leaves standard output to the jobs.
+     *
+     * @param quiet whether to say only what an exit status does not
+     */
+    void printText(Terminal terminal, boolean quiet) {
+        JobView first = jobs.get(0);
+        if (workflow != null) {
+            terminal.note("the workflow " + workflow.id() + (first.state() == JobState.REMOVED ? " was " : " ")
+                    + first.state().word() + " after " + TextFormats.duration(took) + ": "
+                    + (first.reason() == null || first.state() == JobState.REMOVED
+                            ? WorkflowView.inWords(
+                                    workflow.count(WorkflowView.DONE),
+                                    0,
+                                    workflow.nodes().size())
+                            : first.reason()));
+            if (first.state() != JobState.SUCCEEDED) {
+                terminal.note("running it again resumes it; 'dunlin why " + workflow.id() + ":NODE' explains a node");
+            }
+            return;
+        }
+        if (quiet) {
+            jobs.stream()
+                    .filter(job -> job.reason() != null && !job.reason().matches("exit status \\d+"))
+                    .forEach(job -> terminal.note("job " + job.id() + ": " + job.reason()));
+            return;
+        }
+
         long failed = count(JobState.FAILED);
         FailureReport.noteSuccesses(jobs.iterator(), terminal);
         jobs.stream()
@@ -58,6 +103,9 @@ record RunSummary(List<JobView> jobs, Duration took) {
             json.writeNumberField("not_run", notRun());
             json.writeNumberField("seconds", BigDecimal.valueOf(took.toMillis(), 3));
             Json.value(json, "jobs", jobs);
+            if (workflow != null) {
+                Json.value(json, "nodes", workflow.nodes());
+            }
         });
     }
 

@@ -3,7 +3,9 @@ package dev.dunlin.cli.submit;
 import static java.util.Objects.requireNonNull;
 
 import dev.dunlin.cli.terminal.Terminal;
+import dev.dunlin.pool.jobs.PoolException;
 import dev.dunlin.pool.supervisor.JavaProcess;
+import dev.dunlin.pool.supervisor.PseudoTerminal;
 import dev.dunlin.pool.supervisor.Scratch;
 import dev.dunlin.runtime.input.InputException;
 import java.io.IOException;
@@ -74,6 +76,23 @@ final class StandardInput implements AutoCloseable {
         } catch (IOException failure) {
             throw InputException.unreadable("standard input", failure);
         }
+    }
+
+    /** Makes a terminal for the job, which {@link #path} then leads to. The caller closes it. */
+    PseudoTerminal offerTerminal() {
+        try {
+            PseudoTerminal own = new PseudoTerminal();
+            passed = true;
+            link = Files.createSymbolicLink(
+                    Files.createTempDirectory("dunlin-input-").resolve("terminal"), own.path());
+            return own;
+        } catch (IOException failure) {
+            throw PoolException.failed(String.valueOf(failure.getMessage()));
+        }
+    }
+
+    String path() {
+        return requireNonNull(link).toString();
     }
 
     /** Says so once, if there is input that no job gets. */

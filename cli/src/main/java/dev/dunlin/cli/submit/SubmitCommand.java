@@ -3,21 +3,21 @@ package dev.dunlin.cli.submit;
 import dev.dunlin.cli.server.ServeCommand;
 import dev.dunlin.cli.terminal.ExitStatus;
 import dev.dunlin.cli.terminal.Json;
-import dev.dunlin.cli.terminal.OptionValues;
-import dev.dunlin.cli.terminal.OutputOption;
 import dev.dunlin.cli.terminal.Terminal;
 import dev.dunlin.engine.text.Phrases;
 import dev.dunlin.pool.Servers;
-import dev.dunlin.pool.api.PoolClient;
+import dev.dunlin.pool.api.PoolAccess;
+import dev.dunlin.pool.client.ParsedSubmission;
 import dev.dunlin.pool.forecast.SubmissionForecast;
 import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.PoolException;
 import dev.dunlin.pool.jobs.Submission;
+import dev.dunlin.pool.jobs.Workflow;
 import dev.dunlin.pool.scheduling.Pool;
 import dev.dunlin.pool.submit.DryRun;
+import dev.dunlin.pool.submit.ParsedJobs;
 import dev.dunlin.runtime.input.InputException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.function.UnaryOperator;
@@ -37,21 +37,19 @@ import picocli.CommandLine.Option;
             "  dunlin submit sweep.sub",
             "  dunlin submit sweep.sub --dry-run",
             "  dunlin submit --count 20 --gpus 1 -- python3 train.py --seed {}",
-            "  dunlin submit --after 12 -- ./collect.sh"
+            "  dunlin submit --csv runs.csv --output 'out/{name}.txt' -- python3 train.py --rate {rate}",
+            "  dunlin submit --after 12 -- ./collect.sh",
+            "  dunlin submit flow.dag",
+            "  dunlin submit job.sbatch"
         })
 public final class SubmitCommand implements Callable<Integer> {
 
     private final Terminal terminal;
     private final List<String> command;
+    private final BatchScriptReader scripts;
 
     @Mixin
     private JobOptions options = new JobOptions();
-
-    @Option(
-            names = "--after",
-            paramLabel = "ID",
-            description = "Start only once this job or submission has succeeded. May be repeated.")
-    private List<String> after = new ArrayList<>();
 
     @Option(names = "--hold", description = "Keep the jobs held until they are released.")
     private boolean hold;
@@ -61,37 +59,43 @@ public final class SubmitCommand implements Callable<Integer> {
             description = "Show the jobs, when they would start and whom they would evict. Queue nothing.")
     private boolean dryRun;
 
-    @Mixin
-    private OutputOption output = new OutputOption();
-
-    public SubmitCommand(Terminal terminal, List<String> command) {
+    public SubmitCommand(Terminal terminal, List<String> command, BatchScriptReader scripts) {
         this.terminal = terminal;
         this.command = command;
+        this.scripts = scripts;
     }
 
     @Override
     public Integer call() throws InterruptedException {
-        List<JobId> prerequisites = OptionValues.ids(after);
-        ParsedSubmission parsed =
-                new ParsedSubmission(options.source(command, terminal), dryRun || !after.isEmpty(), terminal);
-        UnaryOperator<JobSpec> adjustment = job -> options.adjusted(job, hold, null, null);
-        if (dryRun) {
-            show(parsed.jobs().stream().map(adjustment).toList(), prerequisites, parsed.gangSize());
+        ParsedSubmission parsed = new ParsedSubmission(
+                options.source(command, terminal.submitter(), scripts, hold), dryRun, terminal::warn);
+        Workflow workflow = parsed.first().workflow();
+        if (dryRun && workflow != null) {
+            DryRunOutput.print(workflow, options.isJson(), terminal.out());
             return ExitStatus.DONE;
         }
-        Pool.Receipt receipt = parsed.submit(server(), adjustment, prerequisites, false);
+        if (dryRun) {
+            show(parsed.first());
+            return ExitStatus.DONE;
+        }
+
+        Pool.Receipt receipt = parsed.submit(server(), UnaryOperator.identity(), false);
         receipt.warnings().forEach(warning -> terminal.warn("a job cannot start on this machine as it is: " + warning));
         try (StandardInput input = new StandardInput(terminal)) {
             input.warnIfUnread(terminal);
         }
         JobId last = new JobId(receipt.submission(), receipt.jobs() - 1);
-        if (output.isJson()) {
+        if (options.isJson()) {
             Json.printValue(
                     terminal.out(),
                     "ids",
                     IntStream.range(0, receipt.jobs())
                             .mapToObj(index -> new JobId(receipt.submission(), index))
                             .toList());
+        } else if (workflow != null) {
+            terminal.out()
+                    .println("Submitted a workflow of "
+                            + Phrases.count(workflow.nodes().size(), "node") + ": " + receipt.submission());
         } else {
             terminal.out()
                     .println("Submitted " + Phrases.count(receipt.jobs(), "job") + ": "
@@ -100,23 +104,25 @@ public final class SubmitCommand implements Callable<Integer> {
         return ExitStatus.DONE;
     }
 
-    private PoolClient server() throws InterruptedException {
+    private PoolAccess server() throws InterruptedException {
         ServeCommand.startIfNeeded(terminal.servers(), terminal);
-        return terminal.servers().require();
+        return terminal.servers().server();
     }
 
-    private void show(List<JobSpec> jobs, List<JobId> prerequisites, int gangSize) {
+    private void show(ParsedJobs parsed) {
+        List<JobSpec> jobs = parsed.jobs();
         SubmissionForecast forecast = null;
         boolean refused = false;
         // The jobs are worth showing even if the pool would refuse them or cannot be asked.
         try {
-            forecast = jobs.isEmpty() ? null : forecast(Submission.of(0, jobs, prerequisites, gangSize, false));
+            forecast = jobs.isEmpty() ? null : forecast(parsed.submission(0, false));
         } catch (InputException | PoolException refusal) {
             terminal.warn("there is no forecast: " + refusal.getMessage());
             refused = !(refusal instanceof PoolException failure && failure.kind() == PoolException.Kind.UNREACHABLE);
         }
-        DryRunOutput printer = new DryRunOutput(jobs, forecast, new DryRun(options.directory()), terminal.out());
-        if (output.isJson()) {
+        DryRunOutput printer =
+                new DryRunOutput(jobs, forecast, new DryRun(options.directory(terminal.submitter())), terminal.out());
+        if (options.isJson()) {
             printer.printJson();
         } else {
             printer.printText(refused);
@@ -126,7 +132,7 @@ public final class SubmitCommand implements Callable<Integer> {
     private SubmissionForecast forecast(Submission submission) {
         Servers servers = terminal.servers();
         return servers.find().map(server -> server.forecast(submission)).orElseGet(() -> {
-            if (!output.isJson()) {
+            if (!options.isJson()) {
                 terminal.note("no server is up, so the starts are those on the idle machine");
             }
             return servers.forecastWithoutServer(submission, ServeCommand.remembered(servers, terminal));

@@ -5,13 +5,17 @@ import dev.dunlin.classad.ClassAdException;
 import dev.dunlin.classad.Expression;
 import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.pool.jobs.JobId;
+import dev.dunlin.pool.jobs.JobSpec;
+import dev.dunlin.pool.jobs.SignalNames;
 import dev.dunlin.runtime.input.Durations;
 import dev.dunlin.runtime.input.Field;
 import dev.dunlin.runtime.input.InputException;
 import dev.dunlin.runtime.input.Quantities;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDateTime;
+import java.time.LocalTime;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.time.format.DateTimeFormatter;
@@ -74,6 +78,37 @@ public final class OptionValues {
             throw new InputException(option + ": " + Field.quote(text)
                     + " is not a span such as 7d, a date such as 2026-03-01 or a time such as 2026-03-01T09:30");
         }
+    }
+
+    /** A span after now, the next time that the clock shows, or a date or time. */
+    public static Instant laterMoment(String option, String text, Instant now) {
+        if (text.strip().matches("([01]?\\d|2[0-3]):[0-5]\\d")) {
+            ZonedDateTime today = now.atZone(ZoneId.systemDefault())
+                    .with(LocalTime.parse(text.strip(), DateTimeFormatter.ofPattern("H:mm", Locale.ROOT)));
+            return (today.toInstant().isAfter(now) ? today : today.plusDays(1)).toInstant();
+        }
+        Instant moment = moment(option, text, now);
+        return text.strip().matches("\\d{4}-.*") ? moment : now.plus(Duration.between(moment, now));
+    }
+
+    public static int signal(String option, String text) {
+        try {
+            return SignalNames.parse(text);
+        } catch (InputException bad) {
+            throw new InputException(option + ": " + bad.getMessage());
+        }
+    }
+
+    /** A request with whole GPUs, or with a part of one. */
+    public static JobSpec.Request withGpus(JobSpec.Request request, String gpus) {
+        if (gpus.matches("0?\\.\\d{1,3}0*") && new BigDecimal(gpus).signum() > 0) {
+            return request.withGpus(1, new BigDecimal(gpus).movePointRight(3).intValueExact());
+        }
+        if (!gpus.matches("-?\\d{1,9}(\\.0*)?")) {
+            throw new InputException("--gpus: " + Field.quote(gpus)
+                    + " is neither a whole number nor a part of one GPU, from 0.001 to 0.999");
+        }
+        return request.withGpus(within("--gpus", new BigDecimal(gpus).intValueExact(), 0, 1_000_000), 0);
     }
 
     public static int within(String option, int number, int least, int most) {

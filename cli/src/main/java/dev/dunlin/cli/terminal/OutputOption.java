@@ -4,7 +4,7 @@ import picocli.CommandLine.Option;
 
 /** The {@code -o} option of every command that prints. */
 public final class OutputOption {
-    enum Format {
+    public enum Format {
         TEXT,
         JSON
     }

@@ -4,11 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.dunlin.pool.Servers;
+import dev.dunlin.pool.api.PoolAccess;
+import dev.dunlin.pool.submit.Submitter;
 import java.io.BufferedOutputStream;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.InputStream;
 import java.io.PrintStream;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Base64;
@@ -16,12 +19,14 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A command's standard streams and environment.
  *
  * @param showsProgress whether standard error is a terminal that can redraw a line
  * @param colours whether standard output is a terminal that wants them
+ * @param forwarded null unless this process is a server that runs the command for another
  */
 public record Terminal(
         InputStream in,
@@ -29,7 +34,25 @@ public record Terminal(
         PrintStream err,
         boolean showsProgress,
         boolean colours,
-        Map<String, String> environment) {
+        Map<String, String> environment,
+        @Nullable Forwarded forwarded) {
+    /**
+     * What stands in for the caller's own process.
+     *
+     * @param decline has that process run the command after all, and throws
+     */
+    public record Forwarded(Path directory, int umask, PoolAccess pool, Runnable decline) {}
+
+    public Terminal(
+            InputStream in,
+            PrintStream out,
+            PrintStream err,
+            boolean showsProgress,
+            boolean colours,
+            Map<String, String> environment) {
+        this(in, out, err, showsProgress, colours, environment, null);
+    }
+
     /** Where the launcher keeps LC_ALL when it has had to change it. */
     private static final String CALLER_LOCALE = "DUNLIN_CALLER_LC_ALL";
 
@@ -81,7 +104,19 @@ public record Terminal(
 
     /** The servers that the environment names. */
     public Servers servers() {
-        return new Servers(environment);
+        return new Servers(environment, forwarded == null ? null : forwarded.pool());
+    }
+
+    /** The caller, as the readers of files and commands need to know it. */
+    public Submitter submitter() {
+        return forwarded == null
+                ? new Submitter(Path.of("").toAbsolutePath(), callersEnvironment(), in)
+                : new Submitter(
+                        forwarded.directory(), callersEnvironment(), in, forwarded.umask(), forwarded.decline());
+    }
+
+    public Terminal withoutProgress() {
+        return new Terminal(in, out, err, false, colours, environment, forwarded);
     }
 
     /** Escapes the control characters in users' text, on which a terminal would act. */

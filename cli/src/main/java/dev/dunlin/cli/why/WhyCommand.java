@@ -51,7 +51,8 @@ public final class WhyCommand implements Callable<Integer> {
     @Parameters(
             index = "0",
             paramLabel = "ID",
-            description = "A job such as 12.0, a pod such as default/web-0, or a YARN application.")
+            description =
+                    "A job such as 12.0, a workflow's node such as 12:align, a pod such as default/web-0, or a YARN application.")
     private String id = "";
 
     @Option(
@@ -90,7 +91,7 @@ public final class WhyCommand implements Callable<Integer> {
                 || (ClusterOptions.IS_PLUGIN && !servers.isNamed())) {
             return ofCluster();
         }
-        if (namespace == null && id.matches("[\\d.]+|(application|appattempt|container)_.*")) {
+        if (namespace == null && id.matches("[\\d.]+|\\d+:.+|(application|appattempt|container)_.*")) {
             return servers.why(id);
         }
         if (servers.isNamed()

@@ -12,6 +12,7 @@ import dev.dunlin.engine.why.Explanation;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 
 /** Prints an answer of {@code why} on one screen. */
 public final class WhyOutput {
@@ -48,9 +49,19 @@ public final class WhyOutput {
             why.notes().forEach(note -> line("  ", note));
             return;
         }
+        if (why.isOfAWorkflow()) {
+            line(
+                    "",
+                    "The workflow " + why.task().replaceFirst("\\.0$", "") + " is " + why.state() + queue + ": "
+                            + why.message());
+            why.notes().forEach(note -> line("  ", note));
+            Optional.ofNullable(why.when()).ifPresent(this::printEstimate);
+            return;
+        }
         if (why.when() == null) {
             String span = why.reason().equals("Running") && age.toSeconds() > 0 ? " for " + Phrases.roughly(age) : "";
             line("", why.task() + " (" + why.state() + span + queue + "): " + why.message());
+            why.notes().stream().filter(note -> !why.message().contains(note)).forEach(note -> line("  ", note));
             return;
         }
         line(
@@ -75,7 +86,11 @@ public final class WhyOutput {
         }
         if (why.needsRemedy()) {
             heading("What would start it");
-            why.remedies().forEach(remedy -> line("  - ", remedy.message()));
+            for (Why.Change remedy : why.remedies()) {
+                line("  - ", remedy.message());
+                Optional.ofNullable(remedy.command())
+                        .ifPresent(command -> terminal.out().println("      " + Terminal.printable(command)));
+            }
             line("  ", why.remedies().isEmpty() ? why.remedyNote() : "(" + why.remedyNote() + ")");
         }
         printEstimate(why.when());
@@ -98,14 +113,15 @@ public final class WhyOutput {
     }
 
     private void printEstimate(When when) {
-        heading("When");
+        heading(why.isOfAWorkflow() ? "When it ends" : "When");
         if (when.start() == null) {
             line("  ", when.outcome() + ", because " + when.because());
             return;
         }
         line(
                 "  ",
-                when.inShort(asked) + ", at " + TextFormats.clock(Instant.parse(when.start())) + ", on " + when.node());
+                when.inShort(asked) + ", at " + TextFormats.clock(Instant.parse(when.start()))
+                        + (why.isOfAWorkflow() ? "" : ", on " + when.node()));
         if (!when.victims().isEmpty()) {
             line("  ", "it will evict " + TextFormats.some(when.victims()));
         }

@@ -28,7 +28,7 @@ final class WorkloadWhy {
         long waiting = pods.stream().filter(reasons::containsKey).count();
         return waiting == 0 || pods.size() == 1
                 ? why
-                : why.noting(waiting + " of the " + pods.size() + " pods of " + workload
-                        + (waiting == 1 ? " waits" : " wait"));
+                : why.noting(List.of(waiting + " of the " + pods.size() + " pods of " + workload
+                        + (waiting == 1 ? " waits" : " wait")));
     }
 }

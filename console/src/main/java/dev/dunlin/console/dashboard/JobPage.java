@@ -24,6 +24,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One task's page.
@@ -36,7 +37,8 @@ record JobPage(
         Map<String, String> facts,
         List<TaskEvent> events,
         boolean finished,
-        List<TaskRecords.Action> actions) {
+        List<TaskRecords.Action> actions,
+        @Nullable GraphDrawing graph) {
     private static final int MOST_EVENTS = 100;
 
     static JobPage of(Host host, SnapshotProvider snapshots, Activity activity, String id, Viewer viewer) {
@@ -57,11 +59,16 @@ record JobPage(
         boolean mayAct =
                 viewer.administrator() || viewer.user().equals(dossier.row().owner());
         return new JobPage(
-                dossier.row(), dossier.facts(), events, dossier.finished(), mayAct ? dossier.actions() : List.of());
+                dossier.row(),
+                dossier.facts(),
+                events,
+                dossier.finished(),
+                mayAct ? dossier.actions() : List.of(),
+                dossier.graph() == null ? null : GraphDrawing.of(dossier.graph()));
     }
 
     boolean waits() {
-        return !finished && !row.state().equals(TaskRow.RUNNING);
+        return !finished && (graph != null || !row.state().equals(TaskRow.RUNNING));
     }
 
     private static Optional<TaskRecords.TaskDetails> fromEngine(
@@ -76,7 +83,7 @@ record JobPage(
         }
         TaskRow gone = new TaskRow(id, "", "ended", "", "", Map.of(), null, null, null);
         return Optional.of(new TaskRecords.TaskDetails(
-                gone, Map.of(), List.of(), new TaskRecords.Ending("it has ended", List.of()), List.of(), List.of()));
+                gone, Map.of(), List.of(), new TaskRecords.Ending("it has ended", List.of())));
     }
 
     private static TaskRecords.TaskDetails dossierOf(TaskRow row, Snapshot state) {
@@ -106,6 +113,6 @@ record JobPage(
         if (started != null) {
             events.add(new TaskEvent(started, TaskEvent.Kind.STARTED, "Seen running on " + row.node(), null));
         }
-        return new TaskRecords.TaskDetails(row, facts, events, null, List.of(), List.of());
+        return new TaskRecords.TaskDetails(row, facts, events, null);
     }
 }

@@ -1,7 +1,9 @@
 package dev.dunlin.console.host;
 
+import dev.dunlin.engine.Engine;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.why.DependentTasks;
+import dev.dunlin.engine.why.Remedy;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -30,6 +32,8 @@ public interface TaskRecords {
      * @param ending null if it may yet run
      * @param outside the task and its gang's members, each with a blocking constraint, if the host has not yet
      *     submitted them to the engine
+     * @param notes what {@code why} should add, such as the workflow that it belongs to
+     * @param outlook if it is no task of the engine's, and stands for others
      */
     record TaskDetails(
             TaskRow row,
@@ -37,7 +41,14 @@ public interface TaskRecords {
             List<TaskEvent> events,
             @Nullable Ending ending,
             List<Task> outside,
-            List<Action> actions) {
+            List<Action> actions,
+            List<String> notes,
+            @Nullable Outlook outlook,
+            @Nullable TaskGraph graph) {
+        public TaskDetails(TaskRow row, Map<String, String> facts, List<TaskEvent> events, @Nullable Ending ending) {
+            this(row, facts, events, ending, List.of(), List.of(), List.of(), null, null);
+        }
+
         public boolean finished() {
             return ending != null;
         }
@@ -51,6 +62,17 @@ public interface TaskRecords {
      */
     record Ending(String message, List<String> notes) {}
 
+    /**
+     * Where a workflow stands, or a node of one that has yet to be submitted.
+     *
+     * @param code {@link #WORKFLOW} or {@link #NODE}
+     * @param task the one of the {@link #dependents} whose start is its end or its start; null if there is none
+     */
+    record Outlook(String code, String message, @Nullable String task) {
+        public static final String WORKFLOW = "Workflow";
+        public static final String NODE = "WorkflowNode";
+    }
+
     /** Every task, in the order of {@link #idOrder}. */
     List<TaskRow> rows();
 
@@ -59,8 +81,11 @@ public interface TaskRecords {
     /** The record of a task; empty if there is none. An id may stand for several tasks, of which the host picks one. */
     Optional<TaskDetails> details(String id);
 
-    /** The tasks that are kept from the engine until others have ended. */
-    List<DependentTasks> dependents();
+    /** The tasks that are kept from the engine until others have ended. Those that wait for none are added to this copy. */
+    List<DependentTasks> dependents(Engine copy);
+
+    /** The command with which a task's owner can carry a remedy out, if there is one. */
+    Optional<String> commandFor(Task task, Remedy remedy);
 
     /** What other pools say of a task that waits. This may block while they are asked. */
     List<PoolAnswer> answersAbout(String id);

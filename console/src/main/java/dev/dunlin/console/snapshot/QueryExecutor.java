@@ -10,6 +10,8 @@ import dev.dunlin.console.why.Why;
 import dev.dunlin.engine.Engine;
 import dev.dunlin.engine.Event;
 import dev.dunlin.engine.why.DependentTasks;
+import dev.dunlin.engine.why.Estimate;
+import dev.dunlin.engine.why.WhyService;
 import io.javalin.http.TooManyRequestsResponse;
 import java.time.Duration;
 import java.time.Instant;
@@ -20,6 +22,7 @@ import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Runs costly queries one at a time, so that they never take more than one core from the host. */
 public final class QueryExecutor {
@@ -46,22 +49,42 @@ public final class QueryExecutor {
             String task = host.taskOf(id);
             return withCopy(engine -> why(engine, task, List.of()));
         }
-        return records.details(id).flatMap(dossier -> {
-            TaskRow row = dossier.row();
-            List<PoolAnswer> others = row.state().equals(TaskRow.WAITING) ? records.answersAbout(row.id()) : List.of();
-            Optional<Why> answer = dossier.finished()
-                    ? Optional.empty()
-                    : withCopy(engine -> {
-                        dossier.outside().stream()
-                                .filter(task -> engine.task(task.id()).isEmpty())
-                                .forEach(task -> engine.apply(new Event.TaskSubmitted(task, row.since())));
-                        return why(engine, row.id(), records.dependents());
-                    });
-            // It may have ended or left for another pool since its dossier was read.
-            return answer.map(why -> why.in(dossier.outside().isEmpty() ? why.state() : row.state(), others))
-                    .or(() -> records.details(row.id())
-                            .map(latest -> Why.ofAbsent(latest.row(), latest.ending(), Instant.now())));
-        });
+        return records.details(id).flatMap(details -> why(details, records).map(why -> why.noting(details.notes())));
+    }
+
+    private Optional<Why> why(TaskRecords.TaskDetails details, TaskRecords records) {
+        TaskRow row = details.row();
+        TaskRecords.Outlook outlook = details.outlook();
+        if (outlook != null) {
+            return Optional.of(withCopy(engine ->
+                    Why.of(row, outlook, estimate(outlook.task(), engine, records.dependents(engine)), Instant.now())));
+        }
+        List<PoolAnswer> others = row.state().equals(TaskRow.WAITING) ? records.answersAbout(row.id()) : List.of();
+        Optional<Why> answer = details.finished()
+                ? Optional.empty()
+                : withCopy(engine -> {
+                    details.outside().stream()
+                            .filter(task -> engine.task(task.id()).isEmpty())
+                            .forEach(task -> engine.apply(new Event.TaskSubmitted(task, row.since())));
+                    return why(engine, row.id(), records.dependents(engine));
+                });
+        // It may have ended or left for another pool since its details were read.
+        return answer.map(why -> why.in(details.outside().isEmpty() ? why.state() : row.state(), others))
+                .or(() -> records.details(row.id())
+                        .map(latest -> Why.ofAbsent(latest.row(), latest.ending(), Instant.now())));
+    }
+
+    private @Nullable Estimate estimate(@Nullable String task, Engine engine, List<DependentTasks> dependents) {
+        boolean known = task != null
+                && (engine.task(task).isPresent()
+                        || dependents.stream()
+                                .flatMap(group -> group.arrivals().stream())
+                                .anyMatch(arrival -> arrival.task().id().equals(task)));
+        return task == null || !known
+                ? null
+                : new WhyService(engine, Instant.now(), host.profile().vocabulary(), dependents)
+                        .estimates(List.of(task), Why.within(TIME_LIMIT))
+                        .get(task);
     }
 
     /** The same for a tenant, without the names in the namespaces that it may not read. */
@@ -95,9 +118,18 @@ public final class QueryExecutor {
     }
 
     private Optional<Why> why(Engine engine, String id, List<DependentTasks> dependents) {
-        return Why.of(engine, dependents, id, Instant.now(), host.profile().vocabulary(), TIME_LIMIT)
+        TaskRecords records = host.records();
+        return Why.of(
+                        engine,
+                        dependents,
+                        id,
+                        Instant.now(),
+                        host.profile().vocabulary(),
+                        TIME_LIMIT,
+                        (task, remedy) -> records == null ? Optional.empty() : records.commandFor(task, remedy))
                 .map(why -> host.isStandby() && why.needsRemedy()
-                        ? why.noting("a standby has answered, which does not know the room that the leader holds")
+                        ? why.noting(
+                                List.of("a standby has answered, which does not know the room that the leader holds"))
                         : why);
     }
 }

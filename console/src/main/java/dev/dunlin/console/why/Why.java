@@ -1,5 +1,7 @@
 package dev.dunlin.console.why;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.dunlin.console.host.PoolAnswer;
 import dev.dunlin.console.host.TaskRecords;
@@ -12,6 +14,7 @@ import dev.dunlin.engine.why.DependentTasks;
 import dev.dunlin.engine.why.Estimate;
 import dev.dunlin.engine.why.Explanation;
 import dev.dunlin.engine.why.HostVocabulary;
+import dev.dunlin.engine.why.Remedy;
 import dev.dunlin.engine.why.WhyService;
 import java.time.Duration;
 import java.time.Instant;
@@ -21,6 +24,7 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -60,8 +64,22 @@ public record Why(
     /** A rule, and how many nodes it removes of those that the rules before it have left. */
     public record Rule(int nodes, String message, List<Explanation.Clause> clauses) {}
 
-    /** A remedy. */
-    public record Change(String message, List<String> kinds, List<String> victims) {}
+    /**
+     * A remedy.
+     *
+     * @param command that carries it out, if there is one
+     */
+    public record Change(
+            String message,
+            List<String> kinds,
+            List<String> victims,
+
+            @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
+            String command) {
+        public Change(String message, List<String> kinds, List<String> victims) {
+            this(message, kinds, victims, null);
+        }
+    }
 
     /**
      * Explains a task, on a copy of an engine that nothing else is using.
@@ -76,6 +94,18 @@ public record Why(
             Instant now,
             HostVocabulary vocabulary,
             Duration timeLimit) {
+        return of(engine, dependents, id, now, vocabulary, timeLimit, (task, remedy) -> Optional.empty());
+    }
+
+    /** The same, for a host that has commands for some remedies. */
+    public static Optional<Why> of(
+            Engine engine,
+            List<DependentTasks> dependents,
+            String id,
+            Instant now,
+            HostVocabulary vocabulary,
+            Duration timeLimit,
+            BiFunction<Task, Remedy, Optional<String>> commands) {
         if (engine.task(id).filter(task -> !task.is(Task.Mark.PLACEHOLDER)).isEmpty()) {
             return Optional.empty();
         }
@@ -90,7 +120,8 @@ public record Why(
                         remedy.kinds().stream()
                                 .map(kind -> kind.name().toLowerCase(Locale.ROOT))
                                 .toList(),
-                        remedy.victims()))
+                        remedy.victims(),
+                        commands.apply(found.task(), remedy).orElse(null)))
                 .toList();
         Reason reason = found.reason();
         Reason obstacle = found.obstacle();
@@ -154,6 +185,57 @@ public record Why(
                 now.truncatedTo(ChronoUnit.MILLIS).toString());
     }
 
+    /** The answer for a workflow, or for one of its nodes that has not been submitted. */
+    public static Why of(TaskRow row, TaskRecords.Outlook outlook, @Nullable Estimate estimate, Instant now) {
+        When when = estimate == null ? null : When.of(estimate);
+        return new Why(
+                row.id(),
+                row.state(),
+                row.queue(),
+                row.since() == null ? null : row.since().toString(),
+                null,
+                outlook.code(),
+                outlook.message(),
+                outlook.message(),
+                0,
+                List.of(),
+                List.of(),
+                List.of(),
+                true,
+                when == null || outlook.code().equals(TaskRecords.Outlook.WORKFLOW) ? null : when.start(),
+                when,
+                List.of(),
+                now.truncatedTo(ChronoUnit.MILLIS).toString());
+    }
+
+    /** Then {@link #when} is of its end. */
+    @JsonIgnore
+    public boolean isOfAWorkflow() {
+        return reason.equals(TaskRecords.Outlook.WORKFLOW);
+    }
+
+    /** A copy with more notes, after the others. */
+    public Why noting(List<String> further) {
+        return new Why(
+                task,
+                state,
+                queue,
+                since,
+                node,
+                reason,
+                message,
+                headline,
+                nodes,
+                rules,
+                Stream.concat(notes.stream(), further.stream()).toList(),
+                remedies,
+                exhaustive,
+                estimatedStart,
+                when,
+                pools,
+                asked);
+    }
+
     /** A condition that is true until this much time has passed from now. */
     public static BooleanSupplier within(Duration timeLimit) {
         long end = System.nanoTime() + timeLimit.toNanos();
@@ -210,29 +292,6 @@ public record Why(
                 asked);
     }
 
-    /** A copy with one more note, before the others. */
-    public Why noting(String note) {
-        List<String> more = Stream.concat(Stream.of(note), notes.stream()).toList();
-        return new Why(
-                task,
-                state,
-                queue,
-                since,
-                node,
-                reason,
-                message,
-                headline,
-                nodes,
-                rules,
-                more,
-                remedies,
-                exhaustive,
-                estimatedStart,
-                when,
-                pools,
-                asked);
-    }
-
     /** The last rules, which refuse the nodes that come closest, and one line for any others. */
     public List<Rule> rulesInShort() {
         int leftOut = rules.size() - MOST_RULES;
@@ -267,14 +326,21 @@ public record Why(
 
     /** False if the task runs, has finished, is about to start or is preempting. */
     public boolean needsRemedy() {
-        return !Set.of("Fits", "Running", "Finished", "Preempting").contains(reason);
+        return !Set.of(
+                        "Fits",
+                        "Running",
+                        "Finished",
+                        "Preempting",
+                        TaskRecords.Outlook.WORKFLOW,
+                        TaskRecords.Outlook.NODE)
+                .contains(reason);
     }
 
     /** What is to be said under the remedies, or in their place. */
     public String remedyNote() {
         String found = remedies.isEmpty()
                 ? "none of the changes that were tried starts it now"
-                : (remedies.size() == 1 ? "this" : "each of these") + " started it on a copy of the scheduler";
+                : (remedies.size() == 1 ? "this" : "each of these") + " worked in a trial; nothing has been changed";
         return found + (exhaustive ? "" : "; there was no time to try the rest");
     }
 

@@ -82,7 +82,7 @@ public final class Preemption {
                 && evictionTracker.hasVictims()
                 && !ledger.jobOf(task).isBroken();
 
-    cutShort |= deferred;
+        cutShort |= deferred;
         return !deferred;
     }
 

@@ -11,6 +11,7 @@ import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.jobs.PoolJob;
+import dev.dunlin.pool.jobs.SignalNames;
 import dev.dunlin.pool.jobs.Status;
 import dev.dunlin.pool.store.Database;
 import dev.dunlin.pool.store.Home;
@@ -25,11 +26,6 @@ import java.util.Optional;
 
 /** Tells how a job has ended and where its output is, from the records alone. */
 public final class ExitExplanation {
-    /** Those that have the same number on every Linux. */
-    private static final Map<Integer, String> SIGNALS = Map.of(
-            1, "SIGHUP", 2, "SIGINT", 3, "SIGQUIT", 4, "SIGILL", 6, "SIGABRT", 8, "SIGFPE", 9, "SIGKILL", 11, "SIGSEGV",
-            13, "SIGPIPE", 15, "SIGTERM");
-
     private ExitExplanation() {}
 
     /** Empty if a job of that id has not ended, which only a server can explain. */
@@ -74,7 +70,7 @@ public final class ExitExplanation {
                                     + Amounts.format(Resources.MEMORY, JobAd.mebibytes(result.peakBytes()) << 20)
                                     + " of memory"));
         }
-        notes.addAll(outputOf(job));
+        notes.addAll(job.isWorkflow() ? List.of() : outputOf(job));
         return new Ending(messageOf(job), notes);
     }
 
@@ -93,9 +89,10 @@ public final class ExitExplanation {
         }
         Integer signal = result == null ? null : result.signal();
         return "it failed: "
-                + (signal != null && SIGNALS.containsKey(signal)
-                        ? reason.replaceFirst("signal " + signal + "\\b", "$0 (" + SIGNALS.get(signal) + ")")
-                        : reason);
+                + Optional.ofNullable(signal)
+                        .flatMap(SignalNames::of)
+                        .map(name -> reason.replaceFirst("signal " + signal + "\\b", "$0 (" + name + ")"))
+                        .orElse(reason);
     }
 
     private static List<String> outputOf(PoolJob job) {

@@ -2,16 +2,15 @@ package dev.dunlin.pool.api;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.dunlin.classad.ClassAd;
-import dev.dunlin.classad.ClassAdException;
-import dev.dunlin.classad.Expression;
 import dev.dunlin.classad.Value;
 import dev.dunlin.pool.jobs.JobAd;
+import dev.dunlin.pool.jobs.JobExpression;
 import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.store.JobRecords;
-import dev.dunlin.runtime.input.Field;
 import dev.dunlin.runtime.input.InputException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -20,6 +19,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one page of jobs from the records. */
@@ -28,20 +28,25 @@ final class JobListing implements JobRecords.Reader {
     private static final long LONGEST_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     private final PoolAccess.Query query;
-    private final @Nullable Expression constraint;
-    private final Map<String, Expression> attributes = new LinkedHashMap<>();
+    private final UnaryOperator<PoolJob> asSeen;
+    private final @Nullable JobExpression constraint;
+    private final Map<String, JobExpression> attributes = new LinkedHashMap<>();
     private final List<PoolJob> jobs = new ArrayList<>();
     private final long began = System.nanoTime();
     private int seen;
     private @Nullable String next;
 
-    JobListing(PoolAccess.Query query, JobRecords records) {
+    /** @param asSeen leaves out what the caller may not see, before any expression can ask for it */
+    JobListing(PoolAccess.Query query, JobRecords records, UnaryOperator<PoolJob> asSeen) {
+        this.asSeen = asSeen;
         this.query = query;
         if (query.limit() < 1 || query.limit() > PoolAccess.Query.LONGEST_PAGE) {
             throw new InputException("the limit must be from 1 to " + PoolAccess.Query.LONGEST_PAGE);
         }
-        constraint = query.constraint() == null ? null : parse(query.constraint());
-        query.attributes().forEach(source -> attributes.put(source, parse(source)));
+        constraint = query.constraint() == null ? null : JobExpression.parse(query.constraint());
+        query.attributes().stream()
+                .filter(source -> !source.equals(PoolAccess.Query.WHOLE_AD))
+                .forEach(source -> attributes.put(source, JobExpression.parse(source)));
         JobId from = JobId.parse(query.cursor().isEmpty() ? "0.0" : query.cursor());
         if (!query.ids().isEmpty()) {
             for (JobId id : distinct(query.ids())) {
@@ -66,9 +71,10 @@ final class JobListing implements JobRecords.Reader {
     }
 
     @Override
-    public boolean take(PoolJob job, long version) {
+    public boolean take(PoolJob whole, long version) {
+        PoolJob job = asSeen.apply(whole);
         boolean wanted = (!query.finished() || job.state().isFinal())
-                && (constraint == null || evaluate(constraint, JobAd.of(job)).isTrue());
+                && (constraint == null || constraint.valueFor(JobAd.of(job)).isTrue());
         if ((wanted && jobs.size() == query.limit()) || (seen++ > 0 && System.nanoTime() - began > LONGEST_NANOS)) {
             next = query.finished() && query.ids().isEmpty()
                     ? Long.toString(version + 1)
@@ -83,7 +89,8 @@ final class JobListing implements JobRecords.Reader {
 
     List<JobId> waiting() {
         return jobs.stream()
-                .filter(job -> job.state() == JobState.WAITING)
+                .filter(job -> query.reasons()
+                        && (job.state() == JobState.WAITING || (job.isWorkflow() && job.state() == JobState.RUNNING)))
                 .map(PoolJob::id)
                 .toList();
     }
@@ -97,12 +104,17 @@ final class JobListing implements JobRecords.Reader {
     }
 
     private @Nullable Map<String, JsonNode> attributesOf(PoolJob job) {
-        if (attributes.isEmpty()) {
+        if (query.attributes().isEmpty()) {
             return null;
         }
         ClassAd ad = JobAd.of(job);
         Map<String, JsonNode> values = new LinkedHashMap<>();
-        attributes.forEach((source, expression) -> values.put(source, jsonOf(evaluate(expression, ad))));
+        attributes.forEach((source, expression) -> values.put(source, jsonOf(expression.valueFor(ad))));
+        if (query.attributes().contains(PoolAccess.Query.WHOLE_AD)) {
+            ObjectNode sources = JsonNodeFactory.instance.objectNode();
+            ad.forEach((name, expression) -> sources.put(name, expression.source()));
+            values.put(PoolAccess.Query.WHOLE_AD, sources);
+        }
         return values;
     }
 
@@ -115,21 +127,5 @@ final class JobListing implements JobRecords.Reader {
             return value instanceof Value.Int ? json.numberNode(value.toLong()) : json.numberNode(value.toDouble());
         }
         return value == Value.Special.UNDEFINED ? json.nullNode() : json.textNode(value.plain());
-    }
-
-    private static Expression parse(String source) {
-        try {
-            return Expression.parse(source);
-        } catch (ClassAdException bad) {
-            throw new InputException(Field.quote(source) + ": " + bad.getMessage());
-        }
-    }
-
-    private static Value evaluate(Expression expression, ClassAd job) {
-        try {
-            return expression.evaluate(job);
-        } catch (ClassAdException pastALimit) {
-            throw new InputException(Field.quote(expression.source()) + ": " + pastALimit.getMessage());
-        }
     }
 }

@@ -2,17 +2,22 @@ package dev.dunlin.pool.api;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.dunlin.pool.jobs.HoldCode;
 import dev.dunlin.pool.jobs.JobAd;
 import dev.dunlin.pool.jobs.JobId;
+import dev.dunlin.pool.jobs.JobPolicy;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.jobs.Status;
+import dev.dunlin.pool.jobs.WorkflowStep;
+import dev.dunlin.runtime.backend.Outcome;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +28,11 @@ import org.jspecify.annotations.Nullable;
  * @param reason why it waits, is held or is stopping, or did not succeed
  * @param pool the other pool of its latest attempt, if that was in one
  * @param gpuIds the GPUs of its latest attempt, if that was on this machine
+ * @param cause what ended its latest attempt, unless that exited by itself
+ * @param holdCode HTCondor's, if it is held, as is {@code holdSubcode}
+ * @param needsRelease if it is held: whether only a person can release it
+ * @param kind "workflow" if it stands for one, and has no process
+ * @param workflow the one that has submitted it, for the node {@code node}
  * @param attributes the values of the expressions that were asked for
  */
 public record JobView(
@@ -51,8 +61,20 @@ public record JobView(
         @Nullable Integer signal,
         @Nullable Long peakMemoryMib,
         @Nullable BigDecimal cpuSeconds,
+        @JsonInclude(JsonInclude.Include.NON_NULL) Outcome.@Nullable Cause cause,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Integer holdCode,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Integer holdSubcode,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean needsRelease,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String kind,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Long workflow,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String node,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Map<String, JsonNode> attributes) {
+    private static final String WORKFLOW = "workflow";
+
     static JobView of(PoolJob job, @Nullable String waitingReason, @Nullable Map<String, JsonNode> attributes) {
+        HoldCode hold = job.state() == JobState.HELD ? job.status().past().hold() : null;
+        boolean mayRelease = hold != null && JobPolicy.mayRelease(job);
+        WorkflowStep step = job.submission().step();
         JobSpec spec = job.spec();
         Status status = job.status();
         Status.Run run = status.run();
@@ -89,6 +111,13 @@ public record JobView(
                 result == null ? null : result.signal(),
                 result == null || result.peakBytes() == 0 ? null : JobAd.mebibytes(result.peakBytes()),
                 result == null ? null : BigDecimal.valueOf(result.cpuMillis(), 3),
+                result == null || result.cause() == Outcome.Cause.EXITED ? null : result.cause(),
+                hold == null ? null : hold.code(),
+                hold == null ? null : hold.subcode(),
+                hold == null ? null : !mayRelease,
+                job.isWorkflow() ? WORKFLOW : null,
+                step == null ? null : step.workflow(),
+                step == null ? null : step.node(),
                 attributes);
     }
 
@@ -102,8 +131,14 @@ public record JobView(
         return time.isNegative() ? Duration.ZERO : time;
     }
 
-    /** Whether it is held for what became of an attempt, and not because somebody asked for that. */
+    public boolean isWorkflow() {
+        return WORKFLOW.equals(kind);
+    }
+
+    /** Whether it is held though nobody has asked for that, and only a person can release it. */
     public boolean isHeldByThePool() {
-        return state == JobState.HELD && attempts > 0 && reason != null && !reason.startsWith("held by ");
+        return Boolean.TRUE.equals(needsRelease)
+                && !Objects.equals(holdCode, HoldCode.BY_A_USER.code())
+                && !Objects.equals(holdCode, HoldCode.ON_SUBMISSION.code());
     }
 }

@@ -12,11 +12,8 @@ final class Messages {
     static final String ROOT = Api.ROOT;
     static final String OFFSET_HEADER = "Dunlin-Offset";
 
-    /** @param all in place of ids, every job of the caller's */
-    record Selection(
-            @Nullable List<JobId> ids,
-            boolean all,
-            @Nullable String queue) {}
+    /** @param by in RFC 3339; null for at once */
+    record DrainRequest(@Nullable String by) {}
 
     record Reservation(long number) {}
 

@@ -4,7 +4,10 @@ import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.jobs.Submission;
 import dev.dunlin.pool.scheduling.Action;
+import dev.dunlin.pool.scheduling.ActionRequest;
 import dev.dunlin.pool.scheduling.Pool;
+import dev.dunlin.pool.workflow.WorkflowView;
+import dev.dunlin.runtime.input.InputException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -27,6 +30,7 @@ public interface PoolAccess {
      * @param finished otherwise the finished jobs, latest first, in place of the unfinished ones
      * @param attributes expressions to evaluate for each job
      * @param cursor from the page before, or empty
+     * @param reasons whether to ask the engine why each job waits
      */
     record Query(
             List<JobId> ids,
@@ -34,15 +38,29 @@ public interface PoolAccess {
             @Nullable String constraint,
             List<String> attributes,
             int limit,
-            String cursor) {
+            String cursor,
+            boolean reasons) {
         public static final int LONGEST_PAGE = 5_000;
+
+        /** In place of an expression, it gives the text of each of the job's attributes. */
+        public static final String WHOLE_AD = "*";
+
+        public Query(
+                List<JobId> ids,
+                boolean finished,
+                @Nullable String constraint,
+                List<String> attributes,
+                int limit,
+                String cursor) {
+            this(ids, finished, constraint, attributes, limit, cursor, true);
+        }
 
         public static Query of(List<JobId> ids, int limit) {
             return new Query(ids, false, null, List.of(), limit, "");
         }
 
         public Query next(String newCursor, int newLimit) {
-            return new Query(ids, finished, constraint, attributes, newLimit, newCursor);
+            return new Query(ids, finished, constraint, attributes, newLimit, newCursor, reasons);
         }
     }
 
@@ -94,12 +112,23 @@ public interface PoolAccess {
         }
     }
 
-    /** A number for a submission that needs to know its own. */
-    long reserve();
+    /** The first of so many numbers, for a submission that needs to know its own. No other gets the rest. */
+    long reserve(int count);
 
     Pool.Receipt submit(Submission submission);
 
     Page jobs(Query query);
+
+    /** Whether an id is on record. */
+    default boolean knows(JobId id) {
+        try {
+            return !jobs(new Query(List.of(id), false, null, List.of(), 1, "", false))
+                    .jobs()
+                    .isEmpty();
+        } catch (InputException unknown) {
+            return false;
+        }
+    }
 
     /** The jobs of a submission that have changed since a version, or since they were submitted if it is zero. */
     Changes changes(long submission, long version);
@@ -117,10 +146,13 @@ public interface PoolAccess {
 
     void discardOutput(JobId id);
 
-    /**
-     * Returns the jobs that it has changed.
-     *
-     * @param ids null for all of the caller's
-     */
-    List<JobId> act(Action action, @Nullable List<JobId> ids, String queue);
+    /** Returns the jobs that it has changed. */
+    List<JobId> act(Action action, ActionRequest request);
+
+    /** @param ids null for all of the caller's */
+    default List<JobId> act(Action action, @Nullable List<JobId> ids, String queue) {
+        return act(action, ActionRequest.of(ids).toQueue(queue));
+    }
+
+    WorkflowView workflow(long number);
 }

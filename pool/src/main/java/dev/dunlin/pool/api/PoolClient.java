@@ -17,9 +17,11 @@ import dev.dunlin.pool.jobs.PoolException;
 import dev.dunlin.pool.jobs.PoolJson;
 import dev.dunlin.pool.jobs.Submission;
 import dev.dunlin.pool.scheduling.Action;
+import dev.dunlin.pool.scheduling.ActionRequest;
 import dev.dunlin.pool.scheduling.Pool;
 import dev.dunlin.pool.store.PoolCertificate;
 import dev.dunlin.pool.store.UserTokens;
+import dev.dunlin.pool.workflow.WorkflowView;
 import dev.dunlin.runtime.input.Field;
 import dev.dunlin.runtime.input.InputException;
 import dev.dunlin.runtime.loop.Threads;
@@ -88,8 +90,8 @@ public final class PoolClient implements PoolAccess {
     }
 
     @Override
-    public long reserve() {
-        return call("POST", "reservations", Map.of(), Messages.Reservation.class)
+    public long reserve(int count) {
+        return call("POST", "reservations?count=" + count, Map.of(), Messages.Reservation.class)
                 .number();
     }
 
@@ -100,8 +102,8 @@ public final class PoolClient implements PoolAccess {
 
     @Override
     public Page jobs(Query query) {
-        StringBuilder path = new StringBuilder(
-                "jobs?limit=" + query.limit() + "&finished=" + query.finished() + "&cursor=" + encoded(query.cursor()));
+        StringBuilder path = new StringBuilder("jobs?limit=" + query.limit() + "&finished=" + query.finished()
+                + "&reasons=" + query.reasons() + "&cursor=" + encoded(query.cursor()));
         query.ids().forEach(id -> path.append("&id=").append(id));
         query.attributes().forEach(attribute -> path.append("&attribute=").append(encoded(attribute)));
         Optional.ofNullable(query.constraint())
@@ -140,13 +142,24 @@ public final class PoolClient implements PoolAccess {
     }
 
     @Override
-    public List<JobId> act(Action action, @Nullable List<JobId> ids, String queue) {
-        return call(
-                        "POST",
-                        "jobs/" + action.name().toLowerCase(Locale.ROOT),
-                        new Messages.Selection(ids, ids == null, queue),
-                        Messages.Ids.class)
+    public List<JobId> act(Action action, ActionRequest request) {
+        return call("POST", "jobs/" + action.name().toLowerCase(Locale.ROOT), request, Messages.Ids.class)
                 .ids();
+    }
+
+    @Override
+    public WorkflowView workflow(long number) {
+        return call("GET", "workflows/" + number, null, WorkflowView.class);
+    }
+
+    /** Returns the running jobs that may not have ended by then. */
+    public List<JobId> drain(@Nullable Instant by) {
+        return call("PUT", "drain", new Messages.DrainRequest(by == null ? null : by.toString()), Messages.Ids.class)
+                .ids();
+    }
+
+    public void resume() {
+        exchange("DELETE", "drain", null);
     }
 
     public SubmissionForecast forecast(Submission submission) {

@@ -8,22 +8,31 @@ import dev.dunlin.console.host.TaskEvent;
 import dev.dunlin.console.host.TaskRecords;
 import dev.dunlin.console.host.TaskRow;
 import dev.dunlin.console.host.Viewer;
+import dev.dunlin.engine.Engine;
 import dev.dunlin.engine.cluster.Amounts;
 import dev.dunlin.engine.cluster.Resources;
+import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.text.Phrases;
 import dev.dunlin.engine.why.DependentTasks;
+import dev.dunlin.engine.why.Remedy;
 import dev.dunlin.pool.forecast.DependencyForecast;
 import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.jobs.PoolJob;
+import dev.dunlin.pool.jobs.ShellWords;
 import dev.dunlin.pool.jobs.Status;
+import dev.dunlin.pool.jobs.WorkflowStep;
 import dev.dunlin.pool.scheduling.Action;
+import dev.dunlin.pool.scheduling.ActionRequest;
 import dev.dunlin.pool.scheduling.Caller;
 import dev.dunlin.pool.scheduling.Pool;
 import dev.dunlin.pool.store.Database;
 import dev.dunlin.pool.store.Home;
 import dev.dunlin.pool.store.JobRecords;
+import dev.dunlin.pool.translation.TaskTranslator;
+import dev.dunlin.pool.workflow.WorkflowForecast;
+import dev.dunlin.pool.workflow.WorkflowView;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -32,11 +41,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The pool's jobs for its console: the unfinished ones, and the latest that have finished. */
 final class PoolRecords implements TaskRecords {
@@ -67,25 +75,16 @@ final class PoolRecords implements TaskRecords {
             });
         }
         Map<JobSpec.Request, Map<String, Long>> requests = new HashMap<>();
-        Map<List<JobId>, Optional<JobId>> blockers = new HashMap<>();
-        Set<Long> unfinished = jobs.values().stream()
-                .filter(job -> !job.state().isFinal())
-                .map(job -> job.id().submission())
-                .collect(Collectors.toSet());
+        Map<JobId, String> blockers = pool.heldBack(jobs.values().stream()
+                .filter(job -> job.state() == JobState.WAITING || job.isWorkflow())
+                .toList());
         return jobs.values().stream()
                 .map(job -> rowOf(
                         job,
                         requests.computeIfAbsent(
                                 job.spec().request(),
                                 request -> request.resources().amounts()),
-                        blockers.computeIfAbsent(
-                                job.submission().after(),
-                                after -> after.stream()
-                                        .filter(id -> id.index() == JobId.WHOLE
-                                                ? unfinished.contains(id.submission())
-                                                : jobs.containsKey(id)
-                                                        && !jobs.get(id).state().isFinal())
-                                        .findFirst())))
+                        Optional.ofNullable(blockers.get(job.id()))))
                 .toList();
     }
 
@@ -97,31 +96,56 @@ final class PoolRecords implements TaskRecords {
     /** A whole submission stands for its first job that has not started or, failing that, not finished, or not succeeded. */
     @Override
     public Optional<TaskDetails> details(String text) {
+        try (Database database = Database.open(home)) {
+            return details(text, new JobRecords(database));
+        }
+    }
+
+    private Optional<TaskDetails> details(String text, JobRecords records) {
+        int colon = text.indexOf(':');
+        if (colon > 0) {
+            WorkflowDetails workflow =
+                    new WorkflowDetails(records.require(JobId.parse(text.substring(0, colon))), records);
+            WorkflowView.Node node = workflow.node(text.substring(colon + 1));
+            boolean hasJob = node.submission() != null
+                    && !node.state().equals(WorkflowView.READY)
+                    && !node.state().equals(WorkflowView.NOT_RUN);
+            return hasJob ? details(String.valueOf(node.submission()), records) : Optional.of(workflow.of(node));
+        }
         JobId id = JobId.parse(text);
         List<PoolJob> found = new ArrayList<>();
-        try (Database database = Database.open(home)) {
-            JobRecords records = new JobRecords(database);
-            records.refuseIfForgotten(id);
-            JobId from = records.firstUnfinished(id)
-                    .or(() -> records.firstUnsuccessful(id))
-                    .orElse(id.first());
-            records.byId(id, from, (job, version) -> {
-                boolean waits = job.state() == JobState.WAITING || job.state() == JobState.HELD;
-                found.add(waits ? 0 : found.size(), job);
-                return !waits && !found.get(0).state().isFinal() && found.size() < MOST_FINISHED;
-            });
-        }
-        return found.stream().findFirst().map(this::dossierOf);
+        records.refuseIfForgotten(id);
+        JobId from = records.firstUnfinished(id)
+                .or(() -> records.firstUnsuccessful(id))
+                .orElse(id.first());
+        records.byId(id, from, (job, version) -> {
+            boolean waits = job.state() == JobState.WAITING || job.state() == JobState.HELD;
+            found.add(waits ? 0 : found.size(), job);
+            return !waits && !found.get(0).state().isFinal() && found.size() < MOST_FINISHED;
+        });
+        return found.stream()
+                .findFirst()
+                .map(job -> detailsOf(job, job.isWorkflow() ? new WorkflowDetails(job, records) : null));
     }
 
     @Override
-    public List<DependentTasks> dependents() {
-        return new DependencyForecast(
-                        pool.unfinished(),
-                        pool.machine(),
-                        pool.users(),
-                        pool.policy().engine())
-                .all();
+    public List<DependentTasks> dependents(Engine copy) {
+        List<PoolJob> unfinished = pool.unfinished();
+        TaskTranslator translator = new TaskTranslator(pool.machine(), pool.users()::groupsOf, copy.policy());
+        List<DependentTasks> dependents = new ArrayList<>(new DependencyForecast(unfinished, translator).all());
+        for (PoolJob job : unfinished) {
+            if (job.isWorkflow() && job.state() == JobState.RUNNING) {
+                try (Database database = Database.open(home)) {
+                    dependents.addAll(WorkflowForecast.of(job, unfinished, new JobRecords(database), translator, copy));
+                }
+            }
+        }
+        return dependents;
+    }
+
+    @Override
+    public Optional<String> commandFor(Task task, Remedy remedy) {
+        return RemedyCommands.of(task, remedy);
     }
 
     @Override
@@ -131,7 +155,7 @@ final class PoolRecords implements TaskRecords {
 
     @Override
     public void act(Action action, String id, Viewer viewer) {
-        pool.act(ownOf(action), List.of(JobId.parse(id)), "", Caller.of(viewer));
+        pool.act(ownOf(action), ActionRequest.of(List.of(JobId.parse(id))), Caller.of(viewer));
     }
 
     @Override
@@ -139,25 +163,38 @@ final class PoolRecords implements TaskRecords {
         pool.report(listener);
     }
 
-    private TaskDetails dossierOf(PoolJob job) {
+    private TaskDetails detailsOf(PoolJob job, @Nullable WorkflowDetails workflow) {
         boolean finished = job.state().isFinal();
+        WorkflowStep step = job.submission().step();
+        List<String> notes = new ArrayList<>(workflow == null ? List.of() : workflow.notes());
+        if (step != null) {
+            notes.add("it is the " + (step.part() == WorkflowStep.Part.JOB ? "job" : step.part() + " script")
+                    + " of the node " + step.node() + " in the workflow " + step.workflow()
+                    + (step.retry() == 0 ? "" : ", at retry " + step.retry()));
+        }
         return new TaskDetails(
                 rowOf(job, job.spec().request().resources().amounts(), Optional.empty()),
                 factsOf(job),
                 eventsOf(job),
                 finished ? ExitExplanation.of(job) : null,
-                finished ? List.of() : pool.outside(job.id()),
+                finished || workflow != null ? List.of() : pool.outside(job.id()),
                 Stream.of(Action.values())
                         .filter(action -> !finished && ownOf(action).appliesTo(job))
-                        .toList());
+                        .toList(),
+                notes,
+                workflow == null
+                        ? null
+                        : workflow.outlook(
+                                Optional.ofNullable(pool.heldBack(List.of(job)).get(job.id()))),
+                workflow == null ? null : workflow.graph());
     }
 
-    private TaskRow rowOf(PoolJob job, Map<String, Long> request, Optional<JobId> blocker) {
+    private TaskRow rowOf(PoolJob job, Map<String, Long> request, Optional<String> blocker) {
         Status status = job.status();
         Status.Run run = job.state() == JobState.RUNNING ? status.run() : null;
         String name = requireNonNullElseGet(job.spec().handling().batchName(), () -> commandOf(job));
-        String reason = job.state() == JobState.WAITING
-                ? blocker.map(id -> "it comes after " + id).orElse("")
+        String reason = job.state() == JobState.WAITING || (job.state() == JobState.RUNNING && blocker.isPresent())
+                ? blocker.orElse("")
                 : job.isAway() && status.next() == null
                         ? job.whereabouts()
                         : (status.next() == null ? "" : "stopping: ") + status.reason();
@@ -168,7 +205,7 @@ final class PoolRecords implements TaskRecords {
                 job.submission().owner(),
                 status.route().path(),
                 request,
-                run == null || job.isAway() ? null : pool.machine().node().name(),
+                run == null || !job.runsHere() ? null : pool.machine().node().name(),
                 run != null
                         ? run.started()
                         : requireNonNullElse(status.ended(), job.submission().submitted()),
@@ -186,6 +223,8 @@ final class PoolRecords implements TaskRecords {
         if (job.isInGang()) {
             facts.put("Gang", job.submission().gangSize() + " jobs");
         }
+        Optional.ofNullable(job.submission().step())
+                .ifPresent(step -> facts.put("Workflow", step.workflow() + ", node " + step.node()));
         Optional.ofNullable(job.elsewhere()).ifPresent(other -> facts.put("Pool", other));
         if (job.isGuest()) {
             facts.put(
@@ -223,10 +262,8 @@ final class PoolRecords implements TaskRecords {
     }
 
     private static String commandOf(PoolJob job) {
-        String executable = job.spec().program().executable();
-        return (executable.substring(executable.lastIndexOf('/') + 1) + " "
-                        + String.join(" ", job.spec().program().argv()))
-                .strip();
+        return ShellWords.command(
+                job.spec().program().executable(), job.spec().program().argv());
     }
 
     private static dev.dunlin.pool.scheduling.Action ownOf(Action action) {

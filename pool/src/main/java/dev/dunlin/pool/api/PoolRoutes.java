@@ -17,6 +17,7 @@ import dev.dunlin.pool.jobs.PoolJson;
 import dev.dunlin.pool.jobs.Submission;
 import dev.dunlin.pool.machine.UnixAccounts;
 import dev.dunlin.pool.scheduling.Action;
+import dev.dunlin.pool.scheduling.ActionRequest;
 import dev.dunlin.pool.scheduling.Caller;
 import dev.dunlin.pool.scheduling.Pool;
 import dev.dunlin.pool.store.Database;
@@ -30,6 +31,8 @@ import io.javalin.http.HttpStatus;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.URL;
+import java.time.Instant;
+import java.time.format.DateTimeParseException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -72,7 +75,8 @@ public final class PoolRoutes implements Console.HostRoutes {
         routes.post(
                 ROOT + "reservations",
                 context ->
-                        reply(context, new Messages.Reservation(service(context).reserve())));
+                        reply(context, new Messages.Reservation(service(context).reserve((int)
+                                Math.min(Integer.MAX_VALUE, number(context, "count", 1))))));
         routes.post(ROOT + "submissions", this::submit);
         routes.get(
                 ROOT + "submissions/{id}/changes",
@@ -84,23 +88,27 @@ public final class PoolRoutes implements Console.HostRoutes {
         routes.delete(ROOT + "jobs/{id}/output", context -> service(context).discardOutput(idOf(context)));
         routes.post(
                 ROOT + "tallies",
-                context -> reply(context, service(context).tally(idsOf(body(context, Messages.Selection.class)))));
+                context -> reply(context, service(context).tally(idsOf(body(context, Messages.Ids.class)))));
         routes.get(
                 ROOT + "waits",
                 context -> reply(context, new Messages.Ids(service(context).notAwaited())));
-        routes.post(
-                ROOT + "waits",
-                context -> service(context).markAwaited(idsOf(body(context, Messages.Selection.class))));
+        routes.post(ROOT + "waits", context -> service(context).markAwaited(idsOf(body(context, Messages.Ids.class))));
         for (Action action : Action.values()) {
-            routes.post(ROOT + "jobs/" + action.name().toLowerCase(Locale.ROOT), context -> {
-                Messages.Selection selection = body(context, Messages.Selection.class);
-                String queue = Objects.requireNonNullElse(selection.queue(), "");
-                reply(
-                        context,
-                        new Messages.Ids(
-                                service(context).act(action, selection.all() ? null : idsOf(selection), queue)));
-            });
+            routes.post(
+                    ROOT + "jobs/" + action.name().toLowerCase(Locale.ROOT),
+                    context -> reply(
+                            context,
+                            new Messages.Ids(service(context).act(action, body(context, ActionRequest.class)))));
         }
+        routes.get(
+                ROOT + "workflows/{id}",
+                context ->
+                        reply(context, service(context).workflow(idOf(context).submission())));
+        routes.put(
+                ROOT + "drain",
+                context -> reply(context, new Messages.Ids(pool.drain(drainTimeOf(context), callerOf(context)))));
+        routes.delete(ROOT + "drain", context -> pool.drain(null, callerOf(context)));
+
         routes.get(
                 ROOT + "tokens",
                 context -> reply(context, new Messages.Holders(administer(context, UserTokens::holders))));
@@ -174,14 +182,25 @@ public final class PoolRoutes implements Console.HostRoutes {
                 context.queryParam("constraint"),
                 context.queryParams("attribute"),
                 (int) Math.min(Integer.MAX_VALUE, number(context, "limit", 100)),
-                Objects.requireNonNullElse(context.queryParam("cursor"), ""));
+                Objects.requireNonNullElse(context.queryParam("cursor"), ""),
+                !"false".equals(context.queryParam("reasons")));
+    }
+
+    private static Instant drainTimeOf(Context context) {
+        String by = body(context, Messages.DrainRequest.class).by();
+        try {
+            Instant time = by == null ? Instant.now() : Instant.parse(by);
+            return Instant.ofEpochMilli(Math.max(1, time.toEpochMilli()));
+        } catch (DateTimeParseException | ArithmeticException bad) {
+            throw new InputException("by must be a time such as 2026-03-01T09:30:00Z");
+        }
     }
 
     private static JobId idOf(Context context) {
         return JobId.parse(context.pathParam("id"));
     }
 
-    private static List<JobId> idsOf(Messages.Selection selection) {
+    private static List<JobId> idsOf(Messages.Ids selection) {
         List<JobId> ids = selection.ids();
         if (ids == null || !ids.stream().allMatch(Objects::nonNull)) {
             throw new InputException("ids must be a list of jobs");

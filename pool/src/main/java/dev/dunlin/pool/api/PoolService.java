@@ -8,6 +8,7 @@ import dev.dunlin.pool.jobs.PoolException;
 import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.jobs.Submission;
 import dev.dunlin.pool.scheduling.Action;
+import dev.dunlin.pool.scheduling.ActionRequest;
 import dev.dunlin.pool.scheduling.Caller;
 import dev.dunlin.pool.scheduling.Pool;
 import dev.dunlin.pool.store.AbandonedJobs;
@@ -15,6 +16,7 @@ import dev.dunlin.pool.store.Database;
 import dev.dunlin.pool.store.Home;
 import dev.dunlin.pool.store.JobRecords;
 import dev.dunlin.pool.supervisor.KeptOutput;
+import dev.dunlin.pool.workflow.WorkflowView;
 import dev.dunlin.runtime.backend.BackendCommand;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -46,8 +48,8 @@ public final class PoolService implements PoolAccess {
     }
 
     @Override
-    public long reserve() {
-        return live().reserve();
+    public long reserve(int count) {
+        return live().reserve(count);
     }
 
     @Override
@@ -57,7 +59,7 @@ public final class PoolService implements PoolAccess {
 
     @Override
     public Page jobs(Query query) {
-        JobListing listing = read(records -> new JobListing(query, records));
+        JobListing listing = read(records -> new JobListing(query, records, this::asSeen));
         List<JobId> waiting = listing.waiting();
         return listing.page(
                 pool == null || waiting.isEmpty()
@@ -158,8 +160,21 @@ public final class PoolService implements PoolAccess {
     }
 
     @Override
-    public List<JobId> act(Action action, @Nullable List<JobId> ids, String queue) {
-        return live().act(action, ids, queue, caller);
+    public List<JobId> act(Action action, ActionRequest request) {
+        return live().act(action, request, caller);
+    }
+
+    @Override
+    public WorkflowView workflow(long number) {
+        return read(records -> WorkflowView.of(records.require(JobId.whole(number)), records));
+    }
+
+    private PoolJob asSeen(PoolJob job) {
+        boolean sees = pool == null
+                || caller.administrator()
+                || job.submission().owner().equals(caller.user())
+                || pool.policy().pool().showCommands();
+        return sees ? job : job.redacted();
     }
 
     /** The loop's own counts spare a pass over a long queue. */

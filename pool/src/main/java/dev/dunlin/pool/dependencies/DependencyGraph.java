@@ -1,59 +1,52 @@
 package dev.dunlin.pool.dependencies;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.dunlin.pool.jobs.JobId;
-import dev.dunlin.pool.jobs.JobState;
-import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.jobs.SubmissionInfo;
-import dev.dunlin.pool.lifecycle.ActiveJobs;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 
-/** Which submissions wait for which unfinished jobs. */
+/** Which unfinished jobs wait for which. */
 final class DependencyGraph {
-    private final ActiveJobs jobs;
-    /** By the number of a submission that they wait for. */
+    /** By the number of a submission for which all their jobs wait. */
     private final Map<Long, Set<SubmissionInfo>> dependents = new HashMap<>();
 
-    DependencyGraph(ActiveJobs jobs) {
-        this.jobs = jobs;
+    /** By a job of one sweep, the jobs of others that wait for it alone. */
+    private final Map<JobId, Set<JobId>> counterparts = new HashMap<>();
+
+    void add(SubmissionInfo dependent, JobId prerequisite) {
+        dependents
+                .computeIfAbsent(prerequisite.submission(), unused -> new LinkedHashSet<>())
+                .add(dependent);
     }
 
-    /** The first id that a submission still waits for. */
-    Optional<JobId> blocker(SubmissionInfo info) {
-        return info.after().stream().filter(id -> !jobs.within(id).isEmpty()).findFirst();
+    void add(JobId dependent, JobId counterpart) {
+        counterparts
+                .computeIfAbsent(counterpart, unused -> new LinkedHashSet<>())
+                .add(dependent);
     }
 
-    void add(SubmissionInfo info) {
-        info.after().stream()
-                .filter(id -> !jobs.within(id).isEmpty())
-                .forEach(id -> dependents
-                        .computeIfAbsent(id.submission(), unused -> new LinkedHashSet<>())
-                        .add(info));
+    List<SubmissionInfo> dependentsOf(JobId job) {
+        return List.copyOf(dependents.getOrDefault(job.submission(), Set.of()));
     }
 
-    /** The submissions that this job's end has settled: they may start if it has succeeded, and otherwise never can. */
-    List<SubmissionInfo> settledBy(PoolJob ended) {
-        List<SubmissionInfo> settled = dependents.getOrDefault(ended.id().submission(), Set.of()).stream()
-                .filter(info -> info.after().stream().anyMatch(id -> id.covers(ended.id())))
-                .filter(info ->
-                        ended.state() != JobState.SUCCEEDED || blocker(info).isEmpty())
-                .toList();
-        settled.forEach(this::remove);
-        return settled;
+    /** Forgets them too, as the job has ended. */
+    Set<JobId> takeCounterpartsOf(JobId job) {
+        return requireNonNullElse(counterparts.remove(job), Set.of());
     }
 
-    /** Forgets a submission that is settled, or has no unfinished job left. */
+    /** Forgets a submission that has no unfinished job left. */
     void remove(SubmissionInfo info) {
         info.after()
-                .forEach(id -> dependents.computeIfPresent(
-                        id.submission(), (number, rest) -> rest.remove(info) && rest.isEmpty() ? null : rest));
+                .forEach(other -> dependents.computeIfPresent(
+                        other.id().submission(), (number, rest) -> rest.remove(info) && rest.isEmpty() ? null : rest));
     }
 
     boolean isEmpty() {
-        return dependents.isEmpty();
+        return dependents.isEmpty() && counterparts.isEmpty();
     }
 }

@@ -1,4 +1,4 @@
-/** Keeps jobs from starting until those that they come after have succeeded. */
+/** Keeps jobs from starting until those that they come after have done what they wait for. */
 @NullMarked
 package dev.dunlin.pool.dependencies;
 

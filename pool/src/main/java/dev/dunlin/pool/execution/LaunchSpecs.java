@@ -8,23 +8,29 @@ import dev.dunlin.classad.ClassAdException;
 import dev.dunlin.classad.Expression;
 import dev.dunlin.classad.Value;
 import dev.dunlin.pool.jobs.JobAd;
+import dev.dunlin.pool.jobs.JobExpression;
 import dev.dunlin.pool.jobs.JobId;
+import dev.dunlin.pool.jobs.JobPolicy;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.jobs.Variables;
+import dev.dunlin.pool.machine.ContainerRuntimes;
 import dev.dunlin.pool.machine.Machine;
 import dev.dunlin.runtime.backend.BackendCommand;
 import dev.dunlin.runtime.input.InputException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Says how a job's process is to be started. */
 public final class LaunchSpecs {
@@ -74,13 +80,16 @@ public final class LaunchSpecs {
                 spec.program().cwd(),
                 spec.program().umask(),
                 streams.stdin(),
-                streams.sinkOf(false),
-                streams.sinkOf(true),
+                job.sinkOf(false),
+                job.sinkOf(true),
                 new BackendCommand.Limits(
                         spec.request().memoryBytes(),
                         1000 * Objects.requireNonNullElse(spec.handling().allowedSeconds(), 0L),
                         job.graceMillis(),
-                        spec.handling().stopSignal()),
+                        spec.handling().stopSignal(),
+                        requireNonNull(job.status().run()).cores(),
+                        spec.rules().warning(),
+                        JobPolicy.readsUse(job)),
                 job.isGuest() ? leases.apply(job) : null,
                 machine.runsContainers()
                         ? new BackendCommand.Container(
@@ -88,7 +97,33 @@ public final class LaunchSpecs {
                                 spec.request().resources(),
                                 null)
                         : null,
-                spec.transfer().sendsExecutable());
+                spec.transfer().sendsExecutable(),
+                spec.program().script(),
+                spec.rules().checkpoint(),
+                imageOf(spec));
+    }
+
+    private BackendCommand.@Nullable Image imageOf(JobSpec job) {
+        String image = job.transfer().image();
+        return image == null
+                ? null
+                : ContainerRuntimes.forImage(image, machine.containerRuntimes())
+                        .map(runtime -> new BackendCommand.Image(
+                                runtime,
+                                ContainerRuntimes.isLocal(image)
+                                        ? Path.of(job.program().cwd())
+                                                .resolve(image)
+                                                .toString()
+                                        : image))
+                        .orElse(null);
+    }
+
+    private static void compute(Map<String, String> expressions, PoolJob job, Map<String, String> variables) {
+        ClassAd ad = JobAd.of(job);
+        expressions.forEach((name, source) -> {
+            Value value = JobExpression.parse(source).valueFor(ad);
+            variables.compute(name, (unused, inherited) -> value instanceof Value.Special ? null : value.plain());
+        });
     }
 
     private Map<String, String> environmentOf(PoolJob job, UnaryOperator<String> filled) {
@@ -105,7 +140,10 @@ public final class LaunchSpecs {
         // The backend sets it, unless the job itself does.
         variables.remove("TMPDIR");
         job.spec().env().forEach((name, value) -> variables.put(name, filled.apply(value)));
+        Optional.ofNullable(job.spec().program().computed())
+                .ifPresent(expressions -> compute(expressions, job, variables));
         variables.remove(Variables.SCRATCH);
+        variables.remove(BackendCommand.Recipients.STEP);
         if (job.isGuest() && job.spec().transfer().usesScratch() && !machine.runsContainers()) {
             variables.put(Variables.SCRATCH, job.spec().program().cwd());
         }

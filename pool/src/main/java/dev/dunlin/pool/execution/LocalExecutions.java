@@ -14,13 +14,16 @@ import dev.dunlin.pool.lifecycle.JobListener;
 import dev.dunlin.pool.staging.Stager;
 import dev.dunlin.pool.supervisor.Uptime;
 import dev.dunlin.runtime.backend.Attempt;
+import dev.dunlin.runtime.backend.Backend;
 import dev.dunlin.runtime.backend.BackendCommand;
 import dev.dunlin.runtime.backend.Outcome;
 import dev.dunlin.runtime.input.InputException;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Executor;
@@ -46,6 +49,8 @@ public final class LocalExecutions implements JobListener, SupervisorSession.Han
     /** Attempts that a supervisor runs for no running job, and that it has been told to stop. */
     private final Set<Attempt> stoppedStrays = new HashSet<>();
 
+    private final CoreAllocator cores = new CoreAllocator();
+    private final Map<JobId, Backend.Use> uses = new HashMap<>();
     private final LongAdder strayCount = new LongAdder();
 
     public LocalExecutions(
@@ -79,7 +84,7 @@ public final class LocalExecutions implements JobListener, SupervisorSession.Han
                 .collect(Collectors.toSet()));
         for (PoolJob job : unfinished) {
             if (job.runsHere()) {
-
+                cores.take(job);
                 SupervisorSession session = sessions.of(job.submission().account());
                 if (lacksFiles(job)) {
                     session.unsent.add(job.attempt());
@@ -94,15 +99,44 @@ public final class LocalExecutions implements JobListener, SupervisorSession.Han
         if (lacksFiles(before) && after.lease().phase() == Lease.Phase.STARTED) {
             toStart.add(after.id());
         }
+        if (before.runsHere() && !after.runsHere()) {
+            uses.remove(after.id());
+            cores.free(after.id());
+        }
+    }
+
+    /** A job that has failed keeps its checkpoint, for a retry. */
+    @Override
+    public void finished(PoolJob job) {
+        if (job.spec().rules().checkpoint() != null && job.state() != JobState.FAILED && !job.isGuest()) {
+            jobs.whenStored(() -> stager.discardCheckpoint(job));
+        }
+    }
+
+    /** What a running job has used so far, if its policy reads that. */
+    public Optional<Backend.Use> useOf(JobId id) {
+        return Optional.ofNullable(uses.get(id));
+    }
+
+    public void signal(PoolJob job, int number, BackendCommand.Recipients recipients) {
+        sessions.of(job.submission().account()).send(new BackendCommand.Signal(job.attempt(), number, recipients));
+    }
+
+    @Override
+    public void measured(SupervisorSession session, Backend.Use use) {
+        runningAs(session, use.attempt()).ifPresent(job -> uses.put(job.id(), use));
     }
 
     /** Begins the attempts of the jobs that the engine has placed. */
     public void begin(List<Placement> placements, Instant now) {
         for (Placement placement : placements) {
+            PoolJob placed = jobs.require(JobId.parse(placement.task()));
             PoolJob job = lifecycle.startHere(
-                    jobs.require(JobId.parse(placement.task())),
+                    placed,
                     placement.devices().stream().map(DeviceAllocation::device).toList(),
+                    cores.choose(placed.spec().request().millicores()),
                     now);
+            cores.take(job);
             sessions.of(job.submission().account()).unsent.add(job.attempt());
             toStart.add(job.id());
         }
@@ -122,7 +156,7 @@ public final class LocalExecutions implements JobListener, SupervisorSession.Han
 
     @Override
     public void stopping(PoolJob job, long graceMillis) {
-        if (job.isAway()) {
+        if (!job.runsHere()) {
             return;
         }
         SupervisorSession session = sessions.of(job.submission().account());
@@ -159,7 +193,10 @@ public final class LocalExecutions implements JobListener, SupervisorSession.Han
     @Override
     public void vacated(SupervisorSession session, Attempt attempt) {
         // What becomes of a gang depends on how its member has ended.
-        runningAs(session, attempt).filter(job -> !job.isInGang()).ifPresent(lifecycle::vacate);
+        runningAs(session, attempt).filter(job -> !job.isInGang()).ifPresent(job -> {
+            cores.free(job.id());
+            lifecycle.vacate(job);
+        });
     }
 
     @Override

@@ -27,6 +27,8 @@ public final class SupervisorSession implements Backend.Listener {
 
         void ended(SupervisorSession session, Outcome outcome);
 
+        void measured(SupervisorSession session, Backend.Use use);
+
         void unavailable(SupervisorSession session, String cause);
 
         void delivered(long append);
@@ -91,6 +93,11 @@ public final class SupervisorSession implements Backend.Listener {
     @Override
     public void vacated(Attempt attempt) {
         loop.execute(() -> handler.vacated(this, attempt));
+    }
+
+    @Override
+    public void measured(Backend.Use use) {
+        loop.execute(() -> handler.measured(this, use));
     }
 
     @Override

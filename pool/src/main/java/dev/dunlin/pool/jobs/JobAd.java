@@ -1,19 +1,24 @@
 package dev.dunlin.pool.jobs;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.dunlin.classad.ClassAd;
 import dev.dunlin.classad.Expression;
 import dev.dunlin.classad.Matchmaker;
 import dev.dunlin.classad.Value;
 import java.math.BigDecimal;
-import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A job as a ClassAd, under HTCondor's attribute names. */
 public final class JobAd {
     private static final int VANILLA = 5;
+    private static final int SCHEDULER = 7;
 
     private JobAd() {}
 
@@ -32,12 +37,20 @@ public final class JobAd {
         putText(ad, "JobBatchName", spec.handling().batchName());
         putRequest(ad, spec.request());
         putStatus(ad, job.status());
+        putPast(ad, job);
+        if (spec.handling().hasTimeLimit()) {
+            ad.put("AllowedExecuteDuration", requireNonNull(spec.handling().allowedSeconds()));
+        }
+        WorkflowStep step = job.submission().step();
+        if (step != null) {
+            ad.put("DAGManJobId", step.workflow()).put("DAGNodeName", step.node());
+        }
         JobId id = job.isGuest() ? job.lease().job() : job.id();
         putText(ad, "ContainerImage", spec.transfer().image());
         putText(ad, "RemotePool", job.elsewhere());
         return ad.put("ClusterId", id.submission())
                 .put("ProcId", id.index())
-                .put("JobUniverse", VANILLA)
+                .put("JobUniverse", job.isWorkflow() ? SCHEDULER : VANILLA)
                 .put(
                         "Owner",
                         job.isGuest()
@@ -80,20 +93,53 @@ public final class JobAd {
             ad.put("CompletionDate", ended.getEpochSecond());
         }
         if (run != null) {
-            ad.put("JobStartDate", run.started().getEpochSecond());
-            if (ended != null) {
-                ad.put(
-                        "RemoteWallClockTime",
-                        (double) Duration.between(run.started(), ended).toMillis() / 1000);
-            }
+            Stream.of("JobStartDate", "JobCurrentStartDate", "JobCurrentStartExecutingDate")
+                    .forEach(name -> ad.put(name, run.started().getEpochSecond()));
+            putText(ad, "AssignedGPUs", run.gpus().isEmpty() ? null : String.join(",", run.gpus()));
         }
+
         Status.Result result = status.result();
         if (result != null) {
-            ad.put("ExitBySignal", result.signal() != null).put("RemoteUserCpu", result.cpuMillis() / 1000.0);
+            putUse(ad.put("ExitBySignal", result.signal() != null), result.peakBytes(), result.cpuMillis());
             Optional.ofNullable(result.exitCode()).ifPresent(code -> ad.put("ExitCode", code));
             Optional.ofNullable(result.signal()).ifPresent(signal -> ad.put("ExitSignal", signal));
-            if (result.peakBytes() > 0) {
-                ad.put("MemoryUsage", mebibytes(result.peakBytes()));
+        }
+    }
+
+    public static ClassAd putUse(ClassAd ad, long peakBytes, long cpuMillis) {
+        if (peakBytes > 0) {
+            ad.put("MemoryUsage", mebibytes(peakBytes))
+                    .put("ResidentSetSize", peakBytes >> 10)
+                    .put("ImageSize", peakBytes >> 10);
+        }
+        return ad.put("RemoteUserCpu", cpuMillis / 1000.0);
+    }
+
+    private static void putPast(ClassAd ad, PoolJob job) {
+        Status status = job.status();
+        Status.Past past = status.past();
+        Status.Run run = status.run();
+        long running = job.state() == JobState.RUNNING && run != null && run.result() == null
+                ? Math.max(0, System.currentTimeMillis() - run.started().toEpochMilli())
+                : 0;
+        boolean succeeded = run != null
+                && run.result() != null
+                && job.spec().isSuccess(run.result().exitCode());
+        ad.put(
+                        "EnteredCurrentStatus",
+                        requireNonNullElse(past.entered(), job.submission().submitted())
+                                .getEpochSecond())
+                .put("CurrentTime", Instant.now().getEpochSecond())
+                .put("RemoteWallClockTime", (past.ranMillis() + running) / 1000.0)
+                .put("CumulativeSuspensionTime", 0)
+                .put("NumShadowStarts", status.attempts())
+                .put("JobRunCount", status.attempts())
+                .put("NumJobCompletions", status.failures() + (succeeded ? 1 : 0))
+                .put("NumHolds", past.holds());
+        if (past.holds() > 0) {
+            for (String prefix : job.state() == JobState.HELD ? List.of("", "Last") : List.of("Last")) {
+                ad.put(prefix + "HoldReasonCode", past.hold().code())
+                        .put(prefix + "HoldReasonSubCode", past.hold().subcode());
             }
         }
     }

@@ -31,13 +31,48 @@ public record JobSpec(
         Request request,
         Matching matching,
         Handling handling,
-        Transfer transfer) {
+        Transfer transfer,
+        JobRules rules) {
+    public JobSpec {
+        rules = requireNonNullElse(rules, JobRules.NONE);
+    }
+
+    /** A command with one core, no environment and no other wishes. */
+    public static JobSpec of(Program program) {
+        return new JobSpec(
+                program,
+                Map.of(),
+                Map.of(),
+                Streams.none(BackendCommand.Unnamed.KEPT),
+                Request.ofCores(1_000),
+                Matching.NONE,
+                Handling.NONE,
+                Transfer.NONE,
+                JobRules.NONE);
+    }
     /**
      * What is run, and where.
      *
      * @param machineMacros whether {@code $$(...)} in its arguments and variables is to be filled in from the machine
+     * @param script in Base64, a copy of the executable as it was when the job was submitted
+     * @param computed variables, each as an expression of the job at its start. One that is undefined is not set
      */
-    public record Program(String executable, List<String> argv, String cwd, int umask, boolean machineMacros) {}
+    public record Program(
+            String executable,
+            List<String> argv,
+            String cwd,
+            int umask,
+            boolean machineMacros,
+
+            @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
+            String script,
+
+            @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
+            Map<String, String> computed) {
+        public Program(String executable, List<String> argv, String cwd, int umask, boolean machineMacros) {
+            this(executable, argv, cwd, umask, machineMacros, null, null);
+        }
+    }
 
     /**
      * Absolute paths.
@@ -55,6 +90,10 @@ public record JobSpec(
             List<String> shared) {
         public static Streams none(BackendCommand.Unnamed unnamed) {
             return new Streams(null, null, null, null, unnamed, null);
+        }
+
+        public Streams with(BackendCommand.Unnamed newUnnamed, @Nullable String newStdin) {
+            return new Streams(newStdin, stdout, stderr, log, newUnnamed, shared);
         }
 
         public BackendCommand.Sink sinkOf(boolean error) {
@@ -122,6 +161,14 @@ public record JobSpec(
 
         public Request withMemory(long mebibytes) {
             return new Request(millicores, mebibytes, diskKib, gpus, autoMemory, memoryExpression, gpuShare);
+        }
+
+        public Request withCores(long newMillicores) {
+            return new Request(newMillicores, memoryMib, diskKib, gpus, autoMemory, memoryExpression, gpuShare);
+        }
+
+        public Request withDisk(long kibibytes) {
+            return new Request(millicores, memoryMib, kibibytes, gpus, autoMemory, memoryExpression, gpuShare);
         }
 
         public Request withGpus(int count, int share) {
@@ -194,7 +241,48 @@ public record JobSpec(
             @Nullable Long durationSeconds,
             @Nullable Long allowedSeconds,
             @Nullable Long graceSeconds,
-            int stopSignal) {}
+            int stopSignal) {
+        public static final Handling NONE = new Handling(0, "", null, false, null, null, null, null, 0);
+
+        public Handling withPriority(int newPriority) {
+            return new Handling(
+                    newPriority,
+                    queue,
+                    batchName,
+                    held,
+                    retries,
+                    durationSeconds,
+                    allowedSeconds,
+                    graceSeconds,
+                    stopSignal);
+        }
+
+        public Handling with(String newQueue, boolean onHold) {
+            return new Handling(
+                    priority,
+                    newQueue,
+                    batchName,
+                    onHold,
+                    retries,
+                    durationSeconds,
+                    allowedSeconds,
+                    graceSeconds,
+                    stopSignal);
+        }
+
+        public Handling withTimes(@Nullable Long duration, @Nullable Long allowed) {
+            return new Handling(priority, queue, batchName, held, retries, duration, allowed, graceSeconds, stopSignal);
+        }
+
+        /** For how long it is expected to run, if that is known. */
+        public @Nullable Long expectedSeconds() {
+            return durationSeconds != null ? durationSeconds : hasTimeLimit() ? allowedSeconds : null;
+        }
+
+        public boolean hasTimeLimit() {
+            return allowedSeconds != null && allowedSeconds > 0;
+        }
+    }
 
     /**
      * When it is tried again.
@@ -253,8 +341,7 @@ public record JobSpec(
             return written.startsWith("/") || Path.of(written).normalize().startsWith("..");
         }
 
-        /** Why it must not run in another pool; empty if it may. */
-        public Optional<String> whyItStaysHome() {
+        private Optional<String> whyItStaysHome() {
             if (staysHome || mode.equals("NO")) {
                 return Optional.of("the job stays at home");
             }
@@ -280,8 +367,25 @@ public record JobSpec(
             @Nullable Request request,
             @Nullable Matching matching,
             @Nullable Handling handling,
-            @Nullable Transfer transfer) {
-        public static final Changes NONE = new Changes(null, null, null, null, null, null, null, null);
+            @Nullable Transfer transfer,
+            @Nullable JobRules rules) {
+        public static final Changes NONE = new Changes(null, null, null, null, null, null, null, null, null);
+    }
+
+    /** Why it must not run in another pool; empty if it may. */
+    public Optional<String> whyItStaysHome() {
+        if (!rules.concurrencyLimits().isEmpty()) {
+            return Optional.of("the job has concurrency limits, which only this pool counts");
+        }
+        if (rules.checkpoint() != null && !rules.checkpoint().saved()) {
+            return Optional.of("the job does not say which files are its checkpoint");
+        }
+        boolean needsThisMachine = program.script() != null
+                || program.computed() != null
+                || rules.appends()
+                || rules.runsOnce()
+                || streams.unnamed() == BackendCommand.Unnamed.TERMINAL;
+        return needsThisMachine ? Optional.of("the job stays at home") : transfer.whyItStaysHome();
     }
 
     public boolean readsInput() {
@@ -311,11 +415,40 @@ public record JobSpec(
                 unless(request, common.request),
                 unless(matching, common.matching),
                 unless(handling, common.handling),
-                unless(transfer, common.transfer));
+                unless(transfer, common.transfer),
+                unless(rules, common.rules));
+    }
+
+    public JobSpec with(Program newProgram) {
+        return new JobSpec(newProgram, inherited, env, streams, request, matching, handling, transfer, rules);
+    }
+
+    public JobSpec with(Streams newStreams) {
+        return new JobSpec(program, inherited, env, newStreams, request, matching, handling, transfer, rules);
     }
 
     public JobSpec with(Request newRequest) {
-        return new JobSpec(program, inherited, env, streams, newRequest, matching, handling, transfer);
+        return new JobSpec(program, inherited, env, streams, newRequest, matching, handling, transfer, rules);
+    }
+
+    public JobSpec with(Matching newMatching) {
+        return new JobSpec(program, inherited, env, streams, request, newMatching, handling, transfer, rules);
+    }
+
+    public JobSpec with(Handling newHandling) {
+        return new JobSpec(program, inherited, env, streams, request, matching, newHandling, transfer, rules);
+    }
+
+    public JobSpec with(Transfer newTransfer) {
+        return new JobSpec(program, inherited, env, streams, request, matching, handling, newTransfer, rules);
+    }
+
+    public JobSpec with(JobRules newRules) {
+        return new JobSpec(program, inherited, env, streams, request, matching, handling, transfer, newRules);
+    }
+
+    public JobSpec withVariables(Map<String, String> newInherited, Map<String, String> newEnv) {
+        return new JobSpec(program, newInherited, newEnv, streams, request, matching, handling, transfer, rules);
     }
 
     public JobSpec with(Changes changes) {
@@ -329,7 +462,8 @@ public record JobSpec(
                         Objects.requireNonNullElse(changes.request(), request),
                         Objects.requireNonNullElse(changes.matching(), matching),
                         Objects.requireNonNullElse(changes.handling(), handling),
-                        Objects.requireNonNullElse(changes.transfer(), transfer));
+                        Objects.requireNonNullElse(changes.transfer(), transfer),
+                        Objects.requireNonNullElse(changes.rules(), rules));
     }
 
     private static <T> @Nullable T unless(T part, T common) {

@@ -4,14 +4,71 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.dunlin.runtime.backend.Attempt;
+import dev.dunlin.runtime.backend.BackendCommand;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** One job at one moment. To the engine it is a task. */
 public record PoolJob(JobId id, SubmissionInfo submission, JobSpec spec, Status status) {
+    /** Of jobs that have not succeeded: those that have failed come before those that were removed, and then the earliest. */
+    public static final Comparator<PoolJob> FIRST_TO_GO_WRONG = Comparator.comparing(PoolJob::state)
+            .thenComparingLong(job -> requireNonNull(job.status().ended()).toEpochMilli())
+            .thenComparing(PoolJob::id);
+
     private static final long DEFAULT_GRACE_SECONDS = 5;
 
     public PoolJob with(Status newStatus) {
         return new PoolJob(id, submission, spec, newStatus);
+    }
+
+    public PoolJob with(JobSpec newSpec) {
+        return new PoolJob(id, submission, newSpec, status);
+    }
+
+    /** As other users see it: without its command and files, and of its own attributes with only the whole numbers. */
+    public PoolJob redacted() {
+        return with(JobSpec.of(new JobSpec.Program("", List.of(), "", 0, false))
+                .with(spec.request())
+                .with(spec.handling())
+                .with(new JobSpec.Matching(
+                        spec.matching().attrs().entrySet().stream()
+                                .filter(attribute -> attribute.getValue().matches("\\d+"))
+                                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)),
+                        null,
+                        null,
+                        null)));
+    }
+
+    /** For a job that runs. */
+    public boolean isExpectedToEndBy(Instant time) {
+        Long seconds = spec.handling().expectedSeconds();
+        return seconds != null
+                && !requireNonNull(status.run()).started().plusSeconds(seconds).isAfter(time);
+    }
+
+    public boolean isWorkflow() {
+        return submission.isWorkflow();
+    }
+
+    /** Those of its submission, as they apply to this job. */
+    public List<Prerequisite> prerequisites() {
+        int index = requireNonNullElse(spec.rules().counterpart(), id.index());
+        return submission.after().isEmpty()
+                ? List.of()
+                : submission.after().stream()
+                        .map(shared -> shared.forIndex(index))
+                        .toList();
+    }
+
+    /** Where a stream of its latest attempt goes. A job that resumes from a checkpoint keeps its output so far. */
+    public BackendCommand.Sink sinkOf(boolean error) {
+        BackendCommand.Sink sink = spec.streams().sinkOf(error);
+        boolean keeps = spec.rules().appends() || (spec.rules().checkpoint() != null && status.attempts() > 1);
+        return keeps && sink.file() != null ? new BackendCommand.Sink(sink.file(), sink.unnamed(), true) : sink;
     }
 
     /** For a job whose memory varies. */
@@ -34,7 +91,7 @@ public record PoolJob(JobId id, SubmissionInfo submission, JobSpec spec, Status 
 
     /** Whether it is running on this machine, as this pool's own job or as a guest. */
     public boolean runsHere() {
-        return state() == JobState.RUNNING && !isAway();
+        return state() == JobState.RUNNING && !isAway() && !isWorkflow();
     }
 
     /** Whether it is running and has been told to stop. */
@@ -63,7 +120,7 @@ public record PoolJob(JobId id, SubmissionInfo submission, JobSpec spec, Status 
 
     /** A guest is never passed on. */
     public boolean mayFlock() {
-        return !isGuest() && spec.transfer().whyItStaysHome().isEmpty();
+        return !isGuest() && !isWorkflow() && spec.whyItStaysHome().isEmpty() && !JobPolicy.readsUse(this);
     }
 
     /** The other pool of its latest attempt, if that was in one. */

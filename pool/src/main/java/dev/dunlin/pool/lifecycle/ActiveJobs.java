@@ -7,9 +7,7 @@ import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.jobs.Status;
-import dev.dunlin.pool.jobs.Submission;
 import dev.dunlin.pool.jobs.SubmissionInfo;
-import dev.dunlin.pool.jobs.WorkloadKeys;
 import dev.dunlin.pool.store.JobStore;
 import dev.dunlin.runtime.backend.Outcome;
 import dev.dunlin.runtime.loop.Loop;
@@ -18,16 +16,18 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicIntegerArray;
-import java.util.function.BiFunction;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,6 +46,8 @@ public final class ActiveJobs {
 
     private final NavigableMap<JobId, PoolJob> unfinished = new TreeMap<>();
     private final Map<JobId, PoolJob> changed = new LinkedHashMap<>();
+    private final Set<JobId> respecified = new HashSet<>();
+    private final NavigableMap<JobId, PoolJob> unstoredFailures = new TreeMap<>();
     private final List<Long> writtenAppends = new ArrayList<>();
     private final List<Runnable> whenStored = new ArrayList<>();
     private final AtomicIntegerArray counts = new AtomicIntegerArray(JobState.values().length);
@@ -117,6 +119,12 @@ public final class ActiveJobs {
         seenEarlier = store.attempts().lastSeen();
         List<PoolJob> jobs = store.unfinished();
         jobs.forEach(this::add);
+        countFinishedMembers(jobs);
+        onStored.accept(store.pendingAppends());
+        return jobs;
+    }
+
+    private void countFinishedMembers(List<PoolJob> jobs) {
         jobs.stream()
                 .filter(PoolJob::isInGang)
                 .map(job -> job.id().submission())
@@ -126,46 +134,85 @@ public final class ActiveJobs {
                     finishedMembers.put(
                             gang, states.getOrDefault(JobState.SUCCEEDED, 0) + states.getOrDefault(JobState.FAILED, 0));
                 });
-        onStored.accept(store.pendingAppends());
-        return jobs;
     }
 
-    /** Stores a submission before anything else knows of it. */
-    List<PoolJob> insert(
-            Submission submission,
-            String owner,
-            String account,
-            Instant now,
-            BiFunction<SubmissionInfo, Integer, PoolJob> jobAt) {
+    /** Stores submissions before anything else knows of them, and returns each one's jobs. */
+    List<List<PoolJob>> insert(List<SubmissionDraft> drafts, boolean synced) {
         save(false);
         EventLogBatch entries = new EventLogBatch();
-        List<PoolJob> jobs = store.transaction(true, () -> {
-            SubmissionInfo info = new SubmissionInfo(
-                    store.insert(submission, owner, account, now),
-                    owner,
-                    account,
-                    now,
-                    submission.after(),
-                    submission.gangSize(),
-                    WorkloadKeys.nameOf(submission.common()));
-            List<PoolJob> made = new ArrayList<>();
-            for (JobSpec.Changes changes : submission.jobs()) {
-                PoolJob job = jobAt.apply(info, made.size());
-                made.add(job);
-                store.insert(job, changes);
-                entries.add(job, () -> EventLog.submitted(job));
-            }
+        List<List<PoolJob>> all = store.transaction(synced, () -> {
+            List<List<PoolJob>> made =
+                    drafts.stream().map(draft -> insert(draft, entries)).toList();
             entries.appends().forEach(store::insert);
             return made;
         });
-        jobs.forEach(this::add);
+        noteStored(synced);
+        all.forEach(jobs -> jobs.forEach(this::add));
         onStored.accept(entries.appends());
-        return jobs;
+        return all;
+    }
+
+    private List<PoolJob> insert(SubmissionDraft draft, EventLogBatch entries) {
+        SubmissionInfo info = store.insert(draft.submission(), draft.info());
+        List<PoolJob> made = new ArrayList<>();
+        for (JobSpec.Changes changes : draft.submission().jobs()) {
+            PoolJob job = draft.jobAt().apply(info, made.size());
+            made.add(job);
+            store.insert(job, changes);
+            entries.add(job, () -> EventLog.submitted(job));
+        }
+        return made;
+    }
+
+    /** Stores finished jobs as waiting again, before anything else knows of that. */
+    void reopen(List<PoolJob> waiting) {
+        EventLogBatch entries = new EventLogBatch();
+        store.transaction(true, () -> {
+            store.respecify(waiting);
+            waiting.forEach(store::update);
+            waiting.forEach(job -> entries.add(job, () -> EventLog.submitted(job)));
+            entries.appends().forEach(store::insert);
+            return waiting;
+        });
+        waiting.forEach(this::add);
+        countFinishedMembers(waiting);
+        onStored.accept(entries.appends());
+    }
+
+    /** Adds text to one of an account's files, once and together with the changes so far. */
+    public void append(String account, String file, String text) {
+        logs.add(account, file, text);
+    }
+
+    /** Of the jobs that an id stands for, the first to have failed or, if none has, to have been removed. */
+    public Optional<PoolJob> firstToGoWrong(JobId id) {
+        return Stream.concat(
+                        store.records().firstToGoWrong(id).stream(),
+                        unstoredFailures.subMap(id.first(), true, id.last(), true).values().stream())
+                .min(PoolJob.FIRST_TO_GO_WRONG);
+    }
+
+    /** How many jobs of a submission have failed by their own doing. */
+    public long failuresIn(long submission) {
+        JobId id = JobId.whole(submission);
+        return Stream.concat(
+                        store.records().failed(id).stream(),
+                        unstoredFailures.subMap(id.first(), true, id.last(), true).values().stream())
+                .filter(job -> job.state() == JobState.FAILED && !job.status().wasNotRun())
+                .count();
     }
 
     /** @param outcome of the attempt whose end is the cause, if one is */
     PoolJob update(PoolJob before, Status status, @Nullable Outcome outcome) {
         PoolJob job = before.with(status);
+        if (!job.spec().equals(unfinished.getOrDefault(job.id(), job).spec())) {
+            respecified.add(job.id());
+        }
+        if (job.state().isFinal()
+                && job.state() != JobState.SUCCEEDED
+                && !before.state().isFinal()) {
+            unstoredFailures.put(job.id(), job);
+        }
         tally(before, -1);
         add(job);
         if (status.state().isFinal()) {
@@ -206,6 +253,9 @@ public final class ActiveJobs {
         if (!changed.isEmpty() || !writtenAppends.isEmpty()) {
             List<JobStore.Append> appends = logs.appends();
             store.transaction(synced, () -> {
+                store.respecify(respecified.stream()
+                        .map(id -> requireNonNull(changed.get(id)))
+                        .toList());
                 changed.values().forEach(store::update);
                 endedAttempts.forEach(attempt -> store.attempts().insert(attempt.running(), attempt.ended()));
                 appends.forEach(store::insert);
@@ -213,12 +263,13 @@ public final class ActiveJobs {
                 return appends;
             });
             changed.clear();
+            respecified.clear();
+            unstoredFailures.clear();
             endedAttempts.clear();
             writtenAppends.clear();
             logs = new EventLogBatch();
-            syncDue = synced
-                    ? null
-                    : Objects.requireNonNullElse(syncDue, Instant.now().plus(SYNC_INTERVAL));
+            noteStored(synced);
+
             onStored.accept(appends);
         }
         whenStored.forEach(Runnable::run);
@@ -248,6 +299,12 @@ public final class ActiveJobs {
                 .flatMap(Outcome::measuredEnd)
                 .orElseGet(() ->
                         requireNonNull(running.status().run()).started().isBefore(began) ? seenEarlier : Instant.now());
+    }
+
+    private void noteStored(boolean synced) {
+        syncDue = synced
+                ? null
+                : Objects.requireNonNullElse(syncDue, Instant.now().plus(SYNC_INTERVAL));
     }
 
     private void add(PoolJob job) {

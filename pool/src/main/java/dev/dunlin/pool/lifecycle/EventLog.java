@@ -1,10 +1,12 @@
 package dev.dunlin.pool.lifecycle;
 
+import dev.dunlin.pool.jobs.HoldCode;
 import dev.dunlin.pool.jobs.HostIdentity;
 import dev.dunlin.pool.jobs.JobAd;
 import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.jobs.Lease;
 import dev.dunlin.pool.jobs.PoolJob;
+import dev.dunlin.pool.jobs.WorkflowStep;
 import dev.dunlin.runtime.backend.Outcome;
 import java.time.Duration;
 import java.time.Instant;
@@ -18,16 +20,18 @@ final class EventLog {
     private static final DateTimeFormatter TIME =
             DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss", Locale.ROOT).withZone(ZoneId.systemDefault());
     private static final String HOST = "<127.0.0.1:0?alias=" + HostIdentity.NAME + ">";
-    private static final int HELD_BY_USER = 1;
-    private static final int HELD_ON_SUBMISSION = 15;
 
     private EventLog() {}
 
     static String submitted(PoolJob job) {
-        String entry = entry(0, job, job.submission().submitted(), "Job submitted from host: " + HOST + "\n");
-        return job.state() == JobState.HELD
-                ? entry + held(job, job.submission().submitted(), HELD_ON_SUBMISSION)
-                : entry;
+        WorkflowStep step = job.submission().step();
+        String entry = entry(
+                0,
+                job,
+                job.submission().submitted(),
+                "Job submitted from host: " + HOST + "\n"
+                        + (step == null ? "" : "    DAG Node: " + step.node() + "\n"));
+        return job.state() == JobState.HELD ? entry + held(job, job.submission().submitted()) : entry;
     }
 
     /** @param outcome of the attempt whose end is the cause, if one is */
@@ -55,7 +59,7 @@ final class EventLog {
                                         : HOST) + "\n");
             case WAITING ->
                 before == JobState.HELD ? entry(13, job, now, "Job was released.\n\tvia dunlin release\n") : left;
-            case HELD -> left + held(job, now, HELD_BY_USER);
+            case HELD -> left + held(job, now);
             case SUCCEEDED, FAILED, REMOVED -> measured + entry(9, job, now, "Job was aborted.\n" + reasonOf(job));
         };
     }
@@ -94,8 +98,13 @@ final class EventLog {
         return entry(4, job, now, "Job was evicted.\n\t(0) CPU times\n" + usage(outcome, "Run") + bytes("Run"));
     }
 
-    private static String held(PoolJob job, Instant now, int code) {
-        return entry(12, job, now, "Job was held.\n" + reasonOf(job) + "\tCode " + code + " Subcode 0\n");
+    private static String held(PoolJob job, Instant now) {
+        HoldCode hold = job.status().past().hold();
+        return entry(
+                12,
+                job,
+                now,
+                "Job was held.\n" + reasonOf(job) + "\tCode " + hold.code() + " Subcode " + hold.subcode() + "\n");
     }
 
     /** A line break in a file's name must not start an entry. */

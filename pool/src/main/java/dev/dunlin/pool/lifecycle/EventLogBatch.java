@@ -25,13 +25,17 @@ final class EventLogBatch {
         String file = job.spec().streams().log();
         String text = file == null ? "" : entry.get();
         if (file != null && !text.isEmpty()) {
-            Log log = new Log(job.submission().account(), file);
-            if (open.computeIfAbsent(log, unused -> new StringBuilder())
-                            .append(text)
-                            .length()
-                    > LONGEST_APPEND) {
-                close(log, requireNonNull(open.remove(log)));
-            }
+            add(job.submission().account(), file, text);
+        }
+    }
+
+    void add(String account, String file, String text) {
+        Log log = new Log(account, file);
+        if (open.computeIfAbsent(log, unused -> new StringBuilder())
+                        .append(text)
+                        .length()
+                > LONGEST_APPEND) {
+            close(log, requireNonNull(open.remove(log)));
         }
     }
 

@@ -13,14 +13,15 @@ import dev.dunlin.engine.Event;
 import dev.dunlin.engine.cluster.Eviction;
 import dev.dunlin.engine.cluster.Stop;
 import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.pool.jobs.HoldCode;
 import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.jobs.Lease;
 import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.jobs.Status;
-import dev.dunlin.pool.jobs.Submission;
 import dev.dunlin.pool.jobs.SubmissionInfo;
 import dev.dunlin.runtime.backend.Outcome;
+import dev.dunlin.runtime.loop.Loop;
 import dev.dunlin.runtime.policy.HostPolicy;
 import java.time.Duration;
 import java.time.Instant;
@@ -30,8 +31,8 @@ import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
-import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -53,7 +54,7 @@ public final class JobLifecycle {
             RUNNING, Set.of(WAITING, RUNNING, HELD, SUCCEEDED, FAILED, REMOVED),
             HELD, Set.of(WAITING, HELD, FAILED, REMOVED),
             SUCCEEDED, Set.of(SUCCEEDED),
-            FAILED, Set.of(FAILED),
+            FAILED, Set.of(FAILED, WAITING),
             REMOVED, Set.of(REMOVED));
 
     private final ActiveJobs jobs;
@@ -97,38 +98,83 @@ public final class JobLifecycle {
                 enqueue(job);
             }
         }
-        unfinished.stream()
-                .map(PoolJob::submission)
-                .distinct()
-                .forEach(info -> listeners.forEach(listener -> listener.admitted(info)));
+        unfinished.stream().map(PoolJob::submission).distinct().forEach(this::reconsider);
+    }
+
+    /** Stores a submission, whole or not at all. Its jobs cannot start until they are passed to {@link #admit}. */
+    public List<PoolJob> store(SubmissionDraft draft) {
+        return jobs.insert(List.of(draft), true).get(0);
+    }
+
+    /** The same for a workflow's submissions, for which nobody is waiting to hear that they are on the disk. */
+    public List<List<PoolJob>> storeSteps(List<SubmissionDraft> drafts) {
+        return jobs.insert(drafts, false);
     }
 
     /**
-     * Stores a submission, whole or not at all. Its jobs cannot start until they are passed to {@link #admit}.
+     * Has failed jobs wait again, all or none.
      *
-     * @param draft the submission's details, without its number
-     * @param jobAt makes the job at an index, once the submission has its number
+     * @param failed in order of id, as they are stored but for any changes to what they ask for
      */
-    public List<PoolJob> store(
-            Submission submission, SubmissionInfo draft, BiFunction<SubmissionInfo, Integer, PoolJob> jobAt) {
-        return jobs.insert(submission, draft.owner(), draft.account(), draft.submitted(), jobAt);
+    public void retry(List<PoolJob> failed, String reason) {
+        failed.forEach(job -> checkTransition(job, WAITING));
+        Instant now = Instant.now();
+        List<PoolJob> waiting = failed.stream()
+                // A workflow's failures number its runs.
+                .map(job -> job.with(job.status()
+                        .in(WAITING, reason, now)
+                        .withFailures(job.isWorkflow() ? job.status().failures() : 0)))
+                .toList();
+        jobs.reopen(waiting);
+        waiting.forEach(this::enqueue);
+        waiting.stream().map(PoolJob::submission).distinct().forEach(this::reconsider);
+    }
+
+    /** Has the listeners look at an unfinished submission afresh. */
+    public void reconsider(SubmissionInfo info) {
+        listeners.forEach(listener -> listener.admitted(info));
     }
 
     /** Queues the jobs of a submission that has just been stored. */
     public void admit(List<PoolJob> stored) {
         stored.forEach(this::enqueue);
-        listeners.forEach(listener -> listener.admitted(stored.get(0).submission()));
+        reconsider(stored.get(0).submission());
     }
 
     /** Gives a job to the engine, or describes it afresh, if it is waiting and no listener holds it back. */
     public void enqueue(PoolJob job) {
-        if (job.state() == WAITING && listeners.stream().noneMatch(listener -> listener.holdsBack(job))) {
-            Task task = engine.taskOf(job);
-            for (JobListener listener : listeners) {
-                task = listener.enqueuing(job, task);
-            }
-            engine.submit(job, task);
+        if (job.state() != WAITING) {
+            return;
         }
+        for (JobListener listener : listeners) {
+            if (listener.holdsBack(job).isPresent()) {
+                // It may have been in the engine, if it has just been evicted or edited.
+                engine.withdraw(job);
+                listener.heldBack(job);
+                return;
+            }
+        }
+        Task task = engine.taskOf(job);
+        for (JobListener listener : listeners) {
+            task = listener.enqueuing(job, task);
+        }
+        engine.submit(job, task);
+    }
+
+    /** Why a job is kept from the engine, or would be if it were not held. */
+    public Optional<String> whyHeldBack(PoolJob job) {
+        return listeners.stream()
+                .flatMap(listener -> listener.holdsBack(job).stream())
+                .findFirst();
+    }
+
+    /** When a listener next needs a round; null if none does. */
+    public @Nullable Instant nextDue() {
+        Instant due = null;
+        for (JobListener listener : listeners) {
+            due = Loop.earlier(due, listener.nextDue());
+        }
+        return due;
     }
 
     /** Replaces the restrictions on a queued job's task until the job is next queued. */
@@ -138,6 +184,7 @@ public final class JobLifecycle {
 
     /** Runs a round of the engine and begins to stop its victims. The caller must start or defer each placed job. */
     public Decisions runRound(Instant now) {
+        listeners.forEach(listener -> listener.beforeRound(now));
         Decisions decisions = engine.round(now);
         for (Stop stop : decisions.stops()) {
             PoolJob job = jobs.require(JobId.parse(stop.task()));
@@ -153,22 +200,23 @@ public final class JobLifecycle {
     }
 
     /** Begins an attempt of a job that the engine has placed on this machine. */
-    public PoolJob startHere(PoolJob job, List<String> gpus, Instant now) {
-        PoolJob started = write(job, nextAttempt(job, gpus, now).under(job.isGuest() ? job.lease() : null), null);
+    public PoolJob startHere(PoolJob job, List<String> gpus, List<Integer> cores, Instant now) {
+        PoolJob started =
+                write(job, nextAttempt(job, gpus, cores, now).under(job.isGuest() ? job.lease() : null), null);
         dequeue(started);
         return started;
     }
 
     /** Begins an attempt in another pool. The engine does not know the job while it is away. */
     public void startAway(PoolJob job, Lease lease, Instant now) {
-        transition(job, nextAttempt(job, List.of(), now).under(lease), null);
+        transition(job, nextAttempt(job, List.of(), List.of(), now).under(lease), null);
     }
 
     /** Records that a job's lease has reached a later phase. An attempt that is away is timed from its start there. */
     public PoolJob advanceLease(PoolJob job, Lease.Phase phase) {
         Status status = job.status().under(job.lease().in(phase));
         if (job.isAway() && phase == Lease.Phase.STARTED) {
-            status = status.with(new Status.Run(status.attempts(), Instant.now(), List.of(), status.next(), null));
+            status = status.with(Status.Run.of(status.attempts(), Instant.now(), status.next()));
         }
         return write(job, status, null);
     }
@@ -186,6 +234,41 @@ public final class JobLifecycle {
             engine.apply(new Event.TaskLeaving(taskIdOf(job)));
         }
         listeners.forEach(listener -> listener.stopping(stopping, graceMillis));
+    }
+
+    /** Holds a job, for a cause that its own policy can read. */
+    public void hold(PoolJob job, String reason, HoldCode code) {
+        requestState(job.with(job.status().with(code)), HELD, reason, job.graceMillis());
+    }
+
+    /** Marks the job that stands for a workflow as running. It takes no room. */
+    public void startWorkflow(PoolJob job, Instant now) {
+        dequeue(write(job, nextAttempt(job, List.of(), List.of(), now), null));
+    }
+
+    /** Ends such a job's attempt, as a process would that exits with this status. */
+    public void endWorkflow(PoolJob job, JobState state, String reason, @Nullable Integer exitStatus) {
+        Instant started = requireNonNull(job.status().run()).started();
+        Instant now = Instant.now();
+        Status ended = job.status()
+                .after(started, now, new Status.Result(exitStatus, null, 0, 0, null))
+                .in(state, reason, now);
+        transition(
+                job,
+                state == FAILED ? ended.failedOnce() : ended,
+                exitStatus == null
+                        ? null
+                        : new Outcome(
+                                job.attempt(),
+                                Outcome.Cause.EXITED,
+                                exitStatus,
+                                null,
+                                started.toEpochMilli(),
+                                now.toEpochMilli(),
+                                0,
+                                0,
+                                0,
+                                ""));
     }
 
     /** Stops a running job so that it waits again, unless it is being stopped already. */
@@ -214,7 +297,12 @@ public final class JobLifecycle {
             engine.apply(new Event.TaskRequeued(taskIdOf(job)));
         }
         vacated.remove(job.id());
-        return transition(status.state().isFinal() ? job : sizer.forNextAttempt(job, outcome), status, outcome);
+        return transition(
+                status.state().isFinal()
+                        ? job
+                        : sizer.forNextAttempt(job.with(status), outcome).with(job.status()),
+                status,
+                outcome);
     }
 
     /** Takes back a job that another pool has not started after all. The attempt does not count. */
@@ -234,14 +322,31 @@ public final class JobLifecycle {
         }
     }
 
-    /** Records another request for memory, which the given job already has. The job must not be running. */
-    public void resize(PoolJob resized) {
-        enqueue(write(resized, resized.status(), null));
+    /** Records another request, time or priority, which the given job already has. The job must not be running. */
+    public void edit(PoolJob edited) {
+        PoolJob job = write(edited, edited.status(), null);
+        if (job.isInGang()) {
+            engine.apply(new Event.JobUpdated(engine.taskOf(job).job()));
+        }
+        enqueue(job);
+    }
+
+    /** Keeps the engine from starting anything, or lets it again. */
+    public void cordon(boolean cordoned) {
+        engine.cordon(cordoned);
+    }
+
+    /** Describes every waiting job to the engine afresh. */
+    public void enqueueAll() {
+        jobs.all().forEach(this::enqueue);
     }
 
     public void setPolicy(HostPolicy policy) {
-        if (engine.setPolicy(policy.engine())) {
-            jobs.all().forEach(this::enqueue);
+        if (engine.setPolicy(policy)) {
+            jobs.all().stream()
+                    .filter(this::holdsRoom)
+                    .forEach(job -> engine.apply(new Event.TaskSubmitted(engine.taskOf(job))));
+            enqueueAll();
         }
         listeners.forEach(listener -> listener.policyChanged(policy));
     }
@@ -295,19 +400,24 @@ public final class JobLifecycle {
             throw new IllegalStateException(
                     "job " + before.id() + " is no longer " + before.state().word());
         }
-        if (!requireNonNull(TRANSITIONS.get(before.state())).contains(status.state())) {
-            throw new IllegalStateException("job " + before.id() + " cannot go from "
-                    + before.state().word() + " to " + status.state().word());
-        }
+        checkTransition(before, status.state());
+
         PoolJob after = jobs.update(before, status, outcome);
         listeners.forEach(listener -> listener.changed(before, after));
         return after;
     }
 
-    private static Status nextAttempt(PoolJob job, List<String> gpus, Instant now) {
+    private static void checkTransition(PoolJob job, JobState next) {
+        if (!requireNonNull(TRANSITIONS.get(job.state())).contains(next)) {
+            throw new IllegalStateException(
+                    "job " + job.id() + " cannot go from " + job.state().word() + " to " + next.word());
+        }
+    }
+
+    private static Status nextAttempt(PoolJob job, List<String> gpus, List<Integer> cores, Instant now) {
         return job.status()
                 .in(RUNNING, RetryPolicy.lastingReasonOf(job), now)
-                .with(new Status.Run(job.status().attempts() + 1, now, gpus, null, null));
+                .with(new Status.Run(job.status().attempts() + 1, now, gpus, cores, null, null));
     }
 
     private static String taskIdOf(PoolJob job) {

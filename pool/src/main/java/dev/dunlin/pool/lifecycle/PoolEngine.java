@@ -7,6 +7,7 @@ import dev.dunlin.engine.Event;
 import dev.dunlin.engine.cluster.Job;
 import dev.dunlin.engine.cluster.Node;
 import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.constraints.Taint;
 import dev.dunlin.engine.policy.LoadPolicy;
 import dev.dunlin.engine.policy.Policy;
 import dev.dunlin.engine.reasons.Reason;
@@ -18,6 +19,7 @@ import dev.dunlin.pool.machine.Users;
 import dev.dunlin.pool.translation.AdmissionCheck;
 import dev.dunlin.pool.translation.TaskTranslator;
 import dev.dunlin.runtime.loop.Loop;
+import dev.dunlin.runtime.policy.HostPolicy;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashSet;
@@ -31,24 +33,27 @@ public final class PoolEngine {
     private static final Duration CLOCK_TICK = Duration.ofSeconds(1);
 
     private final Engine engine;
-    private final Machine machine;
+    private final Users users;
     private final ActiveJobs jobs;
-    private final TaskTranslator translator;
+
     private final LoadSampler loadSampler = new LoadSampler();
 
     /** The queued jobs whose requirements read the time, for which the node is advertised again each second. */
     private final Set<JobId> readingTime = new HashSet<>();
 
+    private Machine machine;
+    private TaskTranslator translator;
     private Node node;
+    private boolean cordoned;
     private Instant advertised = Instant.now();
 
-    public PoolEngine(Policy policy, Machine machine, Users users, ActiveJobs jobs) {
-        this.machine = machine;
+    public PoolEngine(HostPolicy policy, Machine bare, Users users, ActiveJobs jobs) {
+        this.users = users;
         this.jobs = jobs;
-        engine = new Engine(policy);
-        translator = new TaskTranslator(machine, users::groupsOf, policy);
-        node = Matchmaker.advertising(machine.node(), machine.ad(), advertised);
-        engine.apply(new Event.NodeUpdated(node));
+        machine = bare.under(policy.pool());
+        engine = new Engine(policy.engine());
+        translator = new TaskTranslator(machine, users::groupsOf, policy.engine());
+        node = advertise();
     }
 
     public Policy policy() {
@@ -123,18 +128,45 @@ public final class PoolEngine {
         readingTime.remove(job.id());
     }
 
-    /** Returns whether the waiting jobs must be queued again, because their tasks have changed. */
-    boolean setPolicy(Policy policy) {
-        engine.apply(new Event.PolicyChanged(policy));
-        return translator.setPolicy(policy);
+    /** Takes a waiting job out of the engine, if it is in. */
+    void withdraw(PoolJob job) {
+        if (engine.task(job.id().toString()).isPresent()) {
+            engine.apply(new Event.TaskEnded(job.id().toString()));
+        }
+    }
+
+    void cordon(boolean closed) {
+        cordoned = closed;
+        node = advertise();
+    }
+
+    /** Returns whether the jobs must be described again, because their tasks have changed. */
+    boolean setPolicy(HostPolicy policy) {
+        boolean otherLabels =
+                !policy.engine().labelKeys().equals(engine.policy().labelKeys());
+        boolean otherLimits = !policy.pool().concurrencyLimits().equals(machine.concurrencyLimits());
+        engine.apply(new Event.PolicyChanged(policy.engine()));
+        machine = machine.under(policy.pool());
+        translator = new TaskTranslator(machine, users::groupsOf, policy.engine());
+        if (otherLimits) {
+            node = advertise();
+        }
+        return otherLabels || otherLimits;
+    }
+
+    /** Returns the node without any cordon, since checks of whether a job could ever run use it. */
+    private Node advertise() {
+        Node open = Matchmaker.advertising(machine.node(), machine.ad(), advertised);
+        engine.apply(new Event.NodeUpdated(cordoned ? open.withTaint(Taint.CORDON) : open));
+        return open;
     }
 
     Decisions round(Instant now) {
         if (!readingTime.isEmpty() && now.getEpochSecond() != advertised.getEpochSecond()) {
             advertised = now;
-            node = Matchmaker.advertising(machine.node(), machine.ad(), now);
-            engine.apply(new Event.NodeUpdated(node));
+            node = advertise();
         }
+
         LoadPolicy metering = policy().metering();
         if (metering != null && !machine.runsContainers()) {
             loadSampler

@@ -3,11 +3,14 @@ package dev.dunlin.pool.lifecycle;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.dunlin.classad.ClassAd;
 import dev.dunlin.classad.ClassAdException;
 import dev.dunlin.classad.Expression;
 import dev.dunlin.engine.cluster.Amounts;
 import dev.dunlin.engine.cluster.Resources;
+import dev.dunlin.pool.jobs.HoldCode;
 import dev.dunlin.pool.jobs.JobAd;
+import dev.dunlin.pool.jobs.JobPolicy;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.jobs.Lease;
@@ -15,14 +18,14 @@ import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.jobs.Status;
 import dev.dunlin.runtime.backend.Outcome;
 import java.time.Instant;
-import java.util.List;
-import java.util.Objects;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** What the end of an attempt means for its job. */
 public final class RetryPolicy {
     private static final String RERUN = "run again because ";
+    private static final String RELEASE = "; release it to run it again";
 
     private RetryPolicy() {}
 
@@ -52,49 +55,68 @@ public final class RetryPolicy {
         String detail = outcome.detail();
         Function<String, Status> again = reason ->
                 next == null ? status.in(JobState.WAITING, reason, end) : status.in(next, status.reason(), end);
-        Function<String, Status> held = reason -> next == JobState.REMOVED
+        Function<String, Status> cutShort =
+                reason -> job.spec().rules().runsOnce() && again.apply(reason).state() == JobState.WAITING
+                        ? status.in(
+                                JobState.FAILED,
+                                again.apply(reason).reason().replace(RERUN, "") + ", and it must not run twice",
+                                end)
+                        : again.apply(reason);
+        BiFunction<String, HoldCode, Status> held = (reason, code) -> next == JobState.REMOVED
                 ? again.apply("")
-                : status.in(JobState.HELD, reason + "; release it to run it again", end);
+                : status.in(JobState.HELD, reason, end).with(code);
+        // HTCondor holds such a job, and only a job that can release itself counts on that.
+        BiFunction<String, HoldCode, Status> failed = (reason, code) -> JobPolicy.PERIODIC_RELEASE.isSetFor(job)
+                        || (code.equals(HoldCode.OUT_OF_MEMORY)
+                                && !job.spec().rules().memorySteps().isEmpty())
+                ? held.apply(reason, code)
+                : status.in(JobState.FAILED, reason, end);
+        if (next == JobState.WAITING && status.reason().startsWith(Status.REQUEUED)) {
+            // A job that requeues itself may exit before it is stopped.
+            return again.apply("");
+        }
         return switch (outcome.cause()) {
-            case EXITED -> exited(job.with(status), outcome, again).noting(detail);
-            case STOPPED -> again.apply(detail.isEmpty() ? "it was stopped" : detail);
-            case LOST -> again.apply(RERUN + (detail.isEmpty() ? "it was lost with its supervisor" : detail));
-            case LEASE_OVER -> again.apply(RERUN + "its lease ran out");
-            case OUTPUT_LOST -> held.apply(detail);
+            case EXITED -> exited(job.with(status), outcome, again, held).noting(detail);
+            case STOPPED -> cutShort.apply(detail.isEmpty() ? "it was stopped" : detail);
+            case LOST -> cutShort.apply(RERUN + (detail.isEmpty() ? "it was lost with its supervisor" : detail));
+            case LEASE_OVER -> cutShort.apply(RERUN + "its lease ran out");
+            case OUTPUT_LOST -> held.apply(detail + RELEASE, HoldCode.OUTPUT_LOST);
             case UNOBSERVED ->
-                held.apply("its supervisor was killed, so its exit status is unknown"
-                        + (detail.isEmpty() ? "" : "; " + detail));
-            case NOT_STARTED -> status.in(JobState.FAILED, "could not start: " + detail, end);
+                held.apply(
+                        "its supervisor was killed, so its exit status is unknown"
+                                + (detail.isEmpty() ? "" : "; " + detail) + RELEASE,
+                        HoldCode.UNSPECIFIED);
+            case NOT_STARTED -> failed.apply("could not start: " + detail, HoldCode.NOT_STARTED);
             case MEMORY_LIMIT -> {
                 String limit =
                         Amounts.format(Resources.MEMORY, job.spec().request().memoryBytes());
                 Status retried = again.apply("retrying with more memory after going over " + limit);
                 yield !mayGrow
-                        ? status.in(JobState.FAILED, "stopped for going over its memory limit of " + limit, end)
+                        ? failed.apply("stopped for going over its memory limit of " + limit, HoldCode.OUT_OF_MEMORY)
                                 .noting(detail)
-                        : job.spec().request().autoMemory() ? retried : retried.failedOnce();
+                        : job.spec().request().memoryExpression() == null ? retried : retried.failedOnce();
             }
             case TIME_LIMIT ->
-                status.in(
-                                JobState.FAILED,
+                failed.apply(
                                 "stopped at its time limit of "
                                         + job.spec().handling().allowedSeconds() + "s (allowed_execute_duration)",
-                                end)
+                                HoldCode.OUT_OF_TIME)
                         .noting(detail);
         };
     }
 
     /** The job's status with the attempt's result recorded, and its state unchanged. */
     public static Status measured(PoolJob job, Outcome outcome) {
-        Status.Run run = requireNonNull(job.status().run());
-        Status.Result result = new Status.Result(
-                outcome.exitCode(),
-                outcome.signal(),
-                outcome.peakBytes(),
-                outcome.userMillis() + outcome.systemMillis());
         return job.status()
-                .with(new Status.Run(
-                        run.attempt(), Instant.ofEpochMilli(outcome.startedMillis()), run.gpus(), null, result));
+                .after(
+                        Instant.ofEpochMilli(outcome.startedMillis()),
+                        Instant.ofEpochMilli(outcome.endedMillis()),
+                        new Status.Result(
+                                outcome.exitCode(),
+                                outcome.signal(),
+                                outcome.peakBytes(),
+                                outcome.userMillis() + outcome.systemMillis(),
+                                outcome.cause()));
     }
 
     /** The reason that a job keeps into its next attempt: that it was rerun, since a lost attempt may have done all its work. */
@@ -110,10 +132,7 @@ public final class RetryPolicy {
                         requireNonNullElse(run.next(), JobState.WAITING),
                         job.status().reason(),
                         Instant.now())
-                .with(
-                        run.attempt() == 1
-                                ? null
-                                : new Status.Run(run.attempt() - 1, run.started(), List.of(), null, null))
+                .with(run.attempt() == 1 ? null : Status.Run.of(run.attempt() - 1, run.started(), null))
                 .under(null);
     }
 
@@ -133,18 +152,39 @@ public final class RetryPolicy {
                 .under(guest.lease().endedWith(told));
     }
 
-    private static Status exited(PoolJob job, Outcome outcome, Function<String, Status> again) {
-        JobSpec.Retries retries =
-                Objects.requireNonNullElse(job.spec().handling().retries(), new JobSpec.Retries(0, 0, null));
+    private static Status exited(
+            PoolJob job, Outcome outcome, Function<String, Status> again, BiFunction<String, HoldCode, Status> held) {
         Instant end = Instant.ofEpochMilli(outcome.endedMillis());
-        if (job.spec().isSuccess(outcome.exitCode())) {
-            return job.status().in(JobState.SUCCEEDED, lastingReasonOf(job), end);
-        }
+        boolean succeeded = job.spec().isSuccess(outcome.exitCode());
         String how = outcome.exitCode() == null
                 ? "ended by signal " + outcome.signal()
                 : "exit status " + outcome.exitCode();
-        boolean last = job.status().failures() >= retries.most() || holds(retries.until(), job);
-        return (last ? job.status().in(JobState.FAILED, how, end) : again.apply("retrying after " + how)).failedOnce();
+        PoolJob counted = succeeded ? job : job.with(job.status().failedOnce());
+        ClassAd ad = JobPolicy.ON_EXIT_HOLD.isSetFor(job) ? JobAd.of(counted) : new ClassAd();
+        Status status;
+        if (JobPolicy.ON_EXIT_HOLD.holds(ad)) {
+            status = held.apply(
+                    JobPolicy.ON_EXIT_HOLD.reasonFor(ad) + " (" + how + ")", JobPolicy.ON_EXIT_HOLD.codeFor(ad));
+        } else if (!leavesTheQueue(counted, succeeded)) {
+            status = again.apply("retrying after " + how);
+        } else {
+            status = job.status()
+                    .in(succeeded ? JobState.SUCCEEDED : JobState.FAILED, succeeded ? lastingReasonOf(job) : how, end);
+        }
+        return status.withFailures(counted.status().failures());
+    }
+
+    /** As in HTCondor, {@code on_exit_remove} can only end the retries of a job that has some. */
+    private static boolean leavesTheQueue(PoolJob job, boolean succeeded) {
+        JobSpec.Retries retries = job.spec().handling().retries();
+        JobPolicy own = JobPolicy.ON_EXIT_REMOVE;
+        if (retries == null) {
+            return !own.isSetFor(job) || !own.isFalse(JobAd.of(job));
+        }
+        return succeeded
+                || job.status().failures() > retries.most()
+                || holds(retries.until(), job)
+                || (own.isSetFor(job) && own.holds(JobAd.of(job)));
     }
 
     private static boolean holds(@Nullable String condition, PoolJob job) {

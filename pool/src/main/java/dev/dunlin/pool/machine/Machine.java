@@ -10,6 +10,7 @@ import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.pool.jobs.HostIdentity;
 import dev.dunlin.pool.jobs.JobAd;
 import dev.dunlin.pool.jobs.JobSpec;
+import dev.dunlin.runtime.policy.PoolPolicy;
 import java.io.File;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -23,8 +24,19 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The pool's one node, and its ClassAd. */
-public record Machine(Node node, ClassAd ad, List<Gpu> gpus, Kind kind) {
+/**
+ * The pool's one node, and its ClassAd.
+ *
+ * @param containerRuntimes the paths of those that are installed, the best first
+ * @param concurrencyLimits the policy's, each of which is a resource of the node
+ */
+public record Machine(
+        Node node,
+        ClassAd ad,
+        List<Gpu> gpus,
+        Kind kind,
+        List<String> containerRuntimes,
+        Map<String, Integer> concurrencyLimits) {
     /** How it runs jobs. */
     public enum Kind {
         PROCESSES,
@@ -34,6 +46,7 @@ public record Machine(Node node, ClassAd ad, List<Gpu> gpus, Kind kind) {
     }
 
     public static final String GPU = Matchmaker.GPU;
+    private static final String LIMIT = "concurrency limit ";
 
     /**
      * What an operator states in place of what would be discovered.
@@ -83,7 +96,13 @@ public record Machine(Node node, ClassAd ad, List<Gpu> gpus, Kind kind) {
                     .put(prefix + "Disk", disk >> 10)
                     .put(prefix + "GPUs", gpus.size());
         }
-        ad.put("HasContainer", !isLocal);
+        Expression stated = settings.attributes().get("HasContainer");
+        List<String> runtimes =
+                isLocal && (stated == null || stated.evaluate(ad).isTrue())
+                        ? ContainerRuntimes.find(environment)
+                        : List.of();
+        ad.put("HasContainer", !isLocal || !runtimes.isEmpty());
+        runtimes.forEach(runtime -> ad.put(ContainerRuntimes.isPodman(runtime) ? "HasDocker" : "HasSingularity", true));
         if (isLocal) {
             describeSystem(ad);
         }
@@ -108,7 +127,43 @@ public record Machine(Node node, ClassAd ad, List<Gpu> gpus, Kind kind) {
                         gpus.stream().map(gpu -> Device.plain(gpu.id(), GPU)).toList()),
                 ad,
                 gpus,
-                settings.kind());
+                settings.kind(),
+                runtimes,
+                Map.of());
+    }
+
+    /** With a policy's concurrency limits in place of any others. */
+    public Machine under(PoolPolicy policy) {
+        if (policy.concurrencyLimits().equals(concurrencyLimits)) {
+            return this;
+        }
+        Map<String, Long> capacity = new HashMap<>(node.capacity().amounts());
+        capacity.keySet().removeIf(name -> name.startsWith(LIMIT));
+        policy.concurrencyLimits().forEach((name, cap) -> capacity.put(LIMIT + name, (long) cap));
+        return new Machine(
+                new Node(
+                        node.name(),
+                        new Resources(capacity),
+                        node.labels(),
+                        node.taints(),
+                        node.attachLimits(),
+                        node.devices()),
+                ad,
+                gpus,
+                kind,
+                containerRuntimes,
+                policy.concurrencyLimits());
+    }
+
+    /** What a job takes of it. As in HTCondor, a concurrency limit that has no cap costs nothing. */
+    public Resources requestOf(JobSpec job) {
+        Resources request = job.request().resources();
+        for (Map.Entry<String, Integer> limit : job.rules().concurrencyLimits().entrySet()) {
+            request = concurrencyLimits.containsKey(limit.getKey())
+                    ? request.with(LIMIT + limit.getKey(), limit.getValue())
+                    : request;
+        }
+        return request;
     }
 
     public boolean runsContainers() {

@@ -57,7 +57,7 @@ final class Dispatcher {
             return now;
         }
         return Loop.earlier(
-                engine.nextRoundAfter(decisions),
+                Loop.earlier(engine.nextRoundAfter(decisions), lifecycle.nextDue()),
                 flockDue == Long.MAX_VALUE ? null : Instant.now().plusMillis(flockDue - leaseClock.getAsLong()));
     }
 }

@@ -1,48 +1,55 @@
 package dev.dunlin.pool.scheduling;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.dunlin.engine.Engine;
 import dev.dunlin.engine.Event;
 import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.reasons.Reason;
+import dev.dunlin.pool.admission.Admission;
+import dev.dunlin.pool.execution.LocalExecutions;
+import dev.dunlin.pool.jobs.HoldCode;
+import dev.dunlin.pool.jobs.JobAd;
+import dev.dunlin.pool.jobs.JobEdit;
+import dev.dunlin.pool.jobs.JobExpression;
 import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.jobs.PoolException;
 import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.jobs.Status;
-import dev.dunlin.pool.jobs.Submission;
-import dev.dunlin.pool.jobs.SubmissionInfo;
+import dev.dunlin.pool.jobs.SubmissionChecks;
 import dev.dunlin.pool.lifecycle.ActiveJobs;
 import dev.dunlin.pool.lifecycle.JobLifecycle;
 import dev.dunlin.pool.lifecycle.PoolEngine;
-import dev.dunlin.pool.sizing.AutoMemory;
 import dev.dunlin.pool.store.JobStore;
 import dev.dunlin.pool.translation.AdmissionCheck;
+import dev.dunlin.runtime.backend.BackendCommand;
 import dev.dunlin.runtime.input.InputException;
 import java.time.Instant;
-import java.util.Collection;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
-import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
-/** Takes jobs in, and does to them what their owners ask. It belongs to the loop's thread. */
+/** Does to jobs what their owners ask. It belongs to the loop's thread. */
 final class JobCommands {
-    /** So many jobs fit in each mebibyte of the heap, with room left for a submission and a listing. */
-    private static final int JOBS_PER_MEBIBYTE = 500;
-
     private final JobLifecycle lifecycle;
     private final ActiveJobs activeJobs;
     private final PoolEngine engine;
     private final JobStore store;
-    private final AutoMemory autoMemory;
+    private final Admission admission;
+    private final LocalExecutions executions;
     private final Predicate<PoolJob> mayFlock;
     private BiConsumer<String, String> listener = (job, action) -> {};
 
@@ -51,13 +58,15 @@ final class JobCommands {
             ActiveJobs activeJobs,
             PoolEngine engine,
             JobStore store,
-            AutoMemory autoMemory,
+            Admission admission,
+            LocalExecutions executions,
             Predicate<PoolJob> mayFlock) {
         this.lifecycle = lifecycle;
         this.activeJobs = activeJobs;
         this.engine = engine;
         this.store = store;
-        this.autoMemory = autoMemory;
+        this.admission = admission;
+        this.executions = executions;
         this.mayFlock = mayFlock;
     }
 
@@ -65,25 +74,26 @@ final class JobCommands {
         listener = newListener;
     }
 
-    List<JobId> act(Action action, @Nullable List<JobId> ids, String queue, Caller caller) {
-        List<PoolJob> jobs =
-                select(ids, caller).stream().filter(action::appliesTo).toList();
-        if (action == Action.MOVE) {
-            move(jobs, queue);
-            jobs.forEach(job -> listener.accept(
-                    job.id().toString(), action.done() + " to the queue " + queue + " by " + caller.user()));
-        } else {
-            JobState target = action == Action.HOLD
-                    ? JobState.HELD
-                    : action == Action.REMOVE ? JobState.REMOVED : JobState.WAITING;
-            jobs.forEach(job -> listener.accept(job.id().toString(), action.done() + " by " + caller.user()));
-            String reason = action == Action.RELEASE ? "" : target.word() + " by " + caller.user();
-            // Latest first, so that a dependent job that is named too is removed before it can fail.
-            for (int index = jobs.size() - 1; index >= 0; index--) {
-                Optional.ofNullable(activeJobs.get(jobs.get(index).id()))
-                        .ifPresent(job -> lifecycle.requestState(job, target, reason, job.graceMillis()));
-            }
+    List<JobId> act(Action action, ActionRequest request, Caller caller) {
+        List<PoolJob> jobs = action == Action.RETRY
+                ? retry(request, caller)
+                : select(request, caller).stream().filter(action::appliesTo).toList();
+        String by = " by " + caller.user();
+        String queue = requireNonNullElse(request.queue(), "");
+        switch (action) {
+            case HOLD -> each(jobs, job -> lifecycle.hold(job, "held" + by, HoldCode.BY_A_USER));
+            case RELEASE -> each(jobs, job -> lifecycle.requestState(job, JobState.WAITING, "", job.graceMillis()));
+            case REMOVE ->
+                each(jobs, job -> lifecycle.requestState(job, JobState.REMOVED, "removed" + by, job.graceMillis()));
+            case REQUEUE ->
+                each(jobs, job -> lifecycle.requeue(job, Status.REQUEUED + caller.user(), job.graceMillis()));
+            case SIGNAL -> signal(jobs, request);
+            case MOVE -> move(jobs, queue);
+            case EDIT -> edited(jobs, request).forEach(lifecycle::edit);
+            case RETRY -> {}
         }
+        jobs.forEach(job -> listener.accept(
+                job.id().toString(), action.done() + (action == Action.MOVE ? " to the queue " + queue : "") + by));
         try {
             activeJobs.save(true);
         } catch (PoolException full) {
@@ -92,80 +102,139 @@ final class JobCommands {
         return jobs.stream().map(PoolJob::id).toList();
     }
 
-    Submission sized(Submission asked, String owner) {
-        return autoMemory.sized(
-                asked,
-                owner,
-                () -> engine.newAdmissionCheck()
-                        .route(asked.job(new SubmissionInfo(0, owner, "", Instant.EPOCH, List.of(), 0, ""), 0)));
+    /** Latest first, so that a dependent job that is named too is removed before it can fail. */
+    private void each(List<PoolJob> jobs, Consumer<PoolJob> change) {
+        for (int index = jobs.size() - 1; index >= 0; index--) {
+            Optional.ofNullable(activeJobs.get(jobs.get(index).id())).ifPresent(change);
+        }
     }
 
-    Pool.Receipt accept(Submission asked, String owner, String account, Instant now) {
-        Submission submission = sized(asked.withoutCredentials(), owner);
-        long room = JOBS_PER_MEBIBYTE * (Runtime.getRuntime().maxMemory() >> 20)
-                - activeJobs.all().size();
-        if (submission.jobs().size() > room) {
-            throw PoolException.failed("nothing was queued, because the pool's memory has room for only "
-                    + Math.max(0, room) + " more jobs");
-        }
-        checkAfter(submission);
-        AdmissionCheck check = engine.newAdmissionCheck();
-        BiFunction<SubmissionInfo, Integer, PoolJob> jobAt = (info, index) -> {
-            PoolJob job = submission.job(info, index);
-            return job.with(job.status().with(check.route(job)));
-        };
-        SubmissionInfo draft =
-                new SubmissionInfo(0, owner, account, now, submission.after(), submission.gangSize(), "");
-        IntStream.range(0, submission.jobs().size()).forEach(index -> check.add(jobAt.apply(draft, index)));
-        // Whether another pool takes a job is for that pool to say.
-        List<String> obstacles = mayFlock.test(submission.job(draft, 0)) ? List.of() : check.obstacles();
-        if (submission.attended() && !obstacles.isEmpty()) {
-            throw new InputException("a job could never run on this machine: " + obstacles.get(0));
-        }
-        List<PoolJob> jobs;
-        try {
-            jobs = lifecycle.store(submission, draft, jobAt);
-        } catch (PoolException failure) {
-            throw PoolException.failed("nothing was queued, because " + failure.getMessage());
-        }
-        lifecycle.admit(jobs);
-        return new Pool.Receipt(jobs.get(0).id().submission(), jobs.size(), obstacles);
-    }
-
-    void checkAfter(Submission submission) {
-        submission.after().forEach(store.records()::require);
-    }
-
-    /** The unfinished jobs that the ids name or, without ids, all the caller's, in order of id. */
-    private Collection<PoolJob> select(@Nullable List<JobId> ids, Caller caller) {
+    /** The unfinished jobs that a request names, in order of id. */
+    private List<PoolJob> select(ActionRequest request, Caller caller) {
+        List<JobId> ids = request.all() ? null : request.ids();
+        Predicate<PoolJob> wanted = filterOf(request, caller);
         if (ids == null) {
-            return activeJobs.all().stream()
-                    .filter(job -> job.submission().owner().equals(caller.user()))
-                    .toList();
+            return activeJobs.all().stream().filter(wanted).toList();
         }
         Map<JobId, PoolJob> jobs = new TreeMap<>();
         for (JobId id : ids) {
             caller.requireOwnerOf(store.records().require(id));
             activeJobs.within(id).forEach(job -> jobs.put(job.id(), job));
         }
-        return jobs.values();
+        return jobs.values().stream().filter(wanted).toList();
+    }
+
+    private static Predicate<PoolJob> filterOf(ActionRequest request, Caller caller) {
+        List<JobId> ids = request.ids();
+        if (ids == null
+                ? !request.all() && request.user() == null && request.constraint() == null
+                : ids.stream().anyMatch(Objects::isNull)) {
+            throw new InputException("ids must be a list of jobs");
+        }
+        if (!caller.administrator() && request.user() != null && !request.user().equals(caller.user())) {
+            throw new PoolException(
+                    PoolException.Kind.FORBIDDEN,
+                    "only the pool's administrator changes the jobs of " + request.user());
+        }
+        String owner = request.all() || !caller.administrator() ? caller.user() : request.user();
+        JobExpression constraint = request.constraint() == null ? null : JobExpression.parse(request.constraint());
+        return job -> (owner == null || job.submission().owner().equals(owner))
+                && (constraint == null || constraint.valueFor(JobAd.of(job)).isTrue());
+    }
+
+    private void signal(List<PoolJob> jobs, ActionRequest request) {
+        int signal = requireNonNullElse(request.signal(), 0);
+        if (signal < 1 || signal > 64) {
+            throw new InputException("a signal is from 1 to 64");
+        }
+        if (engine.machine().runsContainers()) {
+            throw new InputException("this pool cannot send a signal to a pod");
+        }
+        jobs.forEach(job -> executions.signal(
+                job, signal, requireNonNullElse(request.recipients(), BackendCommand.Recipients.ALL)));
+    }
+
+    private List<PoolJob> retry(ActionRequest request, Caller caller) {
+        Predicate<PoolJob> wanted = filterOf(request, caller);
+        if (request.ids() == null) {
+            throw new InputException("name the jobs or submissions to retry");
+        }
+        activeJobs.save(false);
+        FailedJobs failed = new FailedJobs(store.records(), caller);
+        List<PoolJob> jobs = failed.withNotRun(edited(failed.named(request.ids(), wanted), request)).stream()
+                // The run whose streams they had has ended.
+                .map(job -> job.spec().streams().unnamed() != BackendCommand.Unnamed.INHERITED
+                        ? job
+                        : job.with(job.spec()
+                                .with(job.spec()
+                                        .streams()
+                                        .with(
+                                                BackendCommand.Unnamed.KEPT,
+                                                job.spec().streams().stdin()))))
+                .toList();
+        admission.requireRoomFor(jobs.size());
+        lifecycle.retry(jobs, "retried by " + caller.user());
+        failed.dependents.forEach(number -> activeJobs.within(JobId.whole(number)).stream()
+                .findFirst()
+                .ifPresent(job -> lifecycle.reconsider(job.submission())));
+        return jobs;
+    }
+
+    /** The jobs as an edit would leave them. It refuses the whole edit if one of them could then never run. */
+    private List<PoolJob> edited(List<PoolJob> jobs, ActionRequest request) {
+        JobEdit edit = requireNonNullElse(request.edit(), JobEdit.NONE);
+        if (edit.equals(JobEdit.NONE)) {
+            return jobs;
+        }
+        if (jobs.stream().anyMatch(PoolJob::isWorkflow)) {
+            throw new InputException(
+                    "a workflow asks for nothing itself; change its nodes' submit files, which are read again");
+        }
+        if (edit.priority() != null) {
+            requireWholeGangs(jobs, "a gang has one priority, which can change only while none of it runs");
+        }
+        AdmissionCheck check = engine.newAdmissionCheck();
+        Set<List<Object>> tried = new HashSet<>();
+        List<PoolJob> edited = new ArrayList<>();
+        for (PoolJob before : jobs) {
+            PoolJob job = before.with(admission.completed(edit.applyTo(before.spec())));
+            if (tried.add(List.of(
+                    job.spec().request(), job.spec().matching(), job.status().route()))) {
+                SubmissionChecks.check(job.spec());
+                check.obstacleOf(job)
+                        .filter(why ->
+                                !mayFlock.test(job) && check.obstacleOf(before).isEmpty())
+                        .ifPresent(why -> {
+                            throw new InputException("nothing was changed, because job " + job.id()
+                                    + " could then never run on this machine: " + why);
+                        });
+            }
+            edited.add(job);
+        }
+        return edited;
+    }
+
+    private void requireWholeGangs(List<PoolJob> jobs, String rule) {
+        Set<JobId> named = jobs.stream().map(PoolJob::id).collect(Collectors.toSet());
+        jobs.stream()
+                .filter(PoolJob::isInGang)
+                .map(job -> JobId.whole(job.id().submission()))
+                .distinct()
+                .forEach(gang -> {
+                    if (!activeJobs.within(gang).stream()
+                            .filter(Action.MOVE::appliesTo)
+                            .allMatch(job -> named.contains(job.id()))) {
+                        throw new InputException(rule + "; name " + gang);
+                    }
+                });
     }
 
     private void move(List<PoolJob> jobs, String queue) {
         AdmissionCheck check = engine.newAdmissionCheck();
         Function<PoolJob, Status.Route> routeOf =
                 job -> check.route(job.with(job.status().with(new Status.Route(queue, ""))));
-        jobs.stream()
-                .filter(job -> job.isInGang())
-                .collect(Collectors.groupingBy(job -> job.id().submission(), Collectors.counting()))
-                .forEach((number, named) -> {
-                    if (named
-                            < activeJobs.within(JobId.whole(number)).stream()
-                                    .filter(Action.MOVE::appliesTo)
-                                    .count()) {
-                        throw new InputException("a gang moves as a whole; name " + number);
-                    }
-                });
+        requireWholeGangs(jobs, "a gang moves as a whole");
+
         List<Status.Route> routes = jobs.stream().map(routeOf).toList();
         refusePastLimits(IntStream.range(0, jobs.size())
                 .mapToObj(index -> jobs.get(index).with(jobs.get(index).status().with(routes.get(index))))

@@ -11,6 +11,7 @@ import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.jobs.PoolException;
 import dev.dunlin.pool.jobs.PoolJob;
+import dev.dunlin.pool.jobs.Prerequisite;
 import dev.dunlin.pool.jobs.Submission;
 import dev.dunlin.pool.lifecycle.ActiveJobs;
 import dev.dunlin.pool.lifecycle.PoolLoop;
@@ -114,7 +115,7 @@ public final class Pool {
     }
 
     public Machine machine() {
-        return setup.machine();
+        return setup.machine().under(policy.pool());
     }
 
     public FlockInbox flockInbox() {
@@ -142,7 +143,10 @@ public final class Pool {
                     components.dispatcher().recover();
                 },
                 this::step,
-                () -> jobs.save(true));
+                () -> {
+                    jobs.save(true);
+                    components.endHook().close();
+                });
     }
 
     public void stop() {
@@ -154,14 +158,19 @@ public final class Pool {
         loop.execute(() -> components.lifecycle().setPolicy(newPolicy));
     }
 
-    /** The submission with the memory that its jobs would be given now. */
+    /** The submission with the time and memory that its jobs would be given now. */
     public Submission sized(Submission submission, String owner) {
-        return loop.ask(() -> commands.sized(submission, owner));
+        return loop.ask(() -> components.admission().completed(submission, owner));
     }
 
     /** Reserves a number for a submission whose jobs need its number in their arguments or file names. */
-    public long reserve() {
-        return loop.ask(() -> setup.store().transaction(true, setup.store()::reserve));
+    public long reserve(int count) {
+        if (count < 1 || count > Submission.MOST_JOBS + 1) {
+            throw new InputException("from 1 to " + (Submission.MOST_JOBS + 1) + " numbers can be reserved at once");
+        }
+        // The submission's own sync covers it.
+        return loop.ask(
+                () -> setup.store().transaction(false, () -> setup.store().reserve(count)));
     }
 
     /** Returns once the jobs are on disk. */
@@ -169,18 +178,50 @@ public final class Pool {
         Instant now = Instant.now().truncatedTo(ChronoUnit.MILLIS);
         submission.check();
         String account = setup.users().accountOf(caller.user());
-        Receipt receipt = loop.ask(() -> commands.accept(submission, caller.user(), account, now));
+        Receipt receipt = loop.ask(() -> components.submissions().accept(submission, caller.user(), account, now));
         awaitLogs(account);
         return receipt;
     }
 
+    /** Returns the jobs that it has changed, once that is on disk. */
+    public List<JobId> act(Action action, ActionRequest request, Caller caller) {
+        return loop.ask(() -> commands.act(action, request, caller));
+    }
+
     /**
-     * Returns the jobs that it has changed, once that is on disk.
+     * Drains the machine, and returns the running jobs that may not have ended by then.
      *
-     * @param ids null for all of the caller's
+     * @param by null to resume
      */
-    public List<JobId> act(Action action, @Nullable List<JobId> ids, String queue, Caller caller) {
-        return loop.ask(() -> commands.act(action, ids, queue, caller));
+    public List<JobId> drain(@Nullable Instant by, Caller caller) {
+        if (!caller.administrator()) {
+            throw new PoolException(
+                    PoolException.Kind.FORBIDDEN, "only the pool's administrator drains and resumes it");
+        }
+        return loop.ask(() -> {
+            components.drain().set(by);
+            return jobs.all().stream()
+                    .filter(job -> by != null && job.runsHere() && !job.isExpectedToEndBy(by))
+                    .map(PoolJob::id)
+                    .toList();
+        });
+    }
+
+    /** Why each of these jobs is kept from the engine, of those that are. */
+    public Map<JobId, String> heldBack(List<PoolJob> waiting) {
+        return loop.ask(() -> {
+            Map<JobId, String> reasons = new HashMap<>();
+            waiting.forEach(job -> whyOutside(job.id()).ifPresent(why -> reasons.put(job.id(), why)));
+            return reasons;
+        });
+    }
+
+    /** For a workflow, how far it has come. */
+    private Optional<String> whyOutside(JobId id) {
+        return Optional.ofNullable(jobs.get(id))
+                .flatMap(job -> job.state() == JobState.RUNNING
+                        ? components.workflows().progressOf(job)
+                        : components.lifecycle().whyHeldBack(job));
     }
 
     /** Takes a submission through a pool of its own, which stores nothing and runs nothing, so that its code is loaded. */
@@ -204,8 +245,14 @@ public final class Pool {
                             setup.log()),
                     HostPolicy.DEFAULT);
             submission.check();
-            scratchPool.commands.accept(
-                    submission, setup.users().administrator(), setup.users().administrator(), Instant.now());
+            scratchPool
+                    .components
+                    .submissions()
+                    .accept(
+                            submission,
+                            setup.users().administrator(),
+                            setup.users().administrator(),
+                            Instant.now());
             scratchPool.components.dispatcher().round(Instant.now());
         }
     }
@@ -215,9 +262,7 @@ public final class Pool {
         return loop.askLater(() -> {
                     Map<JobId, String> reasons = new HashMap<>();
                     for (JobId id : ids) {
-                        Optional.ofNullable(jobs.get(id))
-                                .flatMap(components.dependencies()::blockerOf)
-                                .map(blocker -> "it comes after " + blocker)
+                        whyOutside(id)
                                 .or(() -> components.engine().reason(id).map(Reason::message))
                                 .or(() -> Optional.ofNullable(storeFailure))
                                 .ifPresent(reason -> reasons.put(id, reason));
@@ -250,12 +295,16 @@ public final class Pool {
      */
     public List<PoolJob> unfinishedFor(Submission submission) {
         return loop.ask(() -> {
-            commands.checkAfter(submission);
-            for (JobId id : submission.after()) {
-                setup.store().records().firstUnsuccessful(id).ifPresent(failed -> {
-                    throw new InputException(
-                            "--after: " + failed + " did not succeed, so these jobs would fail without running");
-                });
+            components.submissions().checkAfter(submission);
+            for (Prerequisite other : submission.after()) {
+                setup.store()
+                        .records()
+                        .firstUnsuccessful(other.id())
+                        .filter(failed -> other.kind() == Prerequisite.Kind.SUCCESS)
+                        .ifPresent(failed -> {
+                            throw new InputException("--after: " + failed
+                                    + " did not succeed, so these jobs would fail without running");
+                        });
             }
             return List.copyOf(jobs.all());
         });
@@ -267,7 +316,12 @@ public final class Pool {
             PoolJob asked = jobs.get(id);
             List<Task> outside = new ArrayList<>();
             for (PoolJob job : asked != null && asked.isInGang() ? jobs.submissionOf(id) : jobs.within(id)) {
-                Optional<JobId> blocker = components.dependencies().blockerOf(job);
+                // A held job has no place under its sweep's cap, and would get one on its release.
+                Optional<String> blocker = job.state() == JobState.WAITING
+                        ? components.lifecycle().whyHeldBack(job)
+                        : job.state() == JobState.HELD
+                                ? components.dependencies().holdsBack(job)
+                                : Optional.empty();
                 if (job.state() == JobState.HELD || blocker.isPresent()) {
                     outside.add(TaskTranslator.withBlockers(components.engine().taskOf(job), job, blocker));
                 }

@@ -1,5 +1,6 @@
 package dev.dunlin.pool.scheduling;
 
+import dev.dunlin.pool.admission.Admission;
 import dev.dunlin.pool.dependencies.Dependencies;
 import dev.dunlin.pool.execution.LaunchSpecs;
 import dev.dunlin.pool.execution.LocalExecutions;
@@ -13,6 +14,10 @@ import dev.dunlin.pool.machine.Machine;
 import dev.dunlin.pool.sizing.AutoMemory;
 import dev.dunlin.pool.sizing.SweepResizer;
 import dev.dunlin.pool.store.JobStore;
+import dev.dunlin.pool.throttling.Deferrals;
+import dev.dunlin.pool.throttling.Drain;
+import dev.dunlin.pool.throttling.SweepThrottle;
+import dev.dunlin.pool.workflow.Workflows;
 import dev.dunlin.runtime.policy.HostPolicy;
 import java.util.List;
 import java.util.concurrent.Executor;
@@ -27,6 +32,11 @@ record PoolComponents(
         LocalExecutions executions,
         Borrowing borrowing,
         Lending lending,
+        Admission admission,
+        Drain drain,
+        Workflows workflows,
+        EndHook endHook,
+        Submissions submissions,
         JobCommands commands,
         Dispatcher dispatcher) {
     static PoolComponents assemble(Pool.Setup setup, HostPolicy policy, Executor loop) {
@@ -36,11 +46,15 @@ record PoolComponents(
 
         SupervisorSessions sessions = new SupervisorSessions(setup.backend(), loop);
         ActiveJobs jobs = new ActiveJobs(store, sessions::append);
-        PoolEngine engine = new PoolEngine(policy.engine(), machine, setup.users(), jobs);
+        PoolEngine engine = new PoolEngine(policy, machine, setup.users(), jobs);
         AutoMemory autoMemory = new AutoMemory(store.peaks(), machine, policy);
         JobLifecycle lifecycle = new JobLifecycle(jobs, engine, autoMemory);
 
-        Dependencies dependencies = new Dependencies(lifecycle, jobs, store);
+        Dependencies dependencies = new Dependencies(lifecycle, jobs);
+        Admission admission = new Admission(jobs, engine, autoMemory, policy);
+        Drain drain = new Drain(lifecycle, jobs, store);
+        Workflows workflows = new Workflows(lifecycle, jobs, engine, store, admission, loop);
+        EndHook endHook = new EndHook(jobs, store, policy, setup.log());
         Borrowing borrowing = new Borrowing(lifecycle, jobs, engine, loop, flocking.clock());
         Lending lending = new Lending(
                 lifecycle,
@@ -61,7 +75,20 @@ record PoolComponents(
                 setup.log());
         sessions.reportTo(executions);
         // Sizing comes before dependencies, so that a job which is let go is queued with its new size.
-        List.of(new SweepResizer(lifecycle, jobs, autoMemory), dependencies, borrowing, lending, executions)
+        // A job takes a place under its sweep's cap only once nothing else holds it back.
+        List.of(
+                        admission,
+                        new SweepResizer(lifecycle, jobs, autoMemory),
+                        dependencies,
+                        new Deferrals(lifecycle, jobs),
+                        new PeriodicChecks(lifecycle, jobs, executions::useOf),
+                        workflows,
+                        drain,
+                        borrowing,
+                        new SweepThrottle(lifecycle, jobs),
+                        lending,
+                        executions,
+                        endHook)
                 .forEach(lifecycle::addListener);
 
         return new PoolComponents(
@@ -73,7 +100,12 @@ record PoolComponents(
                 executions,
                 borrowing,
                 lending,
-                new JobCommands(lifecycle, jobs, engine, store, autoMemory, borrowing::mayFlock),
+                admission,
+                drain,
+                workflows,
+                endHook,
+                new Submissions(lifecycle, jobs, engine, store, admission, drain, borrowing::mayFlock),
+                new JobCommands(lifecycle, jobs, engine, store, admission, executions, borrowing::mayFlock),
                 new Dispatcher(lifecycle, jobs, engine, executions, borrowing, lending, flocking.clock()));
     }
 }

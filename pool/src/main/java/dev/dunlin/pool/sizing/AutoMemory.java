@@ -1,11 +1,9 @@
 package dev.dunlin.pool.sizing;
 
-import dev.dunlin.classad.ClassAdException;
-import dev.dunlin.classad.Expression;
-import dev.dunlin.classad.Value;
 import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.engine.policy.Queue;
 import dev.dunlin.pool.jobs.JobAd;
+import dev.dunlin.pool.jobs.JobPolicy;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.jobs.Status;
@@ -78,37 +76,31 @@ public final class AutoMemory implements AttemptSizer {
     @Override
     public boolean mayGrow(PoolJob job, Outcome outcome) {
         JobSpec.Retries retries = job.spec().handling().retries();
+        // A job that can release itself says itself how often it is tried.
+        boolean hasTries = job.spec().request().memoryExpression() == null
+                || (!JobPolicy.PERIODIC_RELEASE.isSetFor(job)
+                        && job.status().failures() < (retries == null ? JobSpec.Retries.USUAL : retries.most()));
         return outcome.cause() == Outcome.Cause.MEMORY_LIMIT
-                && (job.spec().request().autoMemory()
-                        || job.status().failures() < (retries == null ? JobSpec.Retries.USUAL : retries.most()))
-                && forNextAttempt(job, outcome).spec().request().memoryBytes()
+                && hasTries
+                && forNextAttempt(job.with(RetryPolicy.measured(job, outcome)), outcome)
+                                .spec()
+                                .request()
+                                .memoryBytes()
                         > job.spec().request().memoryBytes();
     }
 
     @Override
-    public PoolJob forNextAttempt(PoolJob job, Outcome outcome) {
+    public PoolJob forNextAttempt(PoolJob ended, Outcome outcome) {
+        PoolJob job = RequestGrowth.grown(ended);
         JobSpec.Request request = job.spec().request();
-        if (request.autoMemory() && outcome.cause() == Outcome.Cause.MEMORY_LIMIT) {
-            return job.withMemory(within(
-                    rule.memoryAfter(request.memoryBytes(), historyOf(Workload.of(job)).peaks),
-                    job.status().route()));
-        }
-        String expression = request.memoryExpression();
-        if (expression == null) {
-            return job;
-        }
-        try {
-            Value mebibytes =
-                    Expression.parse(expression).evaluate(JobAd.of(job.with(RetryPolicy.measured(job, outcome))));
-            // An attempt that was evicted early has not shown what the job needs, so its memory never falls.
-            return mebibytes.isNumeric() && mebibytes.toDouble() > request.memoryBytes() >> 20
-                    ? job.withMemory(within(
-                            (long) Math.min(mebibytes.toDouble(), 1 << 30) << 20,
-                            job.status().route()))
-                    : job;
-        } catch (ClassAdException pastALimit) {
-            return job;
-        }
+        boolean wentOver = outcome.cause() == Outcome.Cause.MEMORY_LIMIT;
+        long bytes = request.autoMemory() && wentOver
+                ? rule.memoryAfter(request.memoryBytes(), historyOf(Workload.of(job)).peaks)
+                : RequestGrowth.nextMemoryMib(ended, wentOver) << 20;
+        // An attempt that was evicted early has not shown what the job needs, so its memory never falls.
+        return bytes > request.memoryBytes()
+                ? job.withMemory(within(bytes, job.status().route()))
+                : job;
     }
 
     /**

@@ -22,7 +22,7 @@ public final class SweepResizer implements JobListener {
     @Override
     public void finished(PoolJob job) {
         if (job.state() == JobState.SUCCEEDED) {
-            autoMemory.resizedAfter(job, jobs.all()).forEach(lifecycle::resize);
+            autoMemory.resizedAfter(job, jobs.all()).forEach(lifecycle::edit);
         }
     }
 

@@ -68,8 +68,9 @@ public record FileEntry(
         return kind == Kind.FILE;
     }
 
+    /** A checkpoint counts as one, since it too comes back from an attempt that was cut short. */
     boolean isStream() {
-        return isFile() && (name.equals(Sandbox.OUTPUT) || name.equals(Sandbox.ERROR));
+        return isFile() && Sandbox.STREAMS.contains(name);
     }
 
     boolean isBehindALink() {

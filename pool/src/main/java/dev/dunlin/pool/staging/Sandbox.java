@@ -7,6 +7,7 @@ import dev.dunlin.pool.flock.protocol.RemoteJobSpec;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.store.UserTokens;
+import dev.dunlin.pool.supervisor.CheckpointArchive;
 import dev.dunlin.pool.supervisor.Scratch;
 import dev.dunlin.runtime.backend.BackendCommand;
 import dev.dunlin.runtime.input.Field;
@@ -46,6 +47,8 @@ public record Sandbox(Path root, String account) {
     static final String INPUT = "stdin";
     static final String OUTPUT = "stdout";
     static final String ERROR = "stderr";
+    static final String CHECKPOINT = CheckpointArchive.IN_SANDBOX;
+    static final List<String> STREAMS = List.of(OUTPUT, ERROR, CHECKPOINT);
     static final List<String> DIRECTORIES = List.of(WORK, RemoteJobSpec.BIN, LINKED, HOME, TEMPORARY);
 
     /** Gives the contents of an entry. */
@@ -113,7 +116,8 @@ public record Sandbox(Path root, String account) {
                         handling.allowedSeconds(),
                         handling.graceSeconds() == null ? null : Math.min(handling.graceSeconds(), 600),
                         handling.stopSignal()),
-                null));
+                null,
+                remote.rules().forALender()));
     }
 
     /** Refuses a list that would reach outside, or is too large. */
@@ -260,6 +264,9 @@ public record Sandbox(Path root, String account) {
 
     private static boolean isInput(String name) {
         return SafePaths.isSafe(name)
-                && (name.equals(INPUT) || name.startsWith(WORK + "/") || name.startsWith(RemoteJobSpec.BIN + "/"));
+                && (name.equals(INPUT)
+                        || name.equals(CHECKPOINT)
+                        || name.startsWith(WORK + "/")
+                        || name.startsWith(RemoteJobSpec.BIN + "/"));
     }
 }

@@ -6,9 +6,12 @@ import static java.util.Objects.requireNonNullElse;
 import dev.dunlin.pool.flock.protocol.RemoteJobSpec;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.PoolJob;
+import dev.dunlin.pool.store.Home;
+import dev.dunlin.pool.supervisor.KeptOutput;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Comparator;
@@ -48,9 +51,24 @@ public final class StageInFiles {
         return List.copyOf(entries.values());
     }
 
+    /** Adds the job's latest checkpoint, if it has one, for a sandbox in another pool. */
+    public StageInFiles withCheckpointOf(PoolJob resuming, Home home) throws IOException {
+        Path file = KeptOutput.checkpoint(
+                home.accountDirectory(account), resuming.id().toString());
+        // The directory is the job's user's, and this process may be root.
+        if (job.rules().checkpoint() != null
+                && !Files.isSymbolicLink(requireNonNull(file.getParent()))
+                && Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)) {
+            addFile(Sandbox.CHECKPOINT, file, "");
+        }
+        return this;
+    }
+
     public InputStream open(FileEntry file) throws IOException {
-        return PermanentTransferException.guard(
-                account, () -> Files.newInputStream(requireNonNull(sources.get(file.name()))));
+        Path source = requireNonNull(sources.get(file.name()));
+        return file.name().equals(Sandbox.CHECKPOINT)
+                ? Files.newInputStream(source, LinkOption.NOFOLLOW_LINKS)
+                : PermanentTransferException.guard(account, () -> Files.newInputStream(source));
     }
 
     private boolean list() throws IOException {

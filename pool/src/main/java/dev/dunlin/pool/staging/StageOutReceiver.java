@@ -173,10 +173,7 @@ public final class StageOutReceiver implements AutoCloseable {
             return Files.move(requireNonNull(draft), target, StandardCopyOption.ATOMIC_MOVE);
         }
         return entry.isStream()
-                        && job.spec()
-                                .streams()
-                                .sinkOf(entry.name().equals(Sandbox.ERROR))
-                                .append()
+                        && job.sinkOf(entry.name().equals(Sandbox.ERROR)).append()
                 ? merger.append(requireNonNull(draft), target)
                 : merger.put(entry, draft, target);
     }
@@ -243,6 +240,11 @@ public final class StageOutReceiver implements AutoCloseable {
 
     /** A stream's file is its owner's own choice, link or not. */
     private Path streamTargetOf(FileEntry stream) throws IOException {
+        if (stream.name().equals(Sandbox.CHECKPOINT)) {
+            return job.spec().rules().checkpoint() == null
+                    ? Path.of(RemoteJobSpec.NOWHERE)
+                    : KeptOutput.checkpoint(keptIn, job.id().toString());
+        }
         String named = fileOf(stream);
         if (named == null) {
             return KeptOutput.file(keptIn, job.id().toString(), stream.name().equals(Sandbox.ERROR));
@@ -269,7 +271,7 @@ public final class StageOutReceiver implements AutoCloseable {
 
     /** Whether it is a stream that names no file, and goes to the pool's home. */
     private boolean isKept(FileEntry entry) {
-        return entry.isStream() && fileOf(entry) == null;
+        return entry.isStream() && (entry.name().equals(Sandbox.CHECKPOINT) || fileOf(entry) == null);
     }
 
     private @Nullable String fileOf(FileEntry stream) {

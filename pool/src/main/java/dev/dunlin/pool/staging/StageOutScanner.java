@@ -60,7 +60,7 @@ public final class StageOutScanner {
     }
 
     private StageOutManifest scan(boolean withFiles) throws IOException {
-        for (String stream : List.of(Sandbox.OUTPUT, Sandbox.ERROR)) {
+        for (String stream : Sandbox.STREAMS) {
             Path file = sandbox.root().resolve(stream);
             if (Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)) {
                 entries.put(
@@ -277,8 +277,8 @@ public final class StageOutScanner {
         for (Path file : SafePaths.childrenOf(sandbox.root())) {
             String name = String.valueOf(file.getFileName());
             if (!Sandbox.DIRECTORIES.contains(name)
-                    && !List.of(Sandbox.INPUT, Sandbox.OUTPUT, Sandbox.ERROR, SandboxBaseline.FILE)
-                            .contains(name)) {
+                    && !Sandbox.STREAMS.contains(name)
+                    && !List.of(Sandbox.INPUT, SandboxBaseline.FILE).contains(name)) {
                 outside.add("../" + name);
             }
         }

@@ -10,6 +10,7 @@ import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.jobs.Variables;
 import dev.dunlin.pool.store.Home;
 import dev.dunlin.pool.store.StagingRecords;
+import dev.dunlin.pool.supervisor.KeptOutput;
 import dev.dunlin.pool.supervisor.RunAsUser;
 import dev.dunlin.runtime.backend.Attempt;
 import dev.dunlin.runtime.backend.BackendCommand;
@@ -105,6 +106,16 @@ public final class Stager implements AutoCloseable {
     /** Removes the sandbox of an attempt whose end has been stored. */
     public void clear(Attempt attempt) {
         threads.execute(() -> records.get(attempt).ifPresent(this::clear));
+    }
+
+    /** For a job that will not run again. */
+    public void discardCheckpoint(PoolJob job) {
+        Path kept = home.accountDirectory(job.submission().account());
+        try {
+            KeptOutput.remove(kept, List.of(KeptOutput.checkpoint(kept, job.id().toString())));
+        } catch (IOException failure) {
+            log.accept("cannot remove the checkpoint of " + job.id() + ": " + failure.getMessage());
+        }
     }
 
     /** Removes the sandboxes that an earlier server had no time to clear. */
@@ -205,7 +216,10 @@ public final class Stager implements AutoCloseable {
                 start.limits(),
                 start.lease(),
                 container,
-                start.needsNoExecuteBit());
+                start.needsNoExecuteBit(),
+                start.script(),
+                start.checkpoint(),
+                start.image());
     }
 
     private FileTransfer.Result stageOut(PoolJob job, Outcome outcome) throws IOException {

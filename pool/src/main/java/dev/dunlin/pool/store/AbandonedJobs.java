@@ -1,5 +1,6 @@
 package dev.dunlin.pool.store;
 
+import dev.dunlin.pool.jobs.HoldCode;
 import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.jobs.Status;
@@ -46,10 +47,16 @@ public final class AbandonedJobs {
     static void holdWhatMayHaveRun(JobStore store, Home home) {
         String reason = "the pool's database is an older copy, so it may have run already; release it to run it";
         store.transaction(true, () -> {
+            // As a user's hold, so that no periodic_release runs them twice.
             store.unfinished().stream()
                     .filter(job ->
                             job.state() != JobState.HELD && !job.isAway() && !job.isGuest() && !hasProcess(job, home))
-                    .forEach(job -> settle(store, job, job.status().in(JobState.HELD, reason, Instant.now())));
+                    .forEach(job -> settle(
+                            store,
+                            job,
+                            job.status()
+                                    .in(JobState.HELD, reason, Instant.now())
+                                    .with(HoldCode.BY_A_USER)));
             return reason;
         });
     }

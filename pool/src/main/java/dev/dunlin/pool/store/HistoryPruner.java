@@ -11,13 +11,14 @@ import java.util.function.LongPredicate;
  * then deleted a few at a time, so that no transaction is long and a crash between two loses track of nothing.
  */
 public final class HistoryPruner {
-    /** No run, lease or unfinished job needs the submission. */
+    /** No run, lease, workflow or unfinished job needs the submission. */
     private static final String UNNEEDED = """
             NOT forgotten AND runner = ''
             AND NOT EXISTS (SELECT 1 FROM jobs INDEXED BY jobs_unfinished WHERE submission = number AND ended IS NULL)
             AND NOT EXISTS (SELECT 1 FROM jobs INDEXED BY jobs_uncollected WHERE submission = number AND uncollected)
             AND NOT EXISTS (SELECT 1 FROM prerequisites CROSS JOIN jobs INDEXED BY jobs_unfinished
                             WHERE prerequisite = number AND submission = dependent AND ended IS NULL)
+            AND NOT EXISTS (SELECT 1 FROM submissions parent WHERE parent.number = submissions.workflow AND NOT parent.forgotten)
             """;
 
     private static final String SIZE = "(SELECT max(proc) + 1 FROM jobs WHERE submission = number)";
@@ -95,6 +96,7 @@ public final class HistoryPruner {
                         remnant.id().index());
                 if (database.number("SELECT 1 FROM jobs WHERE submission = ?", number) == 0) {
                     database.update("DELETE FROM prerequisites WHERE prerequisite = ?1 OR dependent = ?1", number);
+                    database.update("DELETE FROM workflows WHERE number = ?", number);
                     gone += database.update("DELETE FROM submissions WHERE number = ?", number);
                 }
             }

@@ -1,8 +1,10 @@
 package dev.dunlin.pool.store;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
+import dev.dunlin.pool.jobs.HoldCode;
 import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.JobState;
@@ -10,8 +12,13 @@ import dev.dunlin.pool.jobs.Lease;
 import dev.dunlin.pool.jobs.PoolException;
 import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.jobs.PoolJson;
+import dev.dunlin.pool.jobs.Prerequisite;
 import dev.dunlin.pool.jobs.Status;
 import dev.dunlin.pool.jobs.SubmissionInfo;
+import dev.dunlin.pool.jobs.SweepCaps;
+import dev.dunlin.pool.jobs.Workflow;
+import dev.dunlin.pool.jobs.WorkflowStep;
+import dev.dunlin.runtime.backend.Outcome;
 import dev.dunlin.runtime.input.InputException;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -87,15 +94,79 @@ public final class JobRecords {
         read("version < ? AND ended IS NOT NULL ORDER BY version DESC", reader, beforeVersion);
     }
 
-    /** In the order of their latest changes. */
+    /** In the order of their latest changes. A workflow's include those of the jobs that it has submitted. */
     public void changed(long submission, long afterVersion, Reader reader) {
         // A first look goes by the submission and later ones by the changes since, so none reads the whole history.
         read(
-                (afterVersion == 0 ? "submission = ? AND +version > ?" : "+submission = ? AND version > ?")
-                        + " ORDER BY " + (afterVersion == 0 ? "+" : "") + "version",
+                afterVersion == 0
+                        ? "submission IN (SELECT ?1 UNION ALL SELECT number FROM submissions WHERE workflow = ?1) AND +version > ?2 ORDER BY +version"
+                        : "?1 IN (+submission, +workflow) AND version > ?2 ORDER BY version",
                 reader,
                 submission,
                 afterVersion);
+    }
+
+    /** Those that an id stands for, in order. */
+    public List<PoolJob> failed(JobId id) {
+        List<PoolJob> failed = new ArrayList<>();
+        read(
+                RANGE + " AND state = 'failed' ORDER BY proc",
+                (job, version) -> failed.add(job),
+                id.submission(),
+                id.first().index(),
+                id.last().index());
+        return failed;
+    }
+
+    /** Of the jobs that an id stands for, the first to have failed or, if none has, to have been removed. */
+    public Optional<PoolJob> firstToGoWrong(JobId id) {
+        List<PoolJob> found = new ArrayList<>();
+        read(
+                RANGE + " AND state IN ('failed', 'removed') ORDER BY state, ended, proc LIMIT 1",
+                (job, version) -> found.add(job),
+                id.submission(),
+                id.first().index(),
+                id.last().index());
+        return found.stream().findFirst();
+    }
+
+    /** The numbers of the submissions that come after some job of this one. */
+    public List<Long> dependentsOf(long submission) {
+        List<Long> numbers = new ArrayList<>();
+        database.query(
+                "SELECT dependent FROM prerequisites WHERE prerequisite = ?",
+                row -> numbers.add(row.getLong(1)),
+                submission);
+        return numbers;
+    }
+
+    /** How many jobs a submission has. */
+    public int sizeOf(long submission) {
+        return (int) database.number("SELECT max(proc) + 1 FROM jobs WHERE submission = ?", submission);
+    }
+
+    public Workflow workflow(long number) {
+        List<Workflow> found = new ArrayList<>();
+        database.query(
+                "SELECT definition FROM workflows WHERE number = ?",
+                row -> found.add(parse(row.getString(1), Workflow.class)),
+                number);
+        if (found.isEmpty()) {
+            throw new InputException(number + " is not a workflow");
+        }
+        return found.get(0);
+    }
+
+    /** The jobs that a workflow has submitted, in order of id. */
+    public void stepsOf(long workflow, Reader reader) {
+        read(
+                "submission IN (SELECT number FROM submissions WHERE workflow = ?) ORDER BY submission, proc",
+                reader,
+                workflow);
+    }
+
+    JobSpec commonSpecOf(long submission) {
+        return commonOf(submission).spec();
     }
 
     public Map<JobState, Integer> countUnfinished() {
@@ -153,7 +224,8 @@ public final class JobRecords {
     void read(String condition, Reader reader, Object... values) {
         database.query(
                 "SELECT submission, proc, changes, version, state, named_queue, queue, reason, failures, ended, attempt, started, gpus,"
-                        + " next_state, exit_code, signal, peak_bytes, cpu_millis, lease, memory_mib FROM jobs CROSS JOIN submissions ON number = submission WHERE NOT forgotten AND "
+                        + " next_state, exit_code, signal, peak_bytes, cpu_millis, lease, cores, cause, entered, holds, hold_code, hold_subcode, ran_millis"
+                        + " FROM jobs CROSS JOIN submissions ON number = submission WHERE NOT forgotten AND "
                         + condition,
                 row -> reader.take(jobOf(row), row.getLong(4)),
                 values);
@@ -195,13 +267,17 @@ public final class JobRecords {
                 row.getInt(9),
                 row.getInt(11) == 0 ? null : runOf(row),
                 ended == 0 ? null : Instant.ofEpochMilli(ended),
-                row.getString(19) == null ? null : parse(row.getString(19), Lease.class));
-        PoolJob job = new PoolJob(
+                row.getString(19) == null ? null : parse(row.getString(19), Lease.class),
+                new Status.Past(
+                        row.getLong(22) == 0 ? null : Instant.ofEpochMilli(row.getLong(22)),
+                        row.getInt(23),
+                        new HoldCode(row.getInt(24), row.getInt(25)),
+                        row.getLong(26)));
+        return new PoolJob(
                 new JobId(row.getLong(1), row.getInt(2)),
                 common.info(),
                 changes.equals("{}") ? common.spec() : common.spec().with(parse(changes, JobSpec.Changes.class)),
                 status);
-        return row.getLong(20) == 0 ? job : job.withMemory(row.getLong(20));
     }
 
     private static Status.Run runOf(ResultSet row) throws SQLException {
@@ -210,6 +286,9 @@ public final class JobRecords {
                 row.getInt(11),
                 Instant.ofEpochMilli(row.getLong(12)),
                 words(row.getString(13)).toList(),
+                words(requireNonNullElse(row.getString(20), ""))
+                        .map(Integer::valueOf)
+                        .toList(),
                 next == null ? null : JobState.of(next),
                 row.getObject(18) == null
                         ? null
@@ -217,7 +296,8 @@ public final class JobRecords {
                                 (Integer) row.getObject(15),
                                 (Integer) row.getObject(16),
                                 row.getLong(17),
-                                row.getLong(18)));
+                                row.getLong(18),
+                                row.getString(21) == null ? null : Outcome.Cause.valueOf(row.getString(21))));
     }
 
     private Common commonOf(long number) {
@@ -226,16 +306,20 @@ public final class JobRecords {
                 commons.clear();
             }
             database.query(
-                    "SELECT owner, account, submitted, after, gang_size, common, workload FROM submissions WHERE number = ?",
+                    "SELECT owner, account, submitted, after, gang_size, common, workload, caps, step,"
+                            + " EXISTS (SELECT 1 FROM workflows WHERE number = ?1) FROM submissions WHERE number = ?1",
                     row -> {
                         SubmissionInfo info = new SubmissionInfo(
                                 number,
                                 row.getString(1),
                                 row.getString(2),
                                 Instant.ofEpochMilli(row.getLong(3)),
-                                words(row.getString(4)).map(JobId::parse).toList(),
+                                words(row.getString(4)).map(Prerequisite::parse).toList(),
                                 row.getInt(5),
-                                row.getString(7));
+                                row.getString(7),
+                                row.getString(8) == null ? SweepCaps.NONE : parse(row.getString(8), SweepCaps.class),
+                                row.getBoolean(10),
+                                row.getString(9) == null ? null : parse(row.getString(9), WorkflowStep.class));
                         commons.put(number, new Common(info, parse(row.getString(6), JobSpec.class)));
                         return false;
                     },

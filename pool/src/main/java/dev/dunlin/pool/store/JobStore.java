@@ -1,6 +1,5 @@
 package dev.dunlin.pool.store;
 
-import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.jobs.Lease;
@@ -8,12 +7,16 @@ import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.jobs.PoolJson;
 import dev.dunlin.pool.jobs.Status;
 import dev.dunlin.pool.jobs.Submission;
+import dev.dunlin.pool.jobs.SubmissionInfo;
+import dev.dunlin.pool.jobs.SweepCaps;
+import dev.dunlin.pool.jobs.WorkflowStep;
 import dev.dunlin.pool.jobs.WorkloadKeys;
 import dev.dunlin.runtime.backend.BackendCommand;
 import dev.dunlin.runtime.input.InputException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -151,68 +154,116 @@ public final class JobStore {
 
     /** Stores all of the work or none. The methods that insert, update or delete must be called inside one. */
     public <T> T transaction(boolean synced, Supplier<T> work) {
-        inserted = 0;
-        T stored = database.transaction(synced, () -> {
-            T result = work.get();
-            eraser.beforeCommit();
-            return result;
-        });
-        if (highest != null) {
-            highest.raiseTo(inserted);
+        long before = inserted;
+        try {
+            T stored = database.transaction(synced, () -> {
+                T result = work.get();
+                eraser.beforeCommit();
+                return result;
+            });
+            if (synced) {
+                noteHighest();
+            }
+            return stored;
+        } catch (RuntimeException undone) {
+            inserted = before;
+            throw undone;
         }
-        return stored;
     }
 
     public void sync() {
         database.sync();
+        noteHighest();
     }
 
     public JobRecords records() {
         return new JobRecords(database);
     }
 
-    /** A number that no submission will get unless it asks for it. */
-    public long reserve() {
-        database.update("INSERT INTO submissions VALUES (NULL, '', '', 0, '', '', 0, 0, '', '', 0)");
-        long number = database.number("SELECT last_insert_rowid()");
-        database.update("DELETE FROM submissions WHERE number = ?", number);
+    /** The first of so many numbers. A submission gets that one only if it asks for it, and none gets the others. */
+    public long reserve(int count) {
+        long number = takeNumbers(count);
         long now = System.currentTimeMillis();
         database.update("DELETE FROM reservations WHERE reserved < ?", now - RESERVATION_LIFE.toMillis());
         database.update("INSERT INTO reservations VALUES (?, ?)", number, now);
         return number;
     }
 
-    /** Stores a submission without its jobs, and returns its number. */
-    public long insert(Submission submission, String owner, String account, Instant now) {
+    /** The first of so many numbers, for the submissions of a workflow. */
+    public long takeNumbers(int count) {
+        if (database.update("UPDATE sqlite_sequence SET seq = seq + ? WHERE name = 'submissions'", count) == 0) {
+            database.update("INSERT INTO sqlite_sequence VALUES ('submissions', ?)", count);
+        }
+        return database.number("SELECT seq FROM sqlite_sequence WHERE name = 'submissions'") - count + 1;
+    }
+
+    /** Stores a submission without its jobs. */
+    public SubmissionInfo insert(Submission submission, SubmissionInfo draft) {
         long number = submission.number();
-        if (number != 0 && database.update("DELETE FROM reservations WHERE number = ?", number) == 0) {
+        WorkflowStep step = draft.step();
+        if (number != 0 && step == null && database.update("DELETE FROM reservations WHERE number = ?", number) == 0) {
             throw new InputException("the number " + number + " has not been reserved, or is taken");
         }
+        String workload = WorkloadKeys.nameOf(submission.common());
         database.update(
-                "INSERT INTO submissions (number, owner, account, submitted, runner, after, gang_size, awaited, common, workload) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO submissions (number, owner, account, submitted, runner, after, gang_size, awaited, common, workload, caps, workflow, step)"
+                        + " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 number == 0 ? null : number,
-                owner,
-                account,
-                now.toEpochMilli(),
+                draft.owner(),
+                draft.account(),
+                draft.submitted().toEpochMilli(),
                 runner,
-                submission.after().stream().map(JobId::toString).collect(Collectors.joining(" ")),
+                words(submission.after()),
                 submission.gangSize(),
-                submission.attended(),
+                submission.attended() || step != null,
                 PoolJson.write(submission.common()),
-                WorkloadKeys.nameOf(submission.common()));
-        long given = database.number("SELECT last_insert_rowid()");
-        inserted = given;
+                workload,
+                submission.caps().equals(SweepCaps.NONE) ? null : PoolJson.write(submission.caps()),
+                step == null ? null : step.workflow(),
+                step == null ? null : PoolJson.write(step));
+        long given = number != 0 ? number : database.number("SELECT last_insert_rowid()");
+        inserted = Math.max(inserted, given);
         submission
                 .after()
-                .forEach(id ->
-                        database.update("INSERT OR IGNORE INTO prerequisites VALUES (?, ?)", id.submission(), given));
-        return given;
+                .forEach(other -> database.update(
+                        "INSERT OR IGNORE INTO prerequisites VALUES (?, ?)",
+                        other.id().submission(),
+                        given));
+        if (submission.workflow() != null) {
+            database.update("INSERT INTO workflows VALUES (?, ?)", given, PoolJson.write(submission.workflow()));
+        }
+        return draft.stored(given, workload);
+    }
+
+    /** Stores what has changed in what these jobs are to do. */
+    public void respecify(Collection<PoolJob> jobs) {
+        JobRecords records = records();
+        for (PoolJob job : jobs) {
+            database.update(
+                    "UPDATE jobs SET changes = ? WHERE submission = ? AND proc = ?",
+                    PoolJson.write(
+                            job.spec().changesFrom(records.commonSpecOf(job.id().submission()))),
+                    job.id().submission(),
+                    job.id().index());
+        }
+    }
+
+    /** By when the machine is to be empty; null unless it is being drained. */
+    public @Nullable Instant drainBy() {
+        long millis = database.number("SELECT drain_by FROM history");
+        return millis == 0 ? null : Instant.ofEpochMilli(millis);
+    }
+
+    public void setDrainBy(@Nullable Instant time) {
+        transaction(
+                true,
+                () -> database.update("UPDATE history SET drain_by = ?", time == null ? null : time.toEpochMilli()));
     }
 
     public void insert(PoolJob job, JobSpec.Changes changes) {
         Status status = job.status();
         database.update(
-                "INSERT INTO jobs (submission, proc, state, named_queue, queue, reason, changes, lease) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO jobs (submission, proc, state, named_queue, queue, reason, changes, lease, holds, hold_code) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 job.id().submission(),
                 job.id().index(),
                 status.state().word(),
@@ -220,7 +271,9 @@ public final class JobStore {
                 status.route().path(),
                 status.reason(),
                 changes.equals(JobSpec.Changes.NONE) ? "{}" : PoolJson.write(changes),
-                leaseOf(job));
+                leaseOf(job),
+                status.past().holds(),
+                status.past().hold().code());
     }
 
     public void update(PoolJob job) {
@@ -229,9 +282,11 @@ public final class JobStore {
         Status.Run run = status.run();
         Status.Result result = status.result();
         JobState next = status.next();
+        Status.Past past = status.past();
         database.update(
                 "UPDATE jobs SET state = ?, named_queue = ?, queue = ?, reason = ?, failures = ?, ended = ?, attempt = ?, started = ?,"
-                        + " gpus = ?, next_state = ?, exit_code = ?, signal = ?, peak_bytes = ?, cpu_millis = ?, lease = ?, uncollected = ?, memory_mib = ?, version = "
+                        + " gpus = ?, next_state = ?, exit_code = ?, signal = ?, peak_bytes = ?, cpu_millis = ?, lease = ?, uncollected = ?, "
+                        + " cores = ?, cause = ?, entered = ?, holds = ?, hold_code = ?, hold_subcode = ?, ran_millis = ?, version = "
                         + NEXT_VERSION + " WHERE submission = ? AND proc = ?",
                 status.state().word(),
                 status.route().named(),
@@ -249,7 +304,13 @@ public final class JobStore {
                 result == null ? null : result.cpuMillis(),
                 leaseOf(job),
                 job.isGuest() && job.lease().phase() == Lease.Phase.ENDED,
-                job.spec().request().memoryVaries() ? job.spec().request().memoryMib() : null,
+                run == null ? null : words(run.cores()),
+                result == null || result.cause() == null ? null : result.cause().name(),
+                past.entered() == null ? null : past.entered().toEpochMilli(),
+                past.holds(),
+                past.hold().code(),
+                past.hold().subcode(),
+                past.ranMillis(),
                 job.id().submission(),
                 job.id().index());
         if (status.state().isFinal()) {
@@ -274,5 +335,16 @@ public final class JobStore {
 
     private static @Nullable String leaseOf(PoolJob job) {
         return job.status().lease() == null ? null : PoolJson.write(job.lease());
+    }
+
+    /** Only what is on the disk, or after a power cut the database would pass for an older copy. */
+    private void noteHighest() {
+        if (highest != null) {
+            highest.raiseTo(inserted);
+        }
+    }
+
+    private static String words(List<?> items) {
+        return items.stream().map(Object::toString).collect(Collectors.joining(" "));
     }
 }

@@ -27,6 +27,15 @@ final class AttributeCommands {
             job_max_vacate_time JobMaxVacateTime
             transfer_executable TransferExecutable
             preserve_relative_paths PreserveRelativePaths
+            on_exit_remove OnExitRemove
+            on_exit_hold OnExitHold
+            periodic_hold PeriodicHold
+            periodic_release PeriodicRelease
+            periodic_remove PeriodicRemove
+            checkpoint_exit_code SuccessCheckpointExitCode
+            deferral_time DeferralTime
+            max_materialize JobMaterializeLimit
+            max_idle JobMaterializeMaxIdle
             """);
 
     /** Those that hold the command's text as a string. */
@@ -35,6 +44,8 @@ final class AttributeCommands {
             accounting_group AcctGroup AccountingGroup
             container_image ContainerImage DockerImage SingularityImage ApptainerImage
             kill_sig KillSig
+            concurrency_limits ConcurrencyLimits
+            transfer_checkpoint_files TransferCheckpoint
             should_transfer_files ShouldTransferFiles
             when_to_transfer_output WhenToTransferOutput
             transfer_input_files TransferInput

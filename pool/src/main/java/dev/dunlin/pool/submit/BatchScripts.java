@@ -42,8 +42,12 @@ public final class BatchScripts {
                 .filter(Matcher::matches)
                 .findFirst()
                 .map(
-                        directive -> name + " has " + directive.group(1)
-                                + " lines, which Dunlin does not read. Give their requests as"
-                                + " options, as in 'dunlin submit --cpus 4 --memory 8Gi -- ./script', and start those lines with ##");
+                        directive -> directive.group(1).equals("#SBATCH")
+                                ? name
+                                        + " has #SBATCH lines, which count only if the script itself is submitted: dunlin submit "
+                                        + name
+                                : name + " has " + directive.group(1)
+                                        + " lines, which Dunlin does not read. Give their requests as"
+                                        + " options, as in 'dunlin submit --cpus 4 --memory 8Gi -- ./script', and start those lines with ##");
     }
 }

@@ -1,10 +1,13 @@
 package dev.dunlin.pool.submit;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.dunlin.classad.ClassAdException;
 import dev.dunlin.pool.jobs.HostIdentity;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.PoolJson;
 import dev.dunlin.pool.jobs.Submission;
+import dev.dunlin.pool.jobs.SweepCaps;
 import dev.dunlin.runtime.input.Field;
 import dev.dunlin.runtime.input.InputException;
 import java.nio.file.Files;
@@ -13,10 +16,8 @@ import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -39,15 +40,18 @@ final class Interpreter {
     private final JobReader reader;
     private final Diagnostics diagnostics = new Diagnostics();
     private final List<JobSpec> jobs = new ArrayList<>();
-    private final Set<String> streamFiles = new HashSet<>();
-    private final Set<String> sharedFiles = new HashSet<>();
+    private final SubmitFile file;
+    private SweepCaps caps = SweepCaps.NONE;
+
     private int gangSize;
     private long characters;
     private @Nullable Statement lastQueue;
 
-    Interpreter(String name, Submitter submitter, SubmitSources sources, String cluster) {
-        this.submitter = submitter;
-        this.sources = sources;
+    Interpreter(SubmitFile file, String cluster) {
+        this.file = file;
+        submitter = file.submitter;
+        sources = file.sources;
+
         ZonedDateTime now = ZonedDateTime.now(ZoneId.systemDefault());
         Map<String, String> builtIn = new HashMap<>(Map.of(
                 "cluster",
@@ -55,7 +59,7 @@ final class Interpreter {
                 "clusterid",
                 cluster,
                 "submit_file",
-                name,
+                file.name,
                 "submit_time",
                 Long.toString(now.toEpochSecond()),
                 "year",
@@ -71,37 +75,51 @@ final class Interpreter {
                 "islinux",
                 "1"));
         Stream.of("process", "procid", "step", "row").forEach(counter -> builtIn.put(counter, "0"));
+        builtIn.putAll(file.macros);
         macros = new Macros(submitter, builtIn);
         settings = new JobSettings(macros);
-        reader = new JobReader(macros, settings, submitter, diagnostics, cluster);
+        reader = new JobReader(macros, settings, submitter, diagnostics, cluster, sources.early);
     }
 
-    SubmitFile.Result run(String name, List<String> assignments) {
-        read(new Statements("the command line", assignments), 0);
-        List<String> lines = sources.file(name);
+    ParsedJobs run() {
+        String name = file.name;
+        read(new Statements("the command line", file.assignments, 0), 0);
+        List<String> lines = file.inline != null ? file.inline : sources.file(name);
         BatchScripts.complaintAbout(name, lines).ifPresent(complaint -> {
             throw new InputException(complaint);
         });
+
         if (!lines.isEmpty() && lines.get(0).matches("#!.*\\b(sh|bash|python[\\d.]*|perl|Rscript)\\b.*")) {
             throw new InputException(name + " is a script, not a submit file; put -- before a command");
         }
-        read(new Statements(name, lines), 0);
-        return finish(new Statement(name, Math.max(1, lines.size()), ""));
+        read(new Statements(name, lines, file.inlineAfterLine), 0);
+        int end = file.inlineAfterLine + Math.max(1, lines.size());
+        if (file.ending != null && lastQueue == null) {
+            read(new Statements(name, List.of(file.ending), end), 0);
+        } else if (file.ending != null && file.inline == null) {
+            throw requireNonNull(lastQueue)
+                    .error("the file has a queue statement, so the command line cannot give one");
+        }
+        return finish(new Statement(name, end, ""));
     }
 
-    private SubmitFile.Result finish(Statement end) {
+    private ParsedJobs finish(Statement end) {
         if (lastQueue == null) {
             throw end.error("there is no queue statement, so there are no jobs");
         }
         if (jobs.isEmpty()) {
-            return new SubmitFile.Result(
+            return new ParsedJobs(
                     jobs,
                     0,
-                    false,
+                    caps,
+                    List.of(),
+                    null,
+                    0,
                     List.of(),
                     List.of(lastQueue.warning("this queues no jobs: its count is 0, or it has no items")),
                     List.of());
         }
+
         if (gangSize != Integer.MAX_VALUE && gangSize > jobs.size()) {
             throw settings.error("gang_size", "there are only " + jobs.size() + " jobs");
         }
@@ -123,26 +141,17 @@ final class Interpreter {
                                 : UnsupportedCommands.explainUnused(definition, settings.implemented));
             }
         }
-        if (!sharedFiles.isEmpty()) {
-            jobs.replaceAll(this::sharing);
-        }
         boolean numbered = Stream.of("cluster", "clusterid").anyMatch(macros::isUsed);
-        return new SubmitFile.Result(
-                jobs,
+        return new ParsedJobs(
+                ParsedJobs.sharingStreams(jobs),
                 Math.min(gangSize, jobs.size()),
-                numbered,
+                caps,
+                List.of(),
+                null,
+                numbered ? 1 : 0,
                 List.copyOf(diagnostics.warnings),
                 List.copyOf(diagnostics.faults),
                 List.copyOf(diagnostics.directories));
-    }
-
-    /** Each would otherwise empty a common file as it starts, and lose the others' output. */
-    private JobSpec sharing(JobSpec job) {
-        JobSpec.Streams own = job.streams();
-        List<String> shared = own.files().filter(sharedFiles::contains).toList();
-        JobSpec.Streams streams =
-                new JobSpec.Streams(own.stdin(), own.stdout(), own.stderr(), own.log(), own.unnamed(), shared);
-        return job.with(new JobSpec.Changes(null, null, null, streams, null, null, null, null));
     }
 
     private void read(Statements text, int depth) {
@@ -163,15 +172,26 @@ final class Interpreter {
             } else if (keyword.matches() && keyword.group(1).equalsIgnoreCase("queue")) {
                 List<String> listed = QueueStatement.opensList(keyword.group(2)) ? listAfter(line, text) : List.of();
                 if (conditions.isActive()) {
+                    read(
+                            new Statements(
+                                    "the command line",
+                                    file.appended.stream()
+                                            .filter(extra -> !KEYWORD.matcher(extra.strip())
+                                                    .matches())
+                                            .toList(),
+                                    0),
+                            depth);
                     queue(
                             line,
                             at(
                                     line,
                                     () -> QueueStatement.parse(
-                                            macros.expand(keyword.group(2)).strip(),
-                                            listed,
-                                            sources,
-                                            submitter.directory())));
+                                                    macros.expand(keyword.group(2))
+                                                            .strip(),
+                                                    listed,
+                                                    sources,
+                                                    submitter.directory())
+                                            .forEachRowOf(file.table)));
                 }
             } else if (keyword.matches()) {
                 at(line, () -> {
@@ -206,10 +226,12 @@ final class Interpreter {
             throw line.error(
                     "includes are nested more than " + MOST_INCLUDE_DEPTH + " deep; does a file include itself?");
         } else if (directive.group(3) != null || subject.endsWith("|")) {
-            read(new Statements(subject, at(line, () -> sources.command(subject.replaceFirst("\\|$", "")))), depth + 1);
+            read(
+                    new Statements(subject, at(line, () -> sources.command(subject.replaceFirst("\\|$", ""))), 0),
+                    depth + 1);
         } else if (directive.group(2) == null
                 || Files.exists(submitter.directory().resolve(subject))) {
-            read(new Statements(subject, at(line, () -> sources.file(subject))), depth + 1);
+            read(new Statements(subject, at(line, () -> sources.file(subject)), 0), depth + 1);
         }
     }
 
@@ -249,6 +271,8 @@ final class Interpreter {
             return line;
         });
         macros.unsettle();
+        // A pattern may match what an earlier job has yet to make.
+        sources.incomplete |= sources.early && statement.rows().isEmpty();
         for (QueueStatement.Row row : statement.rows()) {
             List<String> values = statement.valuesOf(row);
             String oddity = statement.oddityOf(row, values);
@@ -270,6 +294,7 @@ final class Interpreter {
             }
         }
         gangSize = Math.max(gangSize, reader.gangSize());
+        caps = caps.overriddenBy(reader.caps());
         macros.live.clear();
         macros.unsettle();
     }
@@ -301,7 +326,7 @@ final class Interpreter {
             throw line.error("the jobs take more than " + (Submission.LARGEST_BYTES >> 20)
                     + " MiB to describe; submit them in parts");
         }
-        job.streams().files().filter(file -> !streamFiles.add(file)).forEach(sharedFiles::add);
+
         jobs.add(first.with(changes));
     }
 

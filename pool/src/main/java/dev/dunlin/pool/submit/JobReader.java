@@ -3,7 +3,8 @@ package dev.dunlin.pool.submit;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.dunlin.pool.jobs.JobSpec;
-import dev.dunlin.pool.supervisor.Umask;
+import dev.dunlin.pool.jobs.SignalNames;
+import dev.dunlin.pool.jobs.SweepCaps;
 import dev.dunlin.runtime.backend.BackendCommand;
 import dev.dunlin.runtime.input.Durations;
 import dev.dunlin.runtime.input.Field;
@@ -12,7 +13,6 @@ import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
@@ -24,9 +24,6 @@ import org.jspecify.annotations.Nullable;
 final class JobReader {
     static final String EXECUTABLE = "executable cmd";
     private static final String DIRECTORY = "initialdir initial_dir iwd job_iwd";
-    private static final Map<String, Integer> SIGNALS =
-            Map.of("HUP", 1, "INT", 2, "QUIT", 3, "KILL", 9, "USR1", 10, "USR2", 12, "TERM", 15, "TSTP", 20);
-
     private final JobSettings settings;
     private final RequestReader requests;
     private final Submitter submitter;
@@ -34,9 +31,20 @@ final class JobReader {
     private final Macros macros;
     private final TransferReader transfers;
     private final String cluster;
-    private final int umask = Umask.own();
+    private final JobPolicyReader policy;
 
-    JobReader(Macros macros, JobSettings settings, Submitter submitter, Diagnostics diagnostics, String cluster) {
+    /** Whether an executable or a directory may yet be made. */
+    private final boolean early;
+
+    JobReader(
+            Macros macros,
+            JobSettings settings,
+            Submitter submitter,
+            Diagnostics diagnostics,
+            String cluster,
+            boolean early) {
+        this.early = early;
+        policy = new JobPolicyReader(settings);
         this.cluster = cluster;
         this.macros = macros;
         this.settings = settings;
@@ -88,7 +96,7 @@ final class JobReader {
         Path directory = Objects.requireNonNullElse(settings.get(DIRECTORY, this::directory), submitter.directory());
         Map<String, String> env =
                 Objects.requireNonNullElse(settings.get("environment env", Quoting::environment), Map.of());
-        Map<String, String> attributes = requests.attributes();
+        Map<String, String> attributes = policy.addExpressionsTo(requests.attributes());
         JobSpec.Request request = requests.request(attributes, index);
         JobSpec.Program program = program(directory, env);
         Getenv taken = requireNonNullElse(
@@ -101,6 +109,8 @@ final class JobReader {
 
         Map<String, String> inherited =
                 request.gpus() > 0 ? taken.inheritedWithGpusOf(submitter.environment()) : taken.inherited();
+        JobSpec.Transfer transfer = transfers.read(
+                directory, ownCommand("shell", text -> text) != null, ownCommand("flock", JobSettings::truth));
         return new JobSpec(
                 program,
                 inherited,
@@ -115,8 +125,12 @@ final class JobReader {
                 request,
                 requests.matching(attributes, request.gpus() > 0),
                 handling(),
-                transfers.read(
-                        directory, ownCommand("shell", text -> text) != null, ownCommand("flock", JobSettings::truth)));
+                transfer,
+                policy.rules(request, requests.growth(), transfer));
+    }
+
+    SweepCaps caps() {
+        return policy.caps();
     }
 
     private JobSpec.Program program(Path directory, Map<String, String> env) {
@@ -133,13 +147,17 @@ final class JobReader {
         }
         boolean machineMacros =
                 Stream.concat(argv.stream(), env.values().stream()).anyMatch(text -> text.contains("$$("));
-        return new JobSpec.Program(executable, argv, directory.toString(), umask, machineMacros);
+        return new JobSpec.Program(executable, argv, directory.toString(), submitter.umask(), machineMacros);
     }
 
     private String executable(String text, boolean checked) {
         Path file = pathOf(text, submitter.directory());
         if (!checked) {
             return text.contains("/") || Files.exists(file) ? file.toString() : text;
+        }
+        if (early && !Files.exists(file)) {
+            diagnostics.warn(settings.warning(EXECUTABLE, file + " does not exist yet"));
+            return file.toString();
         }
         if (!Files.isRegularFile(file)) {
             throw new InputException(
@@ -162,7 +180,7 @@ final class JobReader {
 
     private Path directory(String text) {
         Path directory = pathOf(text, submitter.directory());
-        if (!Files.isDirectory(directory) && !willBeMade(directory)) {
+        if (!early && !Files.isDirectory(directory) && !willBeMade(directory)) {
             throw new InputException("there is no directory " + directory);
         }
         return directory;
@@ -238,7 +256,7 @@ final class JobReader {
                 ownCommand("duration", JobReader::seconds),
                 settings.get("allowed_execute_duration", JobReader::seconds),
                 settings.get("job_max_vacate_time", JobReader::seconds),
-                Objects.requireNonNullElse(settings.get("kill_sig", JobReader::signal), 0));
+                Objects.requireNonNullElse(settings.get("kill_sig", SignalNames::parse), 0));
     }
 
     /** Files written for HTCondor may have a macro of the same name, and then it is no command. */
@@ -268,15 +286,5 @@ final class JobReader {
         } catch (IllegalArgumentException bad) {
             throw new InputException(String.valueOf(bad.getMessage()));
         }
-    }
-
-    private static int signal(String text) {
-        Integer number = text.matches("[1-9]|[1-5]\\d")
-                ? Integer.valueOf(text)
-                : SIGNALS.get(text.toUpperCase(Locale.ROOT).replaceFirst("^SIG", ""));
-        if (number == null) {
-            throw new InputException(Field.quote(text) + " is not a signal such as SIGINT or 2");
-        }
-        return number;
     }
 }

@@ -10,7 +10,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** C's formats, with one conversion each. Java's own differ in precision, rounding and {@code %g}. */
-final class Printf {
+public final class Printf {
     private static final Pattern FORMAT = Pattern.compile(
             "((?:[^%]|%%){0,200}+)%([-+ #0]{0,5})(\\d{0,3})(?:\\.(\\d{0,2}))?[hl]{0,2}([a-zA-Z])((?:[^%]|%%){0,200}+)");
 
@@ -26,7 +26,7 @@ final class Printf {
         conversion = parts.group(5).charAt(0);
     }
 
-    static String ofInteger(String format, long number) {
+    public static String ofInteger(String format, long number) {
         if (format.isEmpty()) {
             return Long.toString(number);
         }
@@ -43,7 +43,7 @@ final class Printf {
                 printf.parts.group(4) == null);
     }
 
-    static String ofReal(String format, double number) {
+    public static String ofReal(String format, double number) {
         Printf printf = new Printf(format.isEmpty() ? "%.16G" : format, "feEgG");
         if (!Double.isFinite(number)) {
             return printf.padded(printf.sign(number < 0), Double.isNaN(number) ? "nan" : "inf", false);
@@ -60,7 +60,7 @@ final class Printf {
         return format.isEmpty() || text.contains(".") ? text : text + ".0";
     }
 
-    static String ofText(String format, String text) {
+    public static String ofText(String format, String text) {
         Printf printf = new Printf(format.isEmpty() ? "%s" : format, "s");
         return printf.padded("", text.substring(0, Math.min(text.length(), printf.precision(text.length()))), false);
     }

@@ -22,8 +22,15 @@ import org.jspecify.annotations.Nullable;
  * @param variables in lower case
  */
 record QueueStatement(int count, List<String> variables, List<Row> rows) {
-    /** @param index among the items before any slice */
-    record Row(int index, String text) {}
+    /**
+     * @param index among the items before any slice
+     * @param values null if the text has yet to be split
+     */
+    record Row(int index, String text, @Nullable List<String> values) {
+        Row(int index, String text) {
+            this(index, text, null);
+        }
+    }
 
     private static final Pattern KEYWORD = Pattern.compile("(?i)(?<=^|[\\s,])(in|from|matching)(?=$|[\\s(\\[])");
     private static final Pattern KIND = Pattern.compile("(?i)(files|dirs|any)(?=$|[\\s(\\[])\\s*");
@@ -76,8 +83,32 @@ record QueueStatement(int count, List<String> variables, List<Row> rows) {
                 sliced(all.toList(), options));
     }
 
+    /** With a table's columns as its variables, and its rows as its items. */
+    QueueStatement forEachRowOf(@Nullable CsvTable table) {
+        if (table == null) {
+            return this;
+        }
+        if (!rows.equals(List.of(new Row(0, "")))) {
+            throw new InputException(
+                    "queue: with --csv the table gives the items, so this statement can have only a count");
+        }
+        List<Row> items = new ArrayList<>();
+        // A value is text, whatever it looks like.
+        table.rows()
+                .forEach(row -> items.add(new Row(
+                        items.size(),
+                        String.join(",", row),
+                        row.stream()
+                                .map(value -> value.replace("$", "$(DOLLAR)"))
+                                .toList())));
+        return new QueueStatement(count, table.columns(), items);
+    }
+
     /** One for each variable that the row has a value for. The last variable takes all that is left. */
     List<String> valuesOf(Row row) {
+        if (row.values() != null) {
+            return row.values();
+        }
         String text = row.text();
         if (text.indexOf(UNIT_SEPARATOR) >= 0) {
             return Stream.of(text.split(String.valueOf(UNIT_SEPARATOR), -1))
@@ -91,8 +122,11 @@ record QueueStatement(int count, List<String> variables, List<Row> rows) {
     /** What a spreadsheet may have done to a row that HTCondor takes as it stands. Null if nothing suggests that. */
     @Nullable
     String oddityOf(Row row, List<String> values) {
+        if (row.values() != null) {
+            return null;
+        }
         if (values.stream().map(Macros::keyOf).toList().equals(variables)) {
-            return "looks like a header, and makes a job; write from [1:] to leave it out";
+            return "looks like a header, and makes a job; write from [1:] to leave it out, or use --csv";
         }
         if (values.get(0).startsWith("#")) {
             return "makes a job, since a file of items has no comments";
@@ -105,7 +139,7 @@ record QueueStatement(int count, List<String> variables, List<Row> rows) {
             return "makes a job whose values are all empty";
         }
         if (variables.size() > 1 && values.stream().anyMatch(value -> value.startsWith("\""))) {
-            return "keeps its quotes, which group nothing; save the file without them";
+            return "keeps its quotes, which group nothing; --csv reads a table with quotes";
         }
         return variables.size() > 1
                         && row.text().indexOf(UNIT_SEPARATOR) < 0

@@ -17,6 +17,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
@@ -29,23 +30,30 @@ final class RequestReader {
     private static final Pattern SIZE = Pattern.compile(
             "(\\d{1,18}(?:\\.\\d{0,18})?|\\.\\d{1,18})\\s*+(?:([KMGT])I?B?)?", Pattern.CASE_INSENSITIVE);
     /** The attributes that change from one attempt to the next. */
-    private static final Set<String> HISTORY =
-            Set.of("memoryusage", "numjobstarts", "exitcode", "exitsignal", "exitbysignal");
-
-    /** HTCondor has these too, and the pool does not. */
-    private static final Set<String> UNKNOWN_HISTORY = Set.of(
+    private static final Set<String> HISTORY = Set.of(
+            "memoryusage",
             "residentsetsize",
-            "residentsetsize_raw",
-            "memoryprovisioned",
+            "numjobstarts",
             "numshadowstarts",
             "jobruncount",
-            "numholds",
-            "numsystemholds",
             "numjobcompletions",
+            "exitcode",
+            "exitsignal",
+            "exitbysignal",
+            "numholds",
+            "holdreasoncode",
             "lastholdreasoncode",
-            "holdreasoncode");
+            "lastholdreasonsubcode",
+            "remotewallclocktime");
 
     private static final long MOST_ATTRIBUTE_VALUES = 5_000_000;
+    private static final Map<String, String> GROWING = Map.of(
+            "request_cpus requestcpus",
+            "RequestCpus",
+            "request_disk requestdisk",
+            "RequestDisk",
+            "request_gpus requestgpus",
+            "RequestGPUs");
     private static final int KIB = 10;
     private static final int MIB = 20;
     private static final long AUTO = -2;
@@ -107,17 +115,21 @@ final class RequestReader {
                     .put("DiskUsage", 1)
                     .put("ImageSize", 1)
                     .put("NumJobStarts", 0)
+                    .put("NumShadowStarts", 0)
+                    .put("JobRunCount", 0)
+                    .put("NumJobCompletions", 0)
+                    .put("NumHolds", 0)
+                    .put("RemoteWallClockTime", 0)
                     .put("JobStatus", 1)
                     .put("ClusterId", 1)
                     .put("ProcId", index);
             attributes.forEach((name, source) -> job.put(name, Expression.parse(source)));
             return JobAd.putRequest(job, soFar.get());
         };
-        long millicores = amount("request_cpus requestcpus", text -> number(fixed(text), 1000, ad), 1000);
+        long millicores = amount("request_cpus requestcpus", text -> number(text, 1000, ad), 1000);
         // As in HTCondor, a job that asks for no core gets one.
         amounts[0] = millicores == 0 ? 1000 : millicores;
-        amounts[3] =
-                Math.min(Integer.MAX_VALUE, amount("request_gpus requestgpus", text -> number(fixed(text), 1, ad), 0));
+        amounts[3] = Math.min(Integer.MAX_VALUE, amount("request_gpus requestgpus", text -> number(text, 1, ad), 0));
         amounts[1] = amount(
                 "request_memory requestmemory", text -> text.equalsIgnoreCase("auto") ? AUTO : size(text, MIB, ad), -1);
         memoryExpression[0] =
@@ -157,21 +169,25 @@ final class RequestReader {
             return null;
         }
         Expression expression = Expression.parse(text);
-        expression.names().stream()
-                .filter(UNKNOWN_HISTORY::contains)
-                .findFirst()
-                .ifPresent(name -> {
-                    throw new InputException("the attribute " + name
-                            + " is not implemented; a request can grow with MemoryUsage or NumJobStarts");
-                });
+        // Before a job has run, HTCondor too knows only the size of its files.
+        if (!expression.names().contains("diskusage")) {
+            JobPolicyReader.refuseUnknownAttributes(expression);
+        }
+
         return Collections.disjoint(expression.names(), HISTORY) ? null : expression.source();
     }
 
-    private static String fixed(String text) {
-        if (varying(text) != null) {
-            throw new InputException("only request_memory can change from one attempt to the next");
-        }
-        return text;
+    /** By attribute, the expressions other than that for memory which may give more for a later attempt. */
+    Map<String, String> growth() {
+        Map<String, String> growth = new TreeMap<>();
+        GROWING.forEach((names, attribute) ->
+                growth.computeIfAbsent(attribute, unused -> settings.getAfresh(names, RequestReader::varying)));
+        return growth;
+    }
+
+    /** A size, or an expression of the RequestMemory that is given. */
+    static long mebibytes(String text, long present) {
+        return size(text, MIB, () -> new ClassAd().put("RequestMemory", present));
     }
 
     private long amount(String names, Function<String, Long> parser, long otherwise) {

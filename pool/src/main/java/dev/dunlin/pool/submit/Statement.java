@@ -3,12 +3,12 @@ package dev.dunlin.pool.submit;
 import dev.dunlin.runtime.input.InputException;
 
 /** One statement of a submit file, with its continuation lines joined, and where it starts. */
-record Statement(String source, int number, String text) {
-    InputException error(String cause) {
+public record Statement(String source, int number, String text) {
+    public InputException error(String cause) {
         return InputException.at(source, number, cause);
     }
 
-    String warning(String cause) {
+    public String warning(String cause) {
         return source + ":" + number + ": " + cause;
     }
 

@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Map;
 
 /** Reads the texts that make up a submission: the file, what it includes and its lists of items. */
-final class SubmitSources {
+public final class SubmitSources {
     static final int LARGEST_BYTES = 32 << 20;
     static final int MOST_TEXTS = 250_000;
     static final int MOST_LINES = 2_000_000;
@@ -25,7 +25,13 @@ final class SubmitSources {
     private int texts;
     private long linesRead;
 
-    SubmitSources(Submitter submitter) {
+    /** Whether the file is only being checked, before the files that it names need exist. No command is run then. */
+    boolean early;
+
+    /** Whether something has been left unread for that reason. */
+    boolean incomplete;
+
+    public SubmitSources(Submitter submitter) {
         this.submitter = submitter;
     }
 
@@ -34,28 +40,34 @@ final class SubmitSources {
     }
 
     /** The name {@code -} is standard input. */
-    List<String> file(String name) {
+    public List<String> file(String name) {
+        if (early && !Files.exists(submitter.directory().resolve(name))) {
+            incomplete = true;
+            return List.of();
+        }
         return counted(name, read.computeIfAbsent("<" + name, unused -> readFile(name)));
     }
 
     /** What a program prints. As in HTCondor, no shell is involved. */
     List<String> command(String command) {
+        if (early) {
+            incomplete = true;
+            return List.of();
+        }
         return counted(command, read.computeIfAbsent("|" + command, unused -> run(command)));
     }
 
     private List<String> counted(String name, List<String> lines) {
         linesRead = (texts++ == 0 ? 0 : linesRead) + lines.size();
         if (texts > MOST_TEXTS || linesRead > MOST_LINES) {
-            throw new InputException(name + ": a submit file, with all that it reads, may have at most " + MOST_LINES
+            throw new InputException(name + ": a file, with all that it reads, may have at most " + MOST_LINES
                     + " lines in " + MOST_TEXTS + " files");
         }
         return lines;
     }
 
     private List<String> readFile(String name) {
-        try (InputStream in = name.equals("-")
-                ? submitter.input()
-                : Files.newInputStream(submitter.directory().resolve(name))) {
+        try (InputStream in = submitter.open(name)) {
             return linesOf(name, in);
         } catch (IOException failure) {
             throw InputException.unreadable(name, failure);
@@ -67,6 +79,7 @@ final class SubmitSources {
         if (words.isEmpty()) {
             throw new InputException("the command is missing");
         }
+        submitter.beforeUsingProcess().run();
         ProcessBuilder builder = new ProcessBuilder(words)
                 .directory(submitter.directory().toFile())
                 .redirectError(ProcessBuilder.Redirect.INHERIT);
@@ -93,8 +106,8 @@ final class SubmitSources {
         byte[] bytes = in.readNBytes(bytesLeft + 1);
         bytesLeft -= bytes.length;
         if (bytesLeft < 0) {
-            throw new InputException(name + ": a submit file, with all that it reads, may have at most "
-                    + (LARGEST_BYTES >> 20) + " MiB");
+            throw new InputException(
+                    name + ": a file, with all that it reads, may have at most " + (LARGEST_BYTES >> 20) + " MiB");
         }
         String text = new String(bytes, UTF_8);
         int bad = text.indexOf('\0') >= 0 ? text.indexOf('\0') : text.indexOf('\uFFFD');

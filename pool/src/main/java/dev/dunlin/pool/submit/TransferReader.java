@@ -75,7 +75,7 @@ final class TransferReader {
             diagnostics.warnOnce(
                     () -> settings.warning(
                             WHEN,
-                            "only ON_EXIT is implemented, so files come back whenever the job exits, and never after an eviction"),
+                            "only ON_EXIT is implemented, so files come back when the job exits; checkpoint_exit_code keeps them through an eviction"),
                     "when");
         }
     }
@@ -162,7 +162,7 @@ final class TransferReader {
         return mode;
     }
 
-    private static List<String> files(String text) {
+    static List<String> files(String text) {
         return Stream.of(Quoting.unquoted(text).split(","))
                 .map(String::strip)
                 .filter(name -> !name.isEmpty())

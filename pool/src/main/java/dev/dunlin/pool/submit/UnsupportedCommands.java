@@ -15,42 +15,39 @@ final class UnsupportedCommands {
     private static final Set<String> HARMLESS = words("""
             notification notify_user email_attributes description nice_user accounting_group_user stream_output stream_error
             stream_input transfer_input transfer_output transfer_error copy_to_spool image_size coresize
-            core_size leave_in_queue job_lease_duration max_idle max_materialize materialize_max_idle want_graceful_removal
+            core_size job_lease_duration want_graceful_removal
             kill_sig_timeout job_ad_information_attrs job_machine_attrs job_machine_attrs_history_length keep_claim_idle
             match_list_length submit_event_notes submit_event_user_notes dagman_log log_xml skip_filechecks want_remote_io
             want_io_proxy load_profile run_as_owner encrypt_input_files encrypt_output_files dont_encrypt_input_files
             dont_encrypt_output_files max_transfer_input_mb max_transfer_output_mb buffer_size
             buffer_block_size allow_startup_script batch_id ulog_execute_attrs cuda_version gpus_minimum_runtime
-            periodic_release next_job_start_delay rendezvousdir jobset
+            next_job_start_delay rendezvousdir jobset
             starter_debug starter_log
             """);
 
     /** Without them the job would run when, where or as it should not. */
     private static final Set<String> NEEDED = words("""
-            periodic_hold periodic_hold_reason periodic_hold_subcode periodic_remove periodic_vacate on_exit_hold
-            on_exit_hold_reason on_exit_hold_subcode on_exit_remove allowed_job_duration concurrency_limits
-            concurrency_limits_expr deferral_time deferral_window deferral_prep_time cron_minute cron_hour cron_day_of_month
+            periodic_vacate
+            allowed_job_duration
+            concurrency_limits_expr deferral_window deferral_prep_time cron_minute cron_hour cron_day_of_month
             cron_month cron_day_of_week cron_prep_time cron_window docker_network_type docker_pull_policy
             docker_override_entrypoint container_target_dir container_service_names transfer_container
             grid_resource jar_files java_vm_args java_vm_arguments vm_type vm_memory vm_disk x509userproxy use_x509userproxy
-            use_oauth_services use_scitokens scitokens_file output_destination transfer_plugins checkpoint_exit_code
-            checkpoint_destination transfer_checkpoint_files noop_job noop_job_exit_code noop_job_exit_signal remote_initialdir
-            remove_kill_sig hold_kill_sig stack_size encrypt_execute_directory retry_request_memory retry_request_memory_max
-            retry_request_memory_increase retry_request_disk public_input_files manifest manifest_dir max_job_retirement_time
+            use_oauth_services use_scitokens scitokens_file output_destination transfer_plugins
+            checkpoint_destination noop_job noop_job_exit_code noop_job_exit_signal remote_initialdir
+            remove_kill_sig hold_kill_sig stack_size encrypt_execute_directory
+            retry_request_disk public_input_files manifest manifest_dir max_job_retirement_time
             primary_unix_group append_files arguments2 environment2 use_scitoken useoauthservices mount_under_scratch
             erase_output_and_error_on_restart skip_if_dataflow docker_send_credentials
             """);
 
     /** Without their underscores, which makes them the names of their attributes too. */
     private static final Set<String> NEEDED_ATTRIBUTES = Stream.concat(
-                    NEEDED.stream().map(name -> name.replace("_", "")),
-                    Stream.of("successcheckpointexitcode", "transfercheckpoint", "isnoopjob"))
+                    NEEDED.stream().map(name -> name.replace("_", "")), Stream.of("isnoopjob"))
             .filter(name -> !name.equals("manifest"))
             .collect(Collectors.toSet());
 
     private static final Set<String> IGNORED_ATTRIBUTES = Set.of(
-            "periodicrelease",
-            "leavejobinqueue",
             "niceuser",
             "notifyuser",
             "jobnotification",
@@ -62,21 +59,8 @@ final class UnsupportedCommands {
             "nextjobstartdelay");
 
     /** What HTCondor does without them. */
-    private static final Map<String, String> DEFAULTS = Map.of(
-            "periodichold",
-            "false",
-            "periodicremove",
-            "false",
-            "periodicrelease",
-            "false",
-            "periodicvacate",
-            "false",
-            "onexithold",
-            "false",
-            "onexitremove",
-            "true",
-            "eraseoutputanderroronrestart",
-            "true");
+    private static final Map<String, String> DEFAULTS =
+            Map.of("periodicvacate", "false", "eraseoutputanderroronrestart", "true");
 
     private UnsupportedCommands() {}
 
@@ -91,10 +75,7 @@ final class UnsupportedCommands {
         boolean isAttribute = key.startsWith("my.") || !key.contains("_");
         if ((NEEDED.contains(key) || (isAttribute && NEEDED_ATTRIBUTES.contains(attributeOf(name))))
                 && !isDefault(name, value)) {
-            throw new InputException(name + " is not implemented, and the job would not do as it says without it"
-                    + (attributeOf(name).equals("onexitremove")
-                            ? "; max_retries and retry_until run a job again"
-                            : ""));
+            throw new InputException(name + " is not implemented, and the job would not do as it says without it");
         }
         AttributeCommands.refuseIfUnreadable(name);
     }

@@ -31,7 +31,8 @@ public final class JavaProcess {
                 "-Xlog:disable",
                 "--enable-native-access=ALL-UNNAMED"));
         ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
-                .filter(option -> option.startsWith("-XX:SharedArchiveFile="))
+                .filter(option ->
+                        option.startsWith("-XX:SharedArchiveFile=") || option.startsWith("-Ddunlin.launcher="))
                 .forEach(command::add);
         command.addAll(options);
         command.add(main);

@@ -38,17 +38,33 @@ public final class KeptOutput {
         return home.resolve(DIRECTORY).resolve(task + (error ? ".err" : ".out"));
     }
 
+    /** Where a task's latest checkpoint is kept. */
+    public static Path checkpoint(Path home, String task) {
+        return home.resolve(DIRECTORY).resolve(task + ".checkpoint");
+    }
+
     /** Of all its files. Each begins with its task's id. */
     public static List<String> names(Path home) {
         return List.of(requireNonNullElse(home.resolve(DIRECTORY).toFile().list(), new String[0]));
     }
 
     /**
-     * Removes both streams of each task. It follows no link, since the directory is a user's and this process may be root.
+     * Removes both streams of each task, and its checkpoint.
      *
      * @throws IOException if a file stays, once all the others have gone
      */
     public static void discard(Path home, List<String> tasks) throws IOException {
+        remove(
+                home,
+                tasks.stream()
+                        .flatMap(task ->
+                                Stream.of(file(home, task, false), file(home, task, true), checkpoint(home, task)))
+                        .toList());
+    }
+
+    /** It follows no link, since the directory is a user's and this process may be root. */
+    public static void remove(Path home, List<Path> files) throws IOException {
+
         if (!Files.isDirectory(home.resolve(DIRECTORY), LinkOption.NOFOLLOW_LINKS)) {
             return;
         }
@@ -56,18 +72,17 @@ public final class KeptOutput {
         try (DirectoryStream<Path> above = Files.newDirectoryStream(home);
                 SecureDirectoryStream<Path> output = ((SecureDirectoryStream<Path>) above)
                         .newDirectoryStream(Path.of(DIRECTORY), LinkOption.NOFOLLOW_LINKS)) {
-            for (String task : tasks) {
-                for (boolean error : new boolean[] {false, true}) {
-                    try {
-                        output.deleteFile(file(home, task, error).getFileName());
-                    } catch (NoSuchFileException empty) {
-                        // A stream with nothing in it has no file.
-                    } catch (IOException failure) {
-                        refusal = failure;
-                    }
+            for (Path file : files) {
+                try {
+                    output.deleteFile(file.getFileName());
+                } catch (NoSuchFileException empty) {
+                    // A stream with nothing in it has no file.
+                } catch (IOException failure) {
+                    refusal = failure;
                 }
             }
         }
+
         if (refusal != null) {
             throw refusal;
         }

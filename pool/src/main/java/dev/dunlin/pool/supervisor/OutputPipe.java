@@ -46,6 +46,7 @@ final class OutputPipe {
         String named = sink.file();
         if (named == null
                 ? sink.unnamed() == BackendCommand.Unnamed.INHERITED
+                        || sink.unnamed() == BackendCommand.Unnamed.TERMINAL
                 : start.lease() == null || named.equals("/dev/null")) {
             return null;
         }

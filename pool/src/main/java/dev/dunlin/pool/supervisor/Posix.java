@@ -54,6 +54,7 @@ final class Posix {
     private static final int STRUCTURE_BYTES = 512;
 
     private static final int USAGE_LONGS = 18;
+    private static final int CORE_MASK_LONGS = 128;
 
     /** A call has failed with this {@code errno}. */
     static final class Failure extends IOException {
@@ -102,6 +103,11 @@ final class Posix {
         static native int wait4(int pid, int[] status, int options, long[] usage);
 
         static native int waitid(int kind, int pid, long[] information, int options);
+
+        static native int posix_spawn_file_actions_addopen(
+                long actions, int descriptor, byte[] path, int flags, int mode);
+
+        static native int sched_getaffinity(int thread, long bytes, long[] cpus);
 
         static native int sched_setaffinity(int thread, long bytes, long[] cpus);
 
@@ -178,7 +184,7 @@ final class Posix {
 
     /** Lets a thread use every core of its cgroup and, if it has the right, takes its niceness away. */
     static void unrestrict(int thread, boolean niced) {
-        long[] everyCore = new long[128];
+        long[] everyCore = new long[CORE_MASK_LONGS];
         Arrays.fill(everyCore, -1);
         C.sched_setaffinity(thread, (long) Long.BYTES * everyCore.length, everyCore);
         if (niced) {
@@ -300,9 +306,42 @@ final class Posix {
         close(descriptor);
     }
 
-    /** Starts a program in a session of its own, with default signals and no descriptors but these three. */
-    static int spawn(String path, List<String> argv, List<String> environment, String directory, int[] streams)
-            throws Failure {
+    /**
+     * What a program starts with.
+     *
+     * @param terminal opened in place of the first stream, so that it becomes the controlling one
+     * @param cores empty for all that this process may use
+     */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    record Surroundings(
+            List<String> environment,
+            String directory,
+            int[] streams,
+            @Nullable String terminal,
+            List<Integer> cores) {}
+
+    /** Starts a program in a session of its own, with default signals and no descriptors but the three streams. */
+    static int spawn(String path, List<String> argv, Surroundings around) throws Failure {
+        if (around.cores().isEmpty()) {
+            return spawnOnThisThread(path, argv, around);
+        }
+        // A child takes the affinity of the thread that starts it, so it never runs anywhere else.
+        long[] own = new long[CORE_MASK_LONGS];
+        long[] chosen = new long[CORE_MASK_LONGS];
+        around.cores().forEach(core -> chosen[core / Long.SIZE] |= 1L << core);
+        C.sched_getaffinity(0, (long) Long.BYTES * CORE_MASK_LONGS, own);
+        C.sched_setaffinity(0, (long) Long.BYTES * CORE_MASK_LONGS, chosen);
+        try {
+            return spawnOnThisThread(path, argv, around);
+        } finally {
+            C.sched_setaffinity(0, (long) Long.BYTES * CORE_MASK_LONGS, own);
+        }
+    }
+
+    private static int spawnOnThisThread(String path, List<String> argv, Surroundings around) throws Failure {
+        List<String> environment = around.environment();
+        int[] streams = around.streams();
+
         List<byte[]> texts = new ArrayList<>(argv.size() + environment.size());
         argv.forEach(word -> texts.add(text(word)));
         environment.forEach(variable -> texts.add(text(variable)));
@@ -328,10 +367,14 @@ final class Posix {
         C.posix_spawnattr_setsigdefault(attributes, everySignal);
         C.posix_spawn_file_actions_init(actions);
         for (int stream = 0; stream < streams.length; stream++) {
-            C.posix_spawn_file_actions_adddup2(actions, streams[stream], stream);
+            if (stream == 0 && around.terminal() != null) {
+                C.posix_spawn_file_actions_addopen(actions, 0, text(around.terminal()), READ_AND_WRITE, 0);
+            } else {
+                C.posix_spawn_file_actions_adddup2(actions, streams[stream], stream);
+            }
         }
         C.posix_spawn_file_actions_addclosefrom_np(actions, streams.length);
-        C.posix_spawn_file_actions_addchdir_np(actions, text(directory));
+        C.posix_spawn_file_actions_addchdir_np(actions, text(around.directory()));
         int[] pid = {0};
         int error = C.posix_spawn(
                 pid,

@@ -1,5 +1,6 @@
 package dev.dunlin.pool.supervisor;
 
+import dev.dunlin.runtime.backend.BackendCommand;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -15,6 +16,7 @@ final class ProcessTree {
 
     private final String marker;
     private final Map<Integer, Long> startTicks = new HashMap<>();
+    private int first;
     private int session = -1;
     private long catchSeenMillis;
     private List<ProcessStat> members = List.of();
@@ -33,6 +35,7 @@ final class ProcessTree {
     /** @param ours whether it is still our child, so that its number cannot have been given to another session */
     void ledBy(ProcessIdentity leader, boolean ours) {
         startTicks.put(leader.pid(), leader.startTicks());
+        first = leader.pid();
         session = ours ? leader.pid() : -1;
     }
 
@@ -102,6 +105,19 @@ final class ProcessTree {
         members.stream()
                 .filter(member -> member.group() != session)
                 .forEach(member -> Posix.signal(member.pid(), signal));
+    }
+
+    /** Returns whether any has got it. */
+    boolean signal(int signal, BackendCommand.Recipients recipients) {
+        List<ProcessStat> chosen = members.stream()
+                .filter(member -> switch (recipients) {
+                    case ALL -> true;
+                    case FIRST -> member.pid() == first;
+                    case STEPS -> member.hasVariable(BackendCommand.Recipients.STEP + "=1");
+                })
+                .toList();
+        chosen.forEach(member -> Posix.signal(member.pid(), signal));
+        return !chosen.isEmpty();
     }
 
     private long sum(ToLongFunction<ProcessStat> amount) {

@@ -9,8 +9,10 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.List;
 import java.util.Objects;
 
@@ -59,9 +61,20 @@ final class Spawner {
     private static int execute(BackendCommand.Start start, Path scratch, int[] streams) throws IOException {
         List<String> environment = environmentOf(start, scratch);
         Path directory = Path.of(start.directory());
-        Path program = locate(start.command().get(0), start.environment().getOrDefault("PATH", USUAL_PATH), directory);
+        String path = start.environment().getOrDefault("PATH", USUAL_PATH);
         List<String> words = new ArrayList<>(start.command());
-        if (start.needsNoExecuteBit() && Files.isRegularFile(program) && !Files.isExecutable(program)) {
+        String script = start.script();
+        if (script != null) {
+            words.set(
+                    0,
+                    Files.write(scratch.resolve(".script"), Base64.getDecoder().decode(script))
+                            .toString());
+        }
+        BackendCommand.Image image = start.image();
+        boolean isOwnFile = script != null || start.needsNoExecuteBit();
+        Path program = image != null && !isOwnFile ? directory : locate(words.get(0), path, directory);
+        Path own = program;
+        if (isOwnFile && Files.isRegularFile(program) && !Files.isExecutable(program)) {
             words.set(0, program.toString());
             words.addAll(0, interpreterOf(program));
             if (words.size() == start.command().size()) {
@@ -69,15 +82,27 @@ final class Spawner {
             }
             program = directory.resolve(words.get(0));
         }
+        if (image != null) {
+            words = ContainerCommand.of(image, words, start, environment, List.of(scratch, own));
+            program = Path.of(image.runtime());
+        }
+        String terminal = start.output().unnamed() == BackendCommand.Unnamed.TERMINAL ? start.input() : null;
+        Posix.Surroundings around = new Posix.Surroundings(
+                environment,
+                start.directory(),
+                streams,
+                terminal,
+                start.limits().cores());
         try {
-            return Posix.spawn(program.toString(), words, environment, start.directory(), streams);
+            return Posix.spawn(program.toString(), words, around);
         } catch (Posix.Failure failure) {
             if (failure.number == Posix.ENOEXEC) {
                 // As execvp does for a script without a first line.
                 List<String> command = new ArrayList<>(List.of("/bin/sh", program.toString()));
                 command.addAll(words.subList(1, words.size()));
-                return Posix.spawn("/bin/sh", command, environment, start.directory(), streams);
+                return Posix.spawn("/bin/sh", command, around);
             }
+
             if (!Files.isDirectory(directory) || !Files.isExecutable(directory)) {
                 throw new IOException("its directory " + directory + " is missing or closed to its user", failure);
             }
@@ -105,7 +130,10 @@ final class Spawner {
     }
 
     private static Path executableCopyOf(Path program, Path scratch) throws IOException {
-        Path copy = Files.copy(program, scratch.resolve(String.valueOf(program.getFileName())));
+        Path copy = Files.copy(
+                program,
+                scratch.resolve(String.valueOf(program.getFileName()).replace(".script", "script")),
+                StandardCopyOption.REPLACE_EXISTING);
         return Files.setPosixFilePermissions(copy, PosixFilePermissions.fromString("r-x------"));
     }
 

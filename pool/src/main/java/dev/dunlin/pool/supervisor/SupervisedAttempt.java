@@ -1,8 +1,10 @@
 package dev.dunlin.pool.supervisor;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.dunlin.pool.jobs.Variables;
+import dev.dunlin.runtime.backend.Backend;
 import dev.dunlin.runtime.backend.BackendCommand;
 import dev.dunlin.runtime.backend.Outcome;
 import java.io.IOException;
@@ -11,6 +13,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -26,11 +29,13 @@ final class SupervisedAttempt {
     /** What a task leaves in the background may be about to finish, as a {@code tee} on its output is. */
     private static final long LEFTOVER_PATIENCE_MILLIS = 1_000;
 
+    private static final long EARLIEST_WARNING_MILLIS = 10_000;
+
     private final Supervisor supervisor;
     private final BackendCommand.Start start;
     private final Path scratch;
     private final ProcessTree processes;
-    private final TaskOutput output;
+    private volatile TaskOutput output;
     final boolean adopted;
 
     /** The supervisor that has started it. For an adopted task, that one may still be alive. */
@@ -49,6 +54,14 @@ final class SupervisedAttempt {
     private Outcome.@Nullable Cause stoppedFor;
     private boolean signalled;
     private long killAtNanos;
+    private boolean warned;
+    private long reportedMillis;
+
+    /** Of the times that its program has run and exited with a checkpoint: how many, and what they used. */
+    private int checkpoints;
+
+    private long earlierUserMillis;
+    private long earlierSystemMillis;
 
     SupervisedAttempt(Supervisor supervisor, BackendCommand.Start start, Path scratch) {
         this(supervisor, start, scratch, false, ProcessIdentity.OWN, System.currentTimeMillis());
@@ -140,7 +153,10 @@ final class SupervisedAttempt {
                 start.limits(),
                 start.lease(),
                 null,
-                false);
+                false,
+                null,
+                null,
+                null);
         return new AttemptRecord(
                 brief,
                 scratch.toString(),
@@ -171,14 +187,32 @@ final class SupervisedAttempt {
     }
 
     synchronized void stop(Outcome.Cause cause, long graceMillis) {
+        // Between a checkpoint and the restart there is no first process.
         if (stoppedFor == null
-                && !leaderEnded
+                && (!leaderEnded || start.checkpoint() != null)
                 && !(adopted && find(ProcessStat.all()).isEmpty())) {
             stoppedFor = cause;
         }
         if (leader != null || adopted) {
             terminate(graceMillis);
         }
+    }
+
+    synchronized void signal(int number, BackendCommand.Recipients recipients) {
+        if (leader != null || adopted) {
+            find(ProcessStat.all());
+            processes.signal(number, recipients);
+        }
+    }
+
+    /** What it has used so far, if its pool wants to know and has not heard for a second. */
+    synchronized Optional<Backend.Use> takeUse() {
+        if (!start.limits().reportsUse() || System.currentTimeMillis() - reportedMillis < 1_000) {
+            return Optional.empty();
+        }
+        reportedMillis = System.currentTimeMillis();
+        return Optional.of(
+                new Backend.Use(start.attempt(), processes.peakBytes, processes.userMillis + processes.systemMillis));
     }
 
     BackendCommand.@Nullable Lease lease() {
@@ -211,6 +245,18 @@ final class SupervisedAttempt {
                 && TimeUnit.NANOSECONDS.toMillis(seenNanos - startedNanos) >= limits.runMillis()) {
             stop(Outcome.Cause.TIME_LIMIT, limits.graceMillis());
         }
+        BackendCommand.Warning warning = limits.warning();
+        long ranMillis = TimeUnit.NANOSECONDS.toMillis(seenNanos - startedNanos);
+        // A program that is warned as it starts would have no handler yet.
+        if (warning != null
+                && !warned
+                && limits.runMillis() > 0
+                && ranMillis
+                        >= Math.max(
+                                limits.runMillis() - 1_000 * warning.seconds(),
+                                Math.min(EARLIEST_WARNING_MILLIS, limits.runMillis() / 2))) {
+            warned = processes.signal(warning.signal(), warning.recipients());
+        }
         killIfDue();
         output.inspect();
     }
@@ -219,36 +265,73 @@ final class SupervisedAttempt {
         // Nothing starts that a later supervisor could not find.
         supervisor.record(toRecord());
         Scratch.create(scratch);
-        int pid;
-        synchronized (this) {
-            if (stoppedFor != null) {
-                return Outcome.of(start.attempt(), stoppedFor, "");
+        CheckpointArchive archive = new CheckpointArchive(start, supervisor.home);
+        boolean resumes = archive.restore();
+        while (true) {
+            int pid = spawn(resumes);
+            if (pid == 0) {
+                output.finish();
+                return checkpoints == 0
+                        ? Outcome.of(start.attempt(), requireNonNull(stoppedFor), "")
+                        : outcome(null, System.currentTimeMillis());
             }
-            startedMillis = System.currentTimeMillis();
-            pid = Spawner.spawn(start, scratch, output);
-            startedNanos = System.nanoTime();
-            if (start.limits().memoryBytes() > 0 && supervisor.cgroups != null) {
-                cgroup = supervisor.cgroups.confine(pid, start.limits().memoryBytes());
+            begun.countDown();
+            Posix.awaitEnd(pid);
+            ProcessStat last = ProcessStat.of(pid);
+            Posix.Exit exit = Posix.await(pid);
+            leaderEnded = true;
+            long endedMillis = System.currentTimeMillis();
+            if (supervisor.orphans.mayExist()) {
+                while (stopLeftovers(System.currentTimeMillis() - endedMillis >= LEFTOVER_PATIENCE_MILLIS)) {
+                    Thread.sleep(POLL_MILLIS);
+                }
             }
-            ProcessIdentity first = ProcessIdentity.of(pid);
-            processes.ledBy(first, true);
-            leader = first;
-            supervisor.recordIfPossible(toRecord());
+            output.finish();
+            if (exit == null || !archive.isAskedFor(exit.code())) {
+                return unlessShutDown(
+                        outcome(exit, endedMillis),
+                        last != null && (last.catchesTermination() || last.blocksTermination()));
+            }
+            try {
+                archive.save();
+            } catch (IOException failure) {
+                return outcome(exit, endedMillis)
+                        .because(
+                                Outcome.Cause.OUTPUT_LOST,
+                                "its checkpoint could not be saved: " + failure.getMessage());
+            }
+            prepareRestart(exit);
+            resumes = true;
         }
-        begun.countDown();
-        Posix.awaitEnd(pid);
-        ProcessStat last = ProcessStat.of(pid);
-        Posix.Exit exit = Posix.await(pid);
-        leaderEnded = true;
-        long endedMillis = System.currentTimeMillis();
-        if (supervisor.orphans.mayExist()) {
-            while (stopLeftovers(System.currentTimeMillis() - endedMillis >= LEFTOVER_PATIENCE_MILLIS)) {
-                Thread.sleep(POLL_MILLIS);
-            }
+    }
+
+    /** Returns the first process, or zero if the task has been stopped. */
+    private synchronized int spawn(boolean resumes) throws IOException, InterruptedException {
+        if (stoppedFor != null) {
+            return 0;
         }
-        output.finish();
-        return unlessShutDown(
-                outcome(exit, endedMillis), last != null && (last.catchesTermination() || last.blocksTermination()));
+        startedMillis = checkpoints == 0 ? System.currentTimeMillis() : startedMillis;
+        output = checkpoints == 0 ? output : new TaskOutput(start, supervisor.home, supervisor.threads);
+        int pid = Spawner.spawn(start, scratch, resumes ? output.appending() : output);
+        startedNanos = checkpoints == 0 ? System.nanoTime() : startedNanos;
+        if (start.limits().memoryBytes() > 0 && supervisor.cgroups != null) {
+            Optional.ofNullable(cgroup).ifPresent(Cgroups.Group::remove);
+            cgroup = supervisor.cgroups.confine(pid, start.limits().memoryBytes());
+        }
+        ProcessIdentity first = ProcessIdentity.of(pid);
+        processes.ledBy(first, true);
+        leader = first;
+        supervisor.recordIfPossible(toRecord());
+        return pid;
+    }
+
+    private synchronized void prepareRestart(Posix.Exit exit) {
+        checkpoints++;
+        earlierUserMillis += exit.userMillis();
+        earlierSystemMillis += exit.systemMillis();
+        leader = null;
+        leaderEnded = false;
+        signalled = false;
     }
 
     /** Most tasks cannot have ended of SIGTERM as they did, and their outcome stands at once. */
@@ -262,12 +345,14 @@ final class SupervisedAttempt {
                     || processes.catchesTermination()
                     || (processes.hadSeveral && !Objects.equals(outcome.exitCode(), 0));
         }
-        if (outcome.cause() != Outcome.Cause.EXITED || !(killed || mayHaveHandledIt)) {
+        if (outcome.cause() != Outcome.Cause.EXITED
+                || start.output().unnamed() == BackendCommand.Unnamed.TERMINAL
+                || !(killed || mayHaveHandledIt)) {
             return outcome;
         }
         record(outcome, true);
         if (!killed) {
-            supervisor.vacated(start.attempt());
+            supervisor.tell(pool -> pool.vacated(start.attempt()));
         }
         return supervisor.shutdown.explainsAnEnd() ? outcome.because(Outcome.Cause.LOST, Shutdown.CAUSE) : outcome;
     }
@@ -372,17 +457,20 @@ final class SupervisedAttempt {
         long largest = seen.largestBytes() > Posix.ownPeakBytes() + (1 << 20) ? seen.largestBytes() : 0;
         // The kernel may have stopped it between two looks.
         long reached = cause == Outcome.Cause.MEMORY_LIMIT ? start.limits().memoryBytes() : 0;
+        // It has made progress, and its next attempt has the whole time again.
+        boolean resumes = cause == Outcome.Cause.TIME_LIMIT && checkpoints > 0;
         return new Outcome(
                         start.attempt(),
-                        cause,
+                        resumes ? Outcome.Cause.STOPPED : cause,
                         seen.code(),
                         seen.signal(),
                         startedMillis,
                         endedMillis,
                         Math.max(Math.max(processes.peakBytes, largest), reached),
-                        Math.max(processes.userMillis, seen.userMillis()),
-                        Math.max(processes.systemMillis, seen.systemMillis()),
+                        Math.max(processes.userMillis, earlierUserMillis + seen.userMillis()),
+                        Math.max(processes.systemMillis, earlierSystemMillis + seen.systemMillis()),
                         output.loss())
+                .noting(resumes ? "it resumes from its checkpoint, after reaching its time limit" : "")
                 .noting(stoppedLeftovers ? "it left processes running in the background, which were stopped" : "");
     }
 }

@@ -87,6 +87,8 @@ public final class SupervisedBackend implements Backend {
                 listener.ended(outcome);
             } else if (message instanceof SupervisorSocket.Appended appended) {
                 listener.appended(appended.id());
+            } else if (message instanceof Use use) {
+                listener.measured(use);
             } else if (message instanceof SupervisorSocket.Vacated vacated) {
                 listener.vacated(vacated.attempt());
             } else {

@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -101,13 +102,14 @@ final class Supervisor {
         awaitLogs();
     }
 
-    void vacated(Attempt attempt) {
+    /** Passes news on, if anybody is listening. */
+    void tell(Consumer<Backend.Listener> news) {
         Backend.Listener current;
         synchronized (this) {
             current = listener;
         }
         if (current != null) {
-            current.vacated(attempt);
+            news.accept(current);
         }
     }
 
@@ -135,7 +137,10 @@ final class Supervisor {
                         new BackendCommand.Limits(0, 0, 0, 0),
                         null,
                         null,
-                        false),
+                        false,
+                        null,
+                        null,
+                        null),
                 scratchOf(attempt));
         running.put(attempt, task);
         report(task.run(), true);
@@ -175,6 +180,9 @@ final class Supervisor {
             if (task != null) {
                 threads.execute(() -> task.stop(Outcome.Cause.STOPPED, stop.graceMillis()));
             }
+        } else if (command instanceof BackendCommand.Signal signal) {
+            Optional.ofNullable(running.get(signal.attempt()))
+                    .ifPresent(task -> threads.execute(() -> task.signal(signal.number(), signal.recipients())));
         } else if (command instanceof BackendCommand.Renew renew) {
             leases.renew(renew.lease());
         } else if (command instanceof BackendCommand.Forget forget) {
@@ -298,7 +306,10 @@ final class Supervisor {
         if (!running.isEmpty()) {
             long seenNanos = System.nanoTime();
             List<ProcessStat> all = ProcessStat.all();
-            running.values().forEach(task -> task.inspect(all, seenNanos));
+            for (SupervisedAttempt task : running.values()) {
+                task.inspect(all, seenNanos);
+                task.takeUse().ifPresent(use -> tell(pool -> pool.measured(use)));
+            }
             collectOrphans(all);
         }
     }

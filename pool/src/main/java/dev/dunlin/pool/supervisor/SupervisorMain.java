@@ -142,6 +142,11 @@ final class SupervisorMain {
         }
 
         @Override
+        public void measured(Backend.Use use) {
+            connection.send(use);
+        }
+
+        @Override
         public void appended(long id) {
             connection.send(new SupervisorSocket.Appended(id));
         }

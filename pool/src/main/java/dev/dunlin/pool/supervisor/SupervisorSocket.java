@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dunlin.pool.jobs.PoolJson;
 import dev.dunlin.runtime.backend.Attempt;
+import dev.dunlin.runtime.backend.Backend;
 import dev.dunlin.runtime.backend.BackendCommand;
 import dev.dunlin.runtime.backend.Outcome;
 import dev.dunlin.runtime.loop.Threads;
@@ -34,25 +35,18 @@ final class SupervisorSocket implements AutoCloseable {
     record Vacated(Attempt attempt) {}
 
     /** The tags are spelt out, since a supervisor outlives an upgrade and so a change of a class's name. */
-    private static final Map<String, Class<?>> KINDS = Map.of(
-            "Start",
-            BackendCommand.Start.class,
-            "Stop",
-            BackendCommand.Stop.class,
-            "Renew",
-            BackendCommand.Renew.class,
-            "Forget",
-            BackendCommand.Forget.class,
-            "Append",
-            BackendCommand.Append.class,
-            "Connected",
-            Connected.class,
-            "Outcome",
-            Outcome.class,
-            "Appended",
-            Appended.class,
-            "Vacated",
-            Vacated.class);
+    private static final Map<String, Class<?>> KINDS = Map.ofEntries(
+            Map.entry("Start", BackendCommand.Start.class),
+            Map.entry("Stop", BackendCommand.Stop.class),
+            Map.entry("Signal", BackendCommand.Signal.class),
+            Map.entry("Renew", BackendCommand.Renew.class),
+            Map.entry("Forget", BackendCommand.Forget.class),
+            Map.entry("Append", BackendCommand.Append.class),
+            Map.entry("Connected", Connected.class),
+            Map.entry("Outcome", Outcome.class),
+            Map.entry("Appended", Appended.class),
+            Map.entry("Vacated", Vacated.class),
+            Map.entry("Use", Backend.Use.class));
 
     private static final Map<Class<?>, String> TAGS =
             KINDS.entrySet().stream().collect(Collectors.toMap(Map.Entry::getValue, Map.Entry::getKey));

@@ -19,6 +19,7 @@ final class TaskOutput {
     private final Map<Boolean, OutputPipe> pipes = new HashMap<>();
 
     private volatile boolean diskWasFull;
+    private boolean appends;
 
     /** @param home the supervisor's directory */
     TaskOutput(BackendCommand.Start start, Path home, Executor threads) {
@@ -39,15 +40,23 @@ final class TaskOutput {
         String file = sink.file();
         OutputPipe pipe = pipes.get(error);
         if (file == null && pipe == null) {
-            return error ? 2 : 1;
+            // The descriptors are copied in order, so by then 0 is the terminal.
+            return sink.unnamed() == BackendCommand.Unnamed.TERMINAL ? 0 : error ? 2 : 1;
         }
         if (file != null) {
-            opened.add(Posix.open(file, sink.append() ? Posix.APPEND : Posix.APPEND | Posix.TRUNCATE, Posix.ORDINARY));
+            opened.add(Posix.open(
+                    file, appends || sink.append() ? Posix.APPEND : Posix.APPEND | Posix.TRUNCATE, Posix.ORDINARY));
         }
         if (pipe != null) {
             opened.add(pipe.open(threads));
         }
         return opened.get(opened.size() - 1);
+    }
+
+    /** For a program that resumes from a checkpoint. */
+    TaskOutput appending() {
+        appends = true;
+        return this;
     }
 
     /** For a task whose supervisor has died. */

@@ -15,12 +15,15 @@ import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.constraints.Constraint;
 import dev.dunlin.engine.policy.Policy;
 import dev.dunlin.pool.jobs.JobAd;
-import dev.dunlin.pool.jobs.JobId;
+import dev.dunlin.pool.jobs.JobPolicy;
+import dev.dunlin.pool.jobs.JobRules;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.jobs.PoolJob;
+import dev.dunlin.pool.machine.ContainerRuntimes;
 import dev.dunlin.pool.machine.Machine;
 import dev.dunlin.pool.machine.Users;
+import dev.dunlin.runtime.backend.BackendCommand;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -43,20 +46,13 @@ public final class TaskTranslator {
     // Neighbours are mostly alike, and sharing these keeps a long queue small.
     private Shape lastShape = Shape.of(Resources.NONE);
     private Job lastJob = Job.NONE;
-    private Set<String> labelKeys;
+    private final Set<String> labelKeys;
 
     public TaskTranslator(Machine machine, Function<String, List<String>> groups, Policy policy) {
         labelKeys = policy.labelKeys();
         matchmaker = new Matchmaker(List.of(machine.ad()));
         this.machine = machine;
         this.groups = groups;
-    }
-
-    /** Returns whether tasks must be translated again, because the new plug-ins read other attributes. */
-    public boolean setPolicy(Policy policy) {
-        Set<String> before = labelKeys;
-        labelKeys = policy.labelKeys();
-        return !labelKeys.equals(before);
     }
 
     public Task of(PoolJob job) {
@@ -84,7 +80,7 @@ public final class TaskTranslator {
         Job group = jobOf(job, gangMinimum);
         lastJob = group.equals(lastJob) ? lastJob : group;
         JobSpec.Handling handling = job.spec().handling();
-        Long duration = handling.durationSeconds() != null ? handling.durationSeconds() : handling.allowedSeconds();
+
         return new Task(
                 job.id().toString(),
                 lastShape,
@@ -92,7 +88,7 @@ public final class TaskTranslator {
                 // So the pool's own users may evict guests.
                 job.isGuest() ? -1 : 0,
                 MARKS,
-                seconds(duration),
+                seconds(handling.expectedSeconds()),
                 seconds(handling.graceSeconds()),
                 List.of(),
                 // A job that is only being tried out has no number yet, and would come last.
@@ -118,8 +114,8 @@ public final class TaskTranslator {
                 : new Job(job.id().submission() + "/" + priority + "/" + queue, owner, queue, null, 0, priority);
     }
 
-    /** The task with its job's hold and unfinished dependency as constraints, so that the engine can explain them. */
-    public static Task withBlockers(Task task, PoolJob job, Optional<JobId> blocker) {
+    /** The task with its job's hold and whatever else keeps it from the engine as constraints, so that the engine can explain them. */
+    public static Task withBlockers(Task task, PoolJob job, Optional<String> blocker) {
         Task held = job.state() == JobState.HELD
                 ? blocked(
                         task,
@@ -128,7 +124,7 @@ public final class TaskTranslator {
                                 ? "it is " + job.status().reason()
                                 : "it is held: " + job.status().reason())
                 : task;
-        return blocker.map(id -> blocked(held, Constraint.Blocked.Cause.MISSING_DEPENDENCY, "it comes after " + id))
+        return blocker.map(why -> blocked(held, Constraint.Blocked.Cause.MISSING_DEPENDENCY, why))
                 .orElse(held);
     }
 
@@ -149,10 +145,20 @@ public final class TaskTranslator {
         JobSpec.Transfer transfer = job.spec().transfer();
         String image = transfer.image();
         if (!machine.runsContainers()) {
-            return image != null
-                    ? Optional.of("it needs the container image " + image + ", and this pool runs no containers")
-                    : JobGpus.hiddenFrom(job, machine);
+            return Optional.ofNullable(image)
+                    .flatMap(name -> ContainerRuntimes.obstacleTo(name, job.isGuest(), machine.containerRuntimes()))
+                    .or(() -> JobGpus.hiddenFrom(job, machine));
         }
+        JobRules rules = job.spec().rules();
+        if (rules.checkpoint() != null
+                || rules.warning() != null
+                || job.spec().program().script() != null
+                || job.spec().streams().unnamed() == BackendCommand.Unnamed.TERMINAL
+                || JobPolicy.readsUse(job)) {
+            return Optional.of(
+                    "this pool's pods cannot have a checkpoint, a warning signal, a batch script, a terminal or a policy that reads their use");
+        }
+
         if (image != null && (!image.matches("\\w[\\w.:/@-]*") || image.matches(".*(://.*|\\.sif|/)"))) {
             return Optional.of(
                     "this pool runs only images from a registry, such as docker://python:3.13, and not " + image);
@@ -175,7 +181,7 @@ public final class TaskTranslator {
 
     private Shape shapeOf(PoolJob job) {
         JobSpec.Matching matching = job.spec().matching();
-        Shape plain = JobGpus.confine(labelled(Shape.of(job.spec().request().resources()), job), job, machine);
+        Shape plain = JobGpus.confine(labelled(Shape.of(machine.requestOf(job.spec())), job), job, machine);
         Shape shape = unfitness(job)
                 .map(why -> plain.requiring(new Constraint.Blocked(Constraint.Blocked.Cause.UNSUPPORTED, why)))
                 .orElse(plain);

@@ -7,6 +7,7 @@ import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.jobs.PoolJob;
+import dev.dunlin.pool.jobs.Prerequisite;
 import dev.dunlin.pool.jobs.Submission;
 import dev.dunlin.pool.lifecycle.JobLifecycle;
 import dev.dunlin.pool.machine.Machine;
@@ -28,6 +29,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -112,7 +114,7 @@ class JobLifecycleTest {
     /** Asks for a state in the way that the pool would. */
     private PoolJob take(PoolJob job, JobState state) {
         if (state == JobState.RUNNING) {
-            lifecycle.startHere(job, List.of(), Instant.now());
+            lifecycle.startHere(job, List.of(), List.of(), Instant.now());
         } else {
             lifecycle.requestState(job, state, "", 0);
             if (job.state() == JobState.RUNNING) {
@@ -128,9 +130,14 @@ class JobLifecycleTest {
         List<JobSpec> specs = new SubmitFile("-", List.of(), new Submitter(Path.of("/"), Map.of(), file))
                 .read(1)
                 .jobs();
-        return stored(JobId.whole(pool.commands()
+        return stored(JobId.whole(pool.submissions()
                 .accept(
-                        Submission.of(0, specs, List.of(after), 0, false),
+                        Submission.of(
+                                0,
+                                specs,
+                                Stream.of(after).map(Prerequisite::success).toList(),
+                                0,
+                                false),
                         "ada",
                         "ada",
                         Instant.now().truncatedTo(ChronoUnit.MILLIS))

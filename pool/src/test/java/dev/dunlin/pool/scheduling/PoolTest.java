@@ -194,8 +194,7 @@ class PoolTest extends OnFakeBackend {
         awaitState(submit("queue"), JobState.RUNNING);
         onLoop(store -> store.transaction(true, () -> {
             PoolJob job = store.records().require(JobId.whole(1));
-            store.update(
-                    job.with(job.status().with(new Status.Run(1, Instant.ofEpochSecond(1), List.of(), null, null))));
+            store.update(job.with(job.status().with(Status.Run.of(1, Instant.ofEpochSecond(1), null))));
             return job;
         }));
         backend.ignoresCommands = false;
@@ -398,7 +397,7 @@ class PoolTest extends OnFakeBackend {
         start(1, "");
         finish(1);
         JobSpec spec = onLoop(store -> store.records().require(JobId.whole(1)).spec());
-        Submission numbered = Submission.of(pool.reserve(), List.of(spec), List.of(), 0, false);
+        Submission numbered = Submission.of(pool.reserve(1), List.of(spec), List.of(), 0, false);
         act(Action.REMOVE, pool().submit(numbered).submission());
         tidy(0, Duration.ofMinutes(2));
         restart(1);

@@ -9,6 +9,7 @@ import dev.dunlin.pool.flock.protocol.GuestStorage;
 import dev.dunlin.pool.flock.protocol.Link;
 import dev.dunlin.pool.flock.protocol.Message;
 import dev.dunlin.pool.jobs.JobId;
+import dev.dunlin.pool.jobs.JobRules;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.jobs.Submission;
@@ -195,7 +196,7 @@ final class SimulatedFlock implements AutoCloseable {
                 String rank,
                 Map<String, String> attributes,
                 int priority) {
-            long number = JobStore.inMemory(database).reserve();
+            long number = JobStore.inMemory(database).reserve(1);
             List<String> names = IntStream.range(0, count)
                     .mapToObj(index -> name + "/" + number + "." + index)
                     .toList();
@@ -209,9 +210,10 @@ final class SimulatedFlock implements AutoCloseable {
                             new JobSpec.Matching(attributes, null, rank, null),
                             new JobSpec.Handling(priority, queue, null, false, null, null, null, null, 0),
                             new JobSpec.Transfer(
-                                    "IF_NEEDED", null, null, null, false, null, queue.equals("local"), true, false)))
+                                    "IF_NEEDED", null, null, null, false, null, queue.equals("local"), true, false),
+                            JobRules.NONE))
                     .toList();
-            tell(parts -> parts.commands()
+            tell(parts -> parts.submissions()
                     .accept(Submission.of(number, jobs, List.of(), gangSize, false), owner, "ann", Instant.now()));
             return names;
         }

@@ -12,6 +12,7 @@ import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.jobs.Status;
 import dev.dunlin.pool.jobs.Submission;
 import dev.dunlin.pool.jobs.SubmissionInfo;
+import dev.dunlin.pool.jobs.SweepCaps;
 import dev.dunlin.pool.machine.UnixAccounts;
 import dev.dunlin.pool.store.Home;
 import dev.dunlin.pool.submit.SubmitFile;
@@ -349,7 +350,7 @@ class StagingTest {
         PoolJob own = job("transfer_input_files = private");
         PoolJob others = new PoolJob(
                 own.id(),
-                new SubmissionInfo(1, "nobody", "nobody", Instant.EPOCH, List.of(), 0, ""),
+                new SubmissionInfo(1, "nobody", "nobody", Instant.EPOCH, List.of(), 0, "", SweepCaps.NONE, false, null),
                 own.spec(),
                 own.status());
 
@@ -368,13 +369,22 @@ class StagingTest {
                 Submission.of(0, jobs, List.of(), 0, false)
                         .job(
                                 new SubmissionInfo(
-                                        1, "ann", UnixAccounts.own().name(), Instant.EPOCH, List.of(), 0, ""),
+                                        1,
+                                        "ann",
+                                        UnixAccounts.own().name(),
+                                        Instant.EPOCH,
+                                        List.of(),
+                                        0,
+                                        "",
+                                        SweepCaps.NONE,
+                                        false,
+                                        null),
                                 0),
                 Instant.EPOCH);
     }
 
     private static PoolJob startedAt(PoolJob job, Instant time) {
-        return job.with(job.status().with(new Status.Run(1, time, List.of(), null, null)));
+        return job.with(job.status().with(Status.Run.of(1, time, null)));
     }
 
     private Path send(PoolJob job) throws IOException {

@@ -101,7 +101,7 @@ class SubmitFileTest {
 
     @Test
     void whatIsIgnoredOrWouldFailIsSaid() {
-        SubmitFile.Result result = read(
+        ParsedJobs result = read(
                 "notification = never ## requst_cpus = 2 ## output = absent/out ## queue a, b in (1;2) ## priority = 1");
 
         assertThat(result.warnings())
@@ -137,8 +137,8 @@ class SubmitFileTest {
 
     @Test
     void durationsAndGangsAreCommandsUnlessTheFileUsesThemAsMacros() {
-        SubmitFile.Result own = read("duration = 1h30m ## allowed_execute_duration = 2 * 60 ## gang = true ## queue 3");
-        SubmitFile.Result macros = read("duration = long ## gang = red ## arguments = $(duration) $(gang) ## queue");
+        ParsedJobs own = read("duration = 1h30m ## allowed_execute_duration = 2 * 60 ## gang = true ## queue 3");
+        ParsedJobs macros = read("duration = long ## gang = red ## arguments = $(duration) $(gang) ## queue");
 
         assertThat(own.gangSize()).isEqualTo(3);
         assertThat(own.jobs().get(0).handling().durationSeconds()).isEqualTo(5_400);
@@ -180,7 +180,7 @@ class SubmitFileTest {
             Random random = new Random(seed);
             int at = random.nextInt(whole.length() - 2);
             try {
-                SubmitFile.Result result = read(whole.substring(0, at)
+                ParsedJobs result = read(whole.substring(0, at)
                         + randomText(random, "$()[]:,\"'\\\n =-9%", 3)
                         + whole.substring(at + random.nextInt(3)));
                 if (!result.jobs().isEmpty()) {
@@ -198,7 +198,7 @@ class SubmitFileTest {
 
     @Test
     void htcondorsOtherSpellingsMeanTheSame() {
-        SubmitFile.Result other = read(
+        ParsedJobs other = read(
                 "get_env = true ## should_transfer_files = True ## TransferInputFiles = job.sub ## TransferOutputFiles = b ## queue");
 
         assertThat(other.warnings()).isEmpty();
@@ -214,7 +214,7 @@ class SubmitFileTest {
                 .collect(Collectors.joining());
     }
 
-    private SubmitFile.Result read(String text) {
+    private ParsedJobs read(String text) {
         try {
             Files.writeString(
                     directory.resolve("job.sub"), "executable = /bin/sh\n" + text.replaceAll("(^| )## ", "\n"));

@@ -159,6 +159,9 @@ class SupervisorTest {
                 new BackendCommand.Limits(memoryBytes, 0, 1_000, 0),
                 null,
                 null,
-                false);
+                false,
+                null,
+                null,
+                null);
     }
 }

@@ -8,6 +8,9 @@ import java.util.function.Consumer;
  * backend knows, and the pool repeats whatever is missing. Every command is safe to repeat.
  */
 public interface Backend extends AutoCloseable {
+    /** What a running attempt has used so far. */
+    record Use(Attempt attempt, long peakBytes, long cpuMillis) {}
+
     /** Receives the events of one account's tasks, in order and on any thread. */
     interface Listener {
         /**
@@ -27,6 +30,9 @@ public interface Backend extends AutoCloseable {
 
         /** Nothing of the attempt is left running, but it will take a moment to tell how it ended. */
         default void vacated(Attempt attempt) {}
+
+        /** What a running attempt has used so far, if its limits ask for that. */
+        default void measured(Use use) {}
 
         /** Nothing can be run for this account now. The backend keeps trying. */
         void unavailable(String cause);

@@ -1,5 +1,7 @@
 package dev.dunlin.runtime.backend;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.dunlin.engine.cluster.Resources;
 import java.util.List;
 import java.util.Map;
@@ -14,6 +16,7 @@ public sealed interface BackendCommand {
      * @param input a file, or null for none
      * @param lease null unless the task is another pool's
      * @param needsNoExecuteBit whether the program is run even if it may only be read
+     * @param script in Base64, the program itself, which is then run from a copy in place of the command's first word
      */
     record Start(
             Attempt attempt,
@@ -27,11 +30,45 @@ public sealed interface BackendCommand {
             Limits limits,
             @Nullable Lease lease,
             @Nullable Container container,
-            boolean needsNoExecuteBit)
+            boolean needsNoExecuteBit,
+            @Nullable String script,
+            @Nullable Checkpoint checkpoint,
+            @Nullable Image image)
             implements BackendCommand {}
 
     /** Asks the task to end, and kills it after the grace period. */
     record Stop(Attempt attempt, long graceMillis) implements BackendCommand {}
+
+    /** Sends a signal to some of the task's processes. */
+    record Signal(Attempt attempt, int number, Recipients recipients) implements BackendCommand {}
+
+    /** Which of a task's processes get a signal. */
+    enum Recipients {
+        ALL,
+        FIRST,
+        /** Those that were started with the variable {@link #STEP}. */
+        STEPS;
+
+        public static final String STEP = "DUNLIN_STEP";
+    }
+
+    /** A signal that comes so long before the time limit. */
+    record Warning(int signal, Recipients recipients, long seconds) {}
+
+    /**
+     * A task that exits with this code has its files saved, and is started again at once.
+     *
+     * @param files null for those at the top of its directory that it has written
+     * @param saved false if its files are safe where they are
+     */
+    record Checkpoint(int exitCode, @Nullable List<String> files, boolean saved) {}
+
+    /**
+     * What a task runs in, on a backend of processes.
+     *
+     * @param runtime the path of Apptainer, Singularity or Podman
+     */
+    record Image(String runtime, String name) {}
 
     /** Moves the end of a lease that has not run out. */
     record Renew(Lease lease) implements BackendCommand {}
@@ -57,7 +94,9 @@ public sealed interface BackendCommand {
         /** The backend keeps its last {@link #TAIL_BYTES}. */
         TAIL,
         /** It is the backend's own stream. */
-        INHERITED;
+        INHERITED,
+        /** It goes to the task's input, which is a terminal and becomes its controlling one. */
+        TERMINAL;
 
         public static final long TAIL_BYTES = 64L << 20;
     }
@@ -80,6 +119,26 @@ public sealed interface BackendCommand {
     /** A directory that a container sees under the same path, and whose it is. */
     record Mount(String path, int uid, int gid) {}
 
-    /** What an attempt may use, and how it is stopped. A limit of zero means none. */
-    record Limits(long memoryBytes, long runMillis, long graceMillis, int stopSignal) {}
+    /**
+     * What an attempt may use, and how it is stopped. A limit of zero means none.
+     *
+     * @param cores the numbers of the only ones that it may run on; empty for all
+     * @param reportsUse whether the pool is to hear what it has used while it runs
+     */
+    record Limits(
+            long memoryBytes,
+            long runMillis,
+            long graceMillis,
+            int stopSignal,
+            List<Integer> cores,
+            @Nullable Warning warning,
+            boolean reportsUse) {
+        public Limits {
+            cores = requireNonNullElse(cores, List.of());
+        }
+
+        public Limits(long memoryBytes, long runMillis, long graceMillis, int stopSignal) {
+            this(memoryBytes, runMillis, graceMillis, stopSignal, List.of(), null, false);
+        }
+    }
 }

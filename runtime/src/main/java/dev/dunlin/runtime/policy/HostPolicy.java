@@ -15,11 +15,15 @@ import org.jspecify.annotations.Nullable;
  * @param yarn by the names in a queue's path, where an empty one stands for a template
  */
 public record HostPolicy(
-        Policy engine, @Nullable Sizing sizing, List<Extender> extenders, Map<List<String>, YarnSettings> yarn) {
+        Policy engine,
+        @Nullable Sizing sizing,
+        List<Extender> extenders,
+        Map<List<String>, YarnSettings> yarn,
+        PoolPolicy pool) {
     public static final HostPolicy DEFAULT = of(Policy.DEFAULT);
 
     public static HostPolicy of(Policy engine) {
-        return new HostPolicy(engine, null, List.of(), Map.of());
+        return new HostPolicy(engine, null, List.of(), Map.of(), PoolPolicy.DEFAULT);
     }
 
     /** The right-sizing rule, or the default one for a report that a user asks for while it is off. */

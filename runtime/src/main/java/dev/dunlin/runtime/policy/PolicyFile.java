@@ -73,7 +73,8 @@ public final class PolicyFile {
                 policy(file, queues),
                 OptionalSections.sizing(file.get("rightSizing")),
                 ExtenderReader.read(file.get("extenders"), resources),
-                queues.yarn());
+                queues.yarn(),
+                PoolPolicy.read(file.get("pool")));
     }
 
     private static Policy policy(Field policy, QueueReader queues) {

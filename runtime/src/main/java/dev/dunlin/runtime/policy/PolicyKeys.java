@@ -50,6 +50,7 @@ final class PolicyKeys {
             "usage",
             "rightSizing",
             "extenders",
+            "pool",
             "plugins",
             "rules",
             "queues");

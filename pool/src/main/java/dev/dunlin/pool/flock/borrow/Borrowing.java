@@ -146,8 +146,10 @@ public final class Borrowing implements JobListener {
 
     /** While some of a gang is away, the rest must not start anywhere else. */
     @Override
-    public boolean holdsBack(PoolJob job) {
-        return gangsAway.containsKey(job.id().submission());
+    public Optional<String> holdsBack(PoolJob job) {
+        return gangsAway.containsKey(job.id().submission())
+                ? Optional.of("it waits for the rest of its gang to come back from another pool")
+                : Optional.empty();
     }
 
     @Override

@@ -26,7 +26,11 @@ final class FlockEligibility {
     Optional<String> whyItStaysHome(PoolJob job) {
         JobSpec spec = job.spec();
         if (!job.mayFlock()) {
-            return spec.transfer().whyItStaysHome().or(() -> Optional.of("the job is a guest"));
+            return spec.whyItStaysHome()
+                    .or(() -> Optional.of(
+                            job.isGuest()
+                                    ? "the job is a guest"
+                                    : "the job's policy reads what it uses, which only this pool measures"));
         }
         if (RetryPolicy.lastingReasonOf(job).contains(FileTransfer.Result.WROTE_OUTSIDE)) {
             return Optional.of("the job writes outside its directory");

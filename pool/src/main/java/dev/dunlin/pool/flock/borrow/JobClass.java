@@ -8,6 +8,7 @@ import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.pool.flock.protocol.Message;
 import dev.dunlin.pool.flock.protocol.RemoteJobSpec;
 import dev.dunlin.pool.jobs.JobId;
+import dev.dunlin.pool.jobs.JobRules;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.Lease;
 import dev.dunlin.pool.jobs.PoolJob;
@@ -41,6 +42,7 @@ final class JobClass {
             @Nullable String batchName,
             @Nullable String image,
             boolean sendsFiles,
+            JobRules rules,
             String owner,
             String queue,
             int priority,
@@ -103,6 +105,7 @@ final class JobClass {
                         null,
                         null,
                         false,
+                        JobRules.NONE,
                         owner,
                         "",
                         0,
@@ -115,6 +118,7 @@ final class JobClass {
                         spec.handling().batchName(),
                         spec.transfer().image(),
                         spec.sendsFiles(),
+                        spec.rules().forALender(),
                         owner,
                         task.job().queue(),
                         spec.handling().priority(),

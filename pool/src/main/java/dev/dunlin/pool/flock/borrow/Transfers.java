@@ -173,11 +173,14 @@ final class Transfers {
         retries.add(new Retry(lender, report, clock.getAsLong() + RETRY_MILLIS));
     }
 
-    /** An attempt that is only to be run again leaves nothing that is worth fetching. */
+    /** An attempt that is only to be run again leaves nothing that is worth fetching, unless it has a checkpoint. */
     private static boolean hasOutput(PoolJob job, Outcome outcome) {
         return switch (outcome.cause()) {
             case EXITED, MEMORY_LIMIT, TIME_LIMIT, UNOBSERVED -> true;
-            case STOPPED -> job.status().next() == JobState.HELD || job.status().next() == JobState.REMOVED;
+            case STOPPED ->
+                job.spec().rules().checkpoint() != null
+                        || job.status().next() == JobState.HELD
+                        || job.status().next() == JobState.REMOVED;
             case NOT_STARTED, LOST, LEASE_OVER, OUTPUT_LOST -> false;
         };
     }

@@ -9,6 +9,7 @@ import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.jobs.Status;
 import dev.dunlin.pool.jobs.SubmissionInfo;
+import dev.dunlin.pool.jobs.SweepCaps;
 import dev.dunlin.pool.machine.Users;
 import dev.dunlin.pool.store.Peers;
 import java.time.Instant;
@@ -82,7 +83,8 @@ final class Borrower {
                         0,
                         null,
                         null,
-                        loan.lease().heldFor(name)));
+                        loan.lease().heldFor(name),
+                        Status.Past.NONE));
     }
 
     SubmissionInfo submissionInfo(Users users, int gangSize) {
@@ -93,6 +95,9 @@ final class Borrower {
                 Instant.now().truncatedTo(ChronoUnit.MILLIS),
                 List.of(),
                 gangSize,
-                "");
+                "",
+                SweepCaps.NONE,
+                false,
+                null);
     }
 }

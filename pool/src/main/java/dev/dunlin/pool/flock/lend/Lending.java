@@ -22,6 +22,7 @@ import dev.dunlin.pool.lifecycle.ActiveJobs;
 import dev.dunlin.pool.lifecycle.JobLifecycle;
 import dev.dunlin.pool.lifecycle.JobListener;
 import dev.dunlin.pool.lifecycle.PoolEngine;
+import dev.dunlin.pool.lifecycle.SubmissionDraft;
 import dev.dunlin.pool.machine.Users;
 import dev.dunlin.pool.store.JobStore;
 import dev.dunlin.pool.store.Peers;
@@ -365,7 +366,7 @@ public final class Lending implements JobListener {
         };
         SubmissionInfo draft = borrower.submissionInfo(environment.users(), submission.gangSize());
         IntStream.range(0, loans.size()).forEach(index -> check.add(guestAt.apply(draft, index)));
-        return lifecycle.store(submission, draft, guestAt);
+        return lifecycle.store(new SubmissionDraft(submission, draft, guestAt));
     }
 
     private void stop(@Nullable PoolJob known, String reason, long graceMillis) {

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.Lease;
-import dev.dunlin.pool.jobs.Submission;
+import dev.dunlin.pool.jobs.SubmissionChecks;
 import dev.dunlin.runtime.backend.Outcome;
 import dev.dunlin.runtime.input.InputException;
 import java.util.List;
@@ -101,7 +101,7 @@ public sealed interface Message {
                             && lease.owner() != null
                             && lease.owner().length() <= 256,
                     "a lease lacks a part");
-            Submission.check(spec);
+            SubmissionChecks.check(spec);
         }
     }
 

@@ -71,21 +71,15 @@ public final class RemoteJobSpec {
                         transfer.image(),
                         false,
                         true,
-                        transfer.preservesPaths()));
+                        transfer.preservesPaths()),
+                job.rules().forALender());
     }
 
     /** With only what decides where it can run, since it is shown to every lender. */
     public static JobSpec sampleOf(JobSpec job) {
         JobSpec whole = of(job);
-        return whole.with(new JobSpec.Changes(
-                new JobSpec.Program(whole.program().executable(), List.of(), "/", 0, false),
-                Map.of(),
-                Map.of(),
-                null,
-                null,
-                null,
-                null,
-                null));
+        return whole.with(new JobSpec.Program(whole.program().executable(), List.of(), "/", 0, false))
+                .withVariables(Map.of(), Map.of());
     }
 
     /** Where its executable goes in a sandbox. One that is not in its directory at home is not in it elsewhere. */

@@ -165,7 +165,7 @@ final class TransferClient implements FileTransfer {
 
     /** Other jobs' results may change its input as it is sent, and then the next try sends the new contents. */
     private void deliver(PoolJob job, FlockChannel channel) throws IOException {
-        StageInFiles inputs = new StageInFiles(job, digests, mostBytes);
+        StageInFiles inputs = new StageInFiles(job, digests, mostBytes).withCheckpointOf(job, home);
         Set<FileEntry> own = new HashSet<>(inputs.entries());
         for (FileEntry wanted : channel.request(
                         new TransferRequest.Deliver(job.lease().id(), inputs.entries()))

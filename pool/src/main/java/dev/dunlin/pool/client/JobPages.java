@@ -1,14 +1,16 @@
-package dev.dunlin.cli.jobs;
+package dev.dunlin.pool.client;
 
 import dev.dunlin.pool.api.JobView;
 import dev.dunlin.pool.api.PoolAccess;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.Iterator;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The jobs of a query, fetched a page at a time. The first page is fetched at once, so errors come before any output. */
-final class JobPages implements Iterator<JobView> {
+public final class JobPages implements Iterator<JobView> {
     private final PoolAccess pool;
     private final PoolAccess.Query query;
     private final Deque<JobView> page = new ArrayDeque<>();
@@ -16,7 +18,7 @@ final class JobPages implements Iterator<JobView> {
     private int room;
 
     /** @param most zero for all */
-    JobPages(PoolAccess pool, PoolAccess.Query query, int most) {
+    public JobPages(PoolAccess pool, PoolAccess.Query query, int most) {
         this.pool = pool;
         this.query = query;
         room = most == 0 ? Integer.MAX_VALUE : most;
@@ -35,7 +37,13 @@ final class JobPages implements Iterator<JobView> {
         return page.remove();
     }
 
-    boolean wasCutShort() {
+    public List<JobView> toList() {
+        List<JobView> all = new ArrayList<>();
+        forEachRemaining(all::add);
+        return all;
+    }
+
+    public boolean wasCutShort() {
         return cursor != null;
     }
 

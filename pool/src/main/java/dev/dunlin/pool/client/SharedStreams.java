@@ -1,9 +1,7 @@
-package dev.dunlin.cli.submit;
+package dev.dunlin.pool.client;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
-import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.PoolException;
 import dev.dunlin.pool.supervisor.Scratch;
 import dev.dunlin.runtime.input.InputException;
@@ -25,11 +23,9 @@ final class SharedStreams implements AutoCloseable {
     /** Each file, with where its contents are meanwhile. */
     private final Map<Path, Path> aside = new HashMap<>();
 
-    void setAside(List<JobSpec> jobs) {
-        for (String name : jobs.stream()
-                .flatMap(job -> requireNonNullElse(job.streams().shared(), List.<String>of()).stream())
-                .distinct()
-                .toList()) {
+    void setAside(List<String> files) {
+        for (String name : files) {
+
             try {
                 if (Files.isRegularFile(Path.of(name))) {
                     Path file = Path.of(name).toRealPath();

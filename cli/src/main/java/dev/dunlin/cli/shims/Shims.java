@@ -1,0 +1,95 @@
+package dev.dunlin.cli.shims;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.dunlin.cli.submit.BatchScriptReader;
+import dev.dunlin.cli.terminal.ExitStatus;
+import dev.dunlin.cli.terminal.Terminal;
+import dev.dunlin.htcondor.HtCondor;
+import dev.dunlin.pool.client.FrontEnd;
+import dev.dunlin.pool.jobs.PoolException;
+import dev.dunlin.pool.jobs.ShellWords;
+import dev.dunlin.runtime.input.Field;
+import dev.dunlin.runtime.input.InputException;
+import dev.dunlin.slurm.Slurm;
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/** The front ends, and the scripts that call them. */
+public final class Shims {
+    /** The first argument with which a script calls Dunlin. The front end and the command follow. */
+    public static final String CALL = "shim";
+
+    private static final String MARK = "# Written by 'dunlin shims'.";
+
+    private Shims() {}
+
+    public static int run(String frontEnd, String command, List<String> arguments, Terminal terminal) {
+        FrontEnd chosen = named(frontEnd);
+        try {
+            return chosen.run(command, arguments, new TerminalContext(terminal));
+        } catch (InputException | PoolException refusal) {
+            terminal.err().println(chosen.refusal(command, Terminal.printable(String.valueOf(refusal.getMessage()))));
+            return ExitStatus.FAILED;
+        } finally {
+            terminal.out().flush();
+        }
+    }
+
+    public static BatchScriptReader batchScripts(Terminal terminal) {
+        return (file, arguments) -> Slurm.readScript(file, arguments, new TerminalContext(terminal));
+    }
+
+    static FrontEnd named(String name) {
+        return switch (name.toLowerCase(Locale.ROOT)) {
+            case "slurm" -> new Slurm();
+            case "htcondor", "condor" -> new HtCondor();
+            default -> throw new InputException(Field.quote(name) + " is neither slurm nor htcondor");
+        };
+    }
+
+    /** Refuses to replace a command that is not one of these. */
+    static void write(FrontEnd frontEnd, Path directory) {
+        String launcher = System.getProperty("dunlin.launcher");
+        if (launcher == null) {
+            throw PoolException.failed("start Dunlin with its launcher, which the commands need to call");
+        }
+        try {
+            Map<Path, byte[]> changed = new LinkedHashMap<>();
+            for (String command : frontEnd.commands()) {
+                Path file = directory.resolve(command);
+                byte[] old = Files.isRegularFile(file) ? Files.readAllBytes(file) : new byte[0];
+                if (Files.exists(file, LinkOption.NOFOLLOW_LINKS) && !new String(old, UTF_8).contains(MARK)) {
+                    throw new InputException(file + " is another program; choose a directory without it");
+                }
+                String call = ShellWords.join(List.of(launcher, CALL, frontEnd.name(), command));
+                byte[] script = ("#!/bin/sh\n" + MARK + "\n" + frontEnd.script(command, call) + "\n").getBytes(UTF_8);
+                if (!Arrays.equals(old, script)) {
+                    changed.put(file, script);
+                }
+            }
+            Files.createDirectories(directory);
+            for (Map.Entry<Path, byte[]> script : changed.entrySet()) {
+                // A job may be running the old one.
+                Path draft = Files.write(Files.createTempFile(directory, ".dunlin-", ""), script.getValue());
+                Files.move(
+                        Files.setPosixFilePermissions(draft, PosixFilePermissions.fromString("rwxr-xr-x")),
+                        script.getKey(),
+                        StandardCopyOption.ATOMIC_MOVE);
+            }
+        } catch (IOException failure) {
+            throw PoolException.failed("cannot write to " + directory + ": "
+                    + (failure instanceof AccessDeniedException ? "permission denied" : failure.toString()));
+        }
+    }
+}

@@ -1,0 +1,5 @@
+/** HTCondor's commands, carried out on a pool. */
+@NullMarked
+package dev.dunlin.htcondor;
+
+import org.jspecify.annotations.NullMarked;

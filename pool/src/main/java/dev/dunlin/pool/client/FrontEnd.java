@@ -1,0 +1,29 @@
+package dev.dunlin.pool.client;
+
+import java.util.List;
+
+/** Another batch system's commands, carried out on a pool. */
+public interface FrontEnd {
+    /** As {@code dunlin shims} takes it. */
+    String name();
+
+    List<String> commands();
+
+    /**
+     * Runs a command, and returns its exit status. A refusal is an {@code InputException} or a {@code PoolException},
+     * which {@link #refusal} words.
+     */
+    int run(String command, List<String> arguments, CommandContext context);
+
+    /** The line that the command prints as it fails with status 1. */
+    String refusal(String command, String cause);
+
+    /**
+     * The body of a command's shell script.
+     *
+     * @param call runs the command in Dunlin, given its arguments
+     */
+    default String script(String command, String call) {
+        return "exec " + call + " \"$@\"";
+    }
+}
