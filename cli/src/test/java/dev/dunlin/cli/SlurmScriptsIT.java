@@ -1,0 +1,95 @@
+package dev.dunlin.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.SoftAssertions.assertSoftly;
+
+import dev.dunlin.pool.jobs.ShellWords;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** Runs batch scripts, and compares their files, states and exit statuses with what they gave on a real Slurm. */
+class SlurmScriptsIT extends OnLauncher {
+    private static final Path CASES =
+            Path.of("src/test/resources/oracles/slurm").toAbsolutePath();
+
+    @Test
+    void scriptsGiveWhatTheyGiveOnSlurm() throws Exception {
+        serve("--cpus", "32", "--memory", "64Gi");
+        // So that a transcript can tell ids from other numbers.
+        servers.require().reserve(70_000);
+        dunlin("shims", "slurm", ".bin").succeeds();
+        List<String> names = cases();
+        assertThat(names).hasSizeGreaterThanOrEqualTo(30);
+        Map<String, Future<Result>> running = new TreeMap<>();
+        ExecutorService threads = Executors.newFixedThreadPool(10);
+        try {
+            for (String name : names) {
+                ProcessBuilder transcript = launchShell("exec timeout 200 bash "
+                                + ShellWords.quote(CASES.resolve("transcript").toString()) + " " + name)
+                        .directory(Files.createDirectory(directory.resolve(name)).toFile());
+                running.put(name, threads.submit(() -> resultOf(name, transcript)));
+            }
+            Map<String, Result> results = new TreeMap<>();
+            for (Map.Entry<String, Future<Result>> one : running.entrySet()) {
+                results.put(one.getKey(), one.getValue().get());
+            }
+            assertSoftly(softly -> results.forEach((name, result) -> softly.assertThat(CASES.resolve(name + ".txt"))
+                    .as("%s, which ended with %d: %s", name, result.status(), result.err())
+                    .hasContent(result.out())));
+        } finally {
+            threads.shutdownNow();
+        }
+    }
+
+    @Test
+    void dunlinsOwnCommandsReadAScript() throws Exception {
+        write("job.sbatch", """
+                #!/bin/sh
+                #SBATCH --job-name=own --partition=gpu-long --account=lab --mail-type=ALL
+                #SBATCH --time=10 --mem=300M --output=%x-%j.txt
+                srun echo "$SLURM_JOB_NAME $1"
+                exit 3
+                """);
+        assertThat(dunlin("run", "job.sbatch").status()).isEqualTo(3);
+        assertThat(directory.resolve("own-1.txt")).hasContent("own ");
+        assertThat(job("1.0").memoryMib()).isEqualTo(300);
+
+        dunlin("submit", "job.sbatch").succeeds();
+        Files.delete(directory.resolve("job.sbatch"));
+        assertThat(dunlin("wait", "2").status()).isNotZero();
+        assertThat(directory.resolve("own-2.txt")).hasContent("own ");
+    }
+
+    /** Those that wait for a time limit come first. */
+    private static List<String> cases() throws IOException {
+        try (Stream<Path> files = Files.list(CASES)) {
+            return files.map(file -> file.getFileName().toString())
+                    .filter(name -> name.endsWith(".sbatch"))
+                    .map(name -> name.replace(".sbatch", ""))
+                    .sorted(Comparator.comparing((String name) -> !name.matches("(signal|time)-.*"))
+                            .thenComparing(name -> name))
+                    .toList();
+        }
+    }
+
+    private Result resultOf(String name, ProcessBuilder transcript) throws IOException, InterruptedException {
+        Path out = directory.resolve(name + ".txt");
+        Process process =
+                transcript.redirectErrorStream(true).redirectOutput(out.toFile()).start();
+        process.getOutputStream().close();
+        int status = process.waitFor();
+        // One that has hung shows how far it came.
+        Path draft = directory.resolve(name).resolve(".transcript");
+        return new Result(status, Files.readString(out), status == 0 ? "" : Files.readString(draft));
+    }
+}

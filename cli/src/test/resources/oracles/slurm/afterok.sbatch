@@ -1,0 +1,3 @@
+#!/bin/bash
+#SBATCH --output=/dev/null
+echo "$SLURM_JOB_NAME" >>order.txt

@@ -1,0 +1,1 @@
+submit_and_wait job.sbatch

@@ -1,0 +1,5 @@
+#!/bin/bash
+#SBATCH --array=0-2
+samples=(liver lung skin)
+echo "${samples[$SLURM_ARRAY_TASK_ID]} of $SLURM_ARRAY_JOB_ID"
+echo "$SLURM_ARRAY_TASK_COUNT $SLURM_ARRAY_TASK_MIN $SLURM_ARRAY_TASK_MAX $SLURM_ARRAY_TASK_STEP"

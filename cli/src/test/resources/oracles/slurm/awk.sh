@@ -1,0 +1,2 @@
+seq 3 >numbers.txt
+submit job.sbatch

@@ -1,0 +1,4 @@
+#!/bin/bash
+echo working
+touch .started
+exec sleep 600

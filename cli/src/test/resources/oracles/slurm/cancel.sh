@@ -1,0 +1,3 @@
+submit job.sbatch
+await_file .started
+scancel "$id"

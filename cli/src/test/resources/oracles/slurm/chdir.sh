@@ -1,0 +1,2 @@
+mkdir -p work/logs
+submit job.sbatch

@@ -1,0 +1,1 @@
+submit job.sbatch 2>/dev/null

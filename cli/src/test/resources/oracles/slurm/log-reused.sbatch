@@ -1,0 +1,3 @@
+#!/bin/bash
+#SBATCH --output=run.log
+echo "run $1"

@@ -1,0 +1,2 @@
+#!/bin/bash
+no-such-program 2>/dev/null

@@ -1,0 +1,3 @@
+#!/bin/bash
+#SBATCH --time=soon
+echo "not reached"

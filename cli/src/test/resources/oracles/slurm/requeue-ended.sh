@@ -1,0 +1,4 @@
+submit job.sbatch
+await_state "$id" FAILED
+scontrol requeue "$id"
+await_file .again

@@ -1,0 +1,3 @@
+submit -H job.sbatch
+scontrol release "$id"
+await_file .last

@@ -1,0 +1,3 @@
+#!/bin/bash
+echo "rank $SLURM_PROCID read $(cat)"
+exit 5

@@ -1,0 +1,2 @@
+sbatch --test-only job.sbatch 2>/dev/null
+echo "status $?"

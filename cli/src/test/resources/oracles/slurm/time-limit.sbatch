@@ -1,0 +1,5 @@
+#!/bin/bash
+#SBATCH --time=1
+echo started
+sleep 600
+echo "not reached"
