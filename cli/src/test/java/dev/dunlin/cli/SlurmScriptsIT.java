@@ -1,7 +1,6 @@
 package dev.dunlin.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.SoftAssertions.assertSoftly;
 
 import dev.dunlin.pool.jobs.ShellWords;
 import java.io.IOException;
@@ -15,6 +14,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
+import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.Test;
 
 /** Runs batch scripts, and compares their files, states and exit statuses with what they gave on a real Slurm. */
@@ -36,16 +36,18 @@ class SlurmScriptsIT extends OnLauncher {
             for (String name : names) {
                 ProcessBuilder transcript = launchShell("exec timeout 200 bash "
                                 + ShellWords.quote(CASES.resolve("transcript").toString()) + " " + name)
-                        .directory(Files.createDirectory(directory.resolve(name)).toFile());
+                        .directory(
+                                Files.createDirectory(directory.resolve(name)).toFile());
                 running.put(name, threads.submit(() -> resultOf(name, transcript)));
             }
-            Map<String, Result> results = new TreeMap<>();
+            SoftAssertions softly = new SoftAssertions();
             for (Map.Entry<String, Future<Result>> one : running.entrySet()) {
-                results.put(one.getKey(), one.getValue().get());
+                Result result = one.getValue().get();
+                softly.assertThat(result.out())
+                        .as("%s, which ended with %d: %s", one.getKey(), result.status(), result.err())
+                        .isEqualTo(Files.readString(CASES.resolve(one.getKey() + ".txt")));
             }
-            assertSoftly(softly -> results.forEach((name, result) -> softly.assertThat(CASES.resolve(name + ".txt"))
-                    .as("%s, which ended with %d: %s", name, result.status(), result.err())
-                    .hasContent(result.out())));
+            softly.assertAll();
         } finally {
             threads.shutdownNow();
         }
@@ -84,8 +86,10 @@ class SlurmScriptsIT extends OnLauncher {
 
     private Result resultOf(String name, ProcessBuilder transcript) throws IOException, InterruptedException {
         Path out = directory.resolve(name + ".txt");
-        Process process =
-                transcript.redirectErrorStream(true).redirectOutput(out.toFile()).start();
+        Process process = transcript
+                .redirectErrorStream(true)
+                .redirectOutput(out.toFile())
+                .start();
         process.getOutputStream().close();
         int status = process.waitFor();
         // One that has hung shows how far it came.

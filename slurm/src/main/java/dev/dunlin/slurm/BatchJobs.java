@@ -44,6 +44,7 @@ final class BatchJobs {
     private final @Nullable List<Integer> indexes;
     private final SlurmDependencies dependencies;
     private final SweepCaps caps;
+    private final Allocation allocation;
     private final List<String> warnings;
     private final JobSpec common;
 
@@ -75,7 +76,7 @@ final class BatchJobs {
                 0);
         dependencies = options.parsed("dependency", text -> SlurmDependencies.of(text, name, indexes != null, context))
                 .orElse(new SlurmDependencies(List.of(), null));
-        Allocation allocation = Allocation.of(options, context::machine);
+        allocation = Allocation.of(options, context::machine);
         Map<String, String> inherited = JobEnvironment.exported(
                 options.value("export").orElse("ALL"), submitter.environment(), context.shimsOf(new Slurm()));
         inherited.putAll(JobEnvironment.of(options, allocation, name, context.user(), submitter.directory()));
@@ -155,6 +156,15 @@ final class BatchJobs {
         Map<String, String> attributes = new LinkedHashMap<>(Map.of(SlurmJob.RAW_ID, Long.toString(rawId)));
         if (index != null) {
             attributes.put(SlurmJob.INDEX, index.toString());
+        }
+        if (allocation.tasks() > 1) {
+            attributes.put(SlurmJob.TASKS, Integer.toString(allocation.tasks()));
+        }
+        if (allocation.cpusPerTask() > 1) {
+            attributes.put(SlurmJob.CPUS_PER_TASK, Integer.toString(allocation.cpusPerTask()));
+        }
+        if (options.has("no-requeue")) {
+            attributes.put(SlurmJob.REQUEUE, "0");
         }
         if (caps.running() > 0) {
             attributes.put(SlurmJob.ARRAY_LIMIT, Integer.toString(caps.running()));

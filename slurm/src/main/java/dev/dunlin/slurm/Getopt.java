@@ -10,8 +10,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 final class Getopt {
     private record Known(String name, char letter, String argument) {}
 
-    private final Map<String, Known> known = new TreeMap<>();
+    private final SortedMap<String, Known> known = new TreeMap<>();
     private final Map<String, List<String>> values = new LinkedHashMap<>();
     final List<String> operands = new ArrayList<>();
 
@@ -110,6 +113,28 @@ final class Getopt {
         return this;
     }
 
+    /** The arms of a shell's {@code case} that give the name and the mark of an option, however it is spelled. */
+    String shellCases(Predicate<String> wanted) {
+        Map<Known, Set<String>> spellings = new LinkedHashMap<>();
+        known.forEach((name, option) -> {
+            Set<String> own = spellings.computeIfAbsent(option, unused -> new TreeSet<>());
+            if (option.letter() != 0) {
+                own.add("-" + option.letter());
+            }
+            for (int end = name.length(); end > 0; end--) {
+                if (matching(name.substring(0, end)).equals(List.of(option))) {
+                    own.add("--" + name.substring(0, end));
+                }
+            }
+        });
+        return spellings.entrySet().stream()
+                .filter(arm -> wanted.test(arm.getKey().name()))
+                .map(arm -> "    " + String.join("|", arm.getValue()) + ") dunlin_option="
+                        + arm.getKey().name() + " dunlin_argument='"
+                        + arm.getKey().argument() + "' ;;\n")
+                .collect(Collectors.joining());
+    }
+
     private void readLetters(String word, Deque<String> rest) {
         for (int at = 1; at < word.length(); at++) {
             char letter = word.charAt(at);
@@ -125,14 +150,16 @@ final class Getopt {
         }
     }
 
-    private Known longOption(String start) {
-        List<Known> matches = known.containsKey(start)
+    private List<Known> matching(String start) {
+        return known.containsKey(start)
                 ? List.of(known.get(start))
-                : known.entrySet().stream()
-                        .filter(entry -> entry.getKey().startsWith(start))
-                        .map(Map.Entry::getValue)
+                : known.subMap(start, start + Character.MAX_VALUE).values().stream()
                         .distinct()
                         .toList();
+    }
+
+    private Known longOption(String start) {
+        List<Known> matches = matching(start);
         if (matches.size() > 1) {
             throw new InputException("option '--" + start + "' is ambiguous: "
                     + matches.stream().map(one -> "--" + one.name()).collect(Collectors.joining(" ")));

@@ -52,6 +52,7 @@ final class Sacct {
             new Column("End", 19, row -> SlurmValues.moment(row.job().view().ended(), "Unknown")),
             new Column("NodeList", 15, row -> row.job().hasStarted() ? SlurmJob.NODE : "None assigned"),
             new Column("NNodes", 8, row -> 1),
+            new Column("NTasks", 8, row -> row.isStep() ? 1 : ""),
             new Column("ReqMem", 10, row -> row.ofJob(row.job().memory())),
             new Column(
                     "MaxRSS",

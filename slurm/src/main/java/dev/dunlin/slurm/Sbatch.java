@@ -42,6 +42,12 @@ final class Sbatch {
         List<String> warnings = new ArrayList<>();
         ParsedSubmission jobs = new ParsedSubmission(
                 new BatchJobs(options, script, command, true, context)::forNumber, false, warnings::add);
+        if (options.has("test-only")) {
+            jobs.first().refuseFaults();
+            warnings.forEach(warning -> context.warn("sbatch: warning: " + warning));
+            context.warn("sbatch: the script is valid, and was not submitted");
+            return 0;
+        }
         Pool.Receipt receipt = jobs.submit(context.server(), UnaryOperator.identity(), false);
         if (options.has("parsable") || !options.has("quiet")) {
             context.out().println((options.has("parsable") ? "" : "Submitted batch job ") + receipt.submission());
@@ -68,6 +74,9 @@ final class Sbatch {
     static LongFunction<ParsedJobs> jobsOf(String file, List<String> arguments, CommandContext context) {
         BatchScript script = BatchScript.read(file, context.submitter());
         Getopt options = merge(SbatchOptions.ofSbatch(), script, context);
+        if (options.has("test-only")) {
+            throw new InputException(file + ": in place of --test-only, give Dunlin's --dry-run");
+        }
         return new BatchJobs(
                 options,
                 script,

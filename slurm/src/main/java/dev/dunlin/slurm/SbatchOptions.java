@@ -70,7 +70,7 @@ final class SbatchOptions {
 
     static Getopt ofSbatch() {
         return with(
-                "array/a= wrap= wait/W parsable requeue no-requeue kill-on-invalid-dep= mincpus= get-user-env? ignore-pbs");
+                "array/a= wrap= wait/W parsable requeue no-requeue kill-on-invalid-dep= mincpus= get-user-env? ignore-pbs test-only");
     }
 
     static Getopt ofSrun() {
@@ -83,6 +83,10 @@ final class SbatchOptions {
         FROM_ENVIRONMENT.forEach((variable, option) ->
                 Optional.ofNullable(environment.get(variable)).ifPresent(value -> options.set(option, value)));
         return options;
+    }
+
+    static boolean isImplemented(String option) {
+        return !REFUSED.containsKey(option);
     }
 
     static void refuseWhatWouldBeLost(Getopt options) {

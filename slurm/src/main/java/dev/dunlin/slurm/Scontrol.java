@@ -139,8 +139,9 @@ final class Scontrol {
                         + job.text("qos", "normal"),
                 "JobState=" + job.state() + " Reason=" + job.reason().replace(' ', '_') + " Dependency="
                         + job.text("dependency", "(null)"),
-                "Restarts=" + Math.max(0, view.attempts() - (job.state() == SlurmJob.State.PENDING ? 0 : 1))
-                        + " ExitCode=" + job.exitCode(),
+                "Requeue=" + job.countOf(SlurmJob.REQUEUE) + " Restarts="
+                        + Math.max(0, view.attempts() - (job.state() == SlurmJob.State.PENDING ? 0 : 1)) + " ExitCode="
+                        + job.exitCode(),
                 "RunTime=" + SlurmValues.longSpan(job.elapsedSeconds()) + " TimeLimit="
                         + job.limitSeconds().map(SlurmValues::longSpan).orElse("UNLIMITED"),
                 "SubmitTime=" + SlurmValues.moment(view.submitted(), ""),
@@ -148,7 +149,8 @@ final class Scontrol {
                         + SlurmValues.moment(Squeue.endOf(job), "Unknown"),
                 "Partition=" + job.partition(),
                 "NodeList=" + (job.hasStarted() ? SlurmJob.NODE : "(null)"),
-                "NumNodes=1 NumCPUs=" + job.cpus() + " MinMemoryNode=" + job.memory(),
+                "NumNodes=1 NumCPUs=" + job.cpus() + " NumTasks=" + job.countOf(SlurmJob.TASKS) + " CPUs/Task="
+                        + job.countOf(SlurmJob.CPUS_PER_TASK) + " MinMemoryNode=" + job.memory(),
                 "TRES=" + job.resources(),
                 "Command="
                         + (view.executable().matches("wrap|sbatch|")

@@ -2,7 +2,6 @@ package dev.dunlin.slurm;
 
 import dev.dunlin.pool.client.CommandContext;
 import dev.dunlin.pool.client.FrontEnd;
-import dev.dunlin.pool.jobs.ShellWords;
 import dev.dunlin.pool.submit.BatchScripts;
 import dev.dunlin.pool.submit.ParsedJobs;
 import dev.dunlin.runtime.input.InputException;
@@ -47,7 +46,7 @@ public final class Slurm implements FrontEnd {
                     ? "slurm " + VERSION
                     : command
                             + " is Dunlin's, and uses its pool. Dunlin's manual lists its options under \"Slurm's commands\".";
-            context.out().println(command.equals("srun") ? "echo " + ShellWords.quote(text) : text);
+            context.out().println(text);
             return 0;
         }
         return switch (command) {
@@ -68,11 +67,8 @@ public final class Slurm implements FrontEnd {
         return command + ": error: " + cause;
     }
 
-    /** Inside a job, {@code srun} prints the shell's commands for its step, so that no Java stays between a job and its tasks. */
     @Override
     public String script(String command, String call) {
-        return !command.equals("srun") ? FrontEnd.super.script(command, call) : """
-                if [ -z "${SLURM_JOB_ID:-}" ]; then exec CALL "$@"; fi
-                dunlin_step=$(CALL "$@" </dev/null) && eval "$dunlin_step\"""".replace("CALL", call);
+        return command.equals("srun") ? StepScript.calling(call) : FrontEnd.super.script(command, call);
     }
 }

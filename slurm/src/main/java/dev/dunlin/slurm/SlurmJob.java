@@ -32,6 +32,9 @@ record SlurmJob(JobView view) {
     // The attributes in which a job keeps what only Slurm's commands need.
     static final String RAW_ID = "SlurmJobId";
     static final String INDEX = "SlurmArrayTaskId";
+    static final String TASKS = "SlurmNumTasks";
+    static final String CPUS_PER_TASK = "SlurmCpusPerTask";
+    static final String REQUEUE = "SlurmRequeue";
     static final String ARRAY_LIMIT = "SlurmArrayTaskThrottle";
 
     /** By option. */
@@ -48,7 +51,8 @@ record SlurmJob(JobView view) {
             "SlurmDependency"));
 
     static final List<String> ATTRIBUTES = Stream.concat(
-                    Stream.of(RAW_ID, INDEX, ARRAY_LIMIT, "AllowedExecuteDuration"), TEXTS.values().stream())
+                    Stream.of(RAW_ID, INDEX, ARRAY_LIMIT, TASKS, CPUS_PER_TASK, REQUEUE, "AllowedExecuteDuration"),
+                    TEXTS.values().stream())
             .toList();
 
     /** Slurm's states, with their short names. Tools know none for a job out of memory. */
@@ -116,6 +120,11 @@ record SlurmJob(JobView view) {
 
     int arrayLimit() {
         return attribute(ARRAY_LIMIT).map(JsonNode::asInt).orElse(0);
+    }
+
+    /** An attribute that is left out where it is 1. */
+    int countOf(String name) {
+        return attribute(name).map(JsonNode::asInt).orElse(1);
     }
 
     String name() {

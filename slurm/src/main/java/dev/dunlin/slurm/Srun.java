@@ -3,18 +3,18 @@ package dev.dunlin.slurm;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dunlin.pool.client.CommandContext;
+import dev.dunlin.pool.client.FrontEnd;
 import dev.dunlin.pool.client.ParsedSubmission;
 import dev.dunlin.pool.jobs.ShellWords;
 import dev.dunlin.runtime.input.InputException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 
-/** {@code srun}: a step inside a job, and outside one a job of its own. */
+/** {@code srun} outside a job, where it makes one. {@link StepScript} runs the steps. */
 final class Srun {
     /** What a step takes from the command line that has made its job. */
-    private static final List<String> OF_THE_STEP =
-            List.of("output", "error", "input", "label", "open-mode", "kill-on-bad-exit", "cpus-per-task");
+    private static final List<String> OF_THE_STEP = List.of(
+            "output", "error", "input", "label", "open-mode", "kill-on-bad-exit", "cpus-per-task", "gpus-per-task");
 
     private Srun() {}
 
@@ -24,10 +24,11 @@ final class Srun {
         if (options.operands.isEmpty()) {
             throw new InputException("No command given to execute.");
         }
-        Map<String, String> environment = context.submitter().environment();
-        if (!environment.getOrDefault("SLURM_JOB_ID", "").isEmpty()) {
-            context.out().println(new StepScript(options, environment).text());
-            return 0;
+        if (!context.submitter().environment().getOrDefault("SLURM_JOB_ID", "").isEmpty()) {
+            // The script has not been able to use a value, and these name it.
+            Allocation.of(options, context::machine);
+            options.parsed("time", SlurmValues::limitSeconds);
+            throw new InputException("Unable to create step: its options, or SLURM_NTASKS, are not valid");
         }
         context.submitter().beforeUsingProcess().run();
         List<String> step = new ArrayList<>(List.of("srun"));
@@ -38,8 +39,8 @@ final class Srun {
         }
         BatchScript script = BatchScript.of(
                 "srun",
-                ("#!/bin/sh\nexec " + ShellWords.join(step) + " -- " + ShellWords.quote(options.operands.get(0))
-                                + " \"$@\"\n")
+                (FrontEnd.interpreterLine() + "exec " + ShellWords.join(step) + " -- "
+                                + ShellWords.quote(options.operands.get(0)) + " \"$@\"\n")
                         .getBytes(UTF_8));
         BatchJobs jobs = new BatchJobs(options, script, options.operands, false, context);
         return context.run(

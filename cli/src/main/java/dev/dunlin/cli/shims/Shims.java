@@ -73,7 +73,8 @@ public final class Shims {
                     throw new InputException(file + " is another program; choose a directory without it");
                 }
                 String call = ShellWords.join(List.of(launcher, CALL, frontEnd.name(), command));
-                byte[] script = ("#!/bin/sh\n" + MARK + "\n" + frontEnd.script(command, call) + "\n").getBytes(UTF_8);
+                byte[] script = (FrontEnd.interpreterLine() + MARK + "\n" + frontEnd.script(command, call) + "\n")
+                        .getBytes(UTF_8);
                 if (!Arrays.equals(old, script)) {
                     changed.put(file, script);
                 }

@@ -1,9 +1,16 @@
 package dev.dunlin.pool.client;
 
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 
 /** Another batch system's commands, carried out on a pool. */
 public interface FrontEnd {
+    /** The first line of a command's script. Other shells drop exported functions, and with -p bash runs no start-up file. */
+    static String interpreterLine() {
+        return Files.isExecutable(Path.of("/bin/bash")) ? "#!/bin/bash -p\n" : "#!/bin/sh\n";
+    }
+
     /** As {@code dunlin shims} takes it. */
     String name();
 

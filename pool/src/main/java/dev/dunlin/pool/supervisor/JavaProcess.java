@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 
 /** Starts another process from this one's own code. */
 public final class JavaProcess {
-    static final String DAEMON = "DUNLIN_DAEMON";
+    public static final String DAEMON = "DUNLIN_DAEMON";
 
     private JavaProcess() {}
 
