@@ -38,6 +38,7 @@ final class CondorQueue {
     private final AdOutput ads = new AdOutput();
     private final Instant now = Instant.now();
     private int most;
+    private boolean namesNodes;
 
     CondorQueue(CommandContext context) {
         this.context = context;
@@ -48,8 +49,13 @@ final class CondorQueue {
         String view = "batch";
         boolean everybody = false;
         while (flags.hasMore()) {
-            if (flags.takes("nobatch", 3) || flags.takes("dag")) {
+            if (flags.takes("nobatch", 3)) {
                 view = "jobs";
+            } else if (flags.takes("dag")) {
+                view = "jobs";
+                namesNodes = true;
+            } else if (flags.takes("submitter", 3)) {
+                choice.owners.add(flags.value("-submitter"));
             } else if (flags.takes("batch", 3)) {
                 view = "batch";
             } else if (flags.takes("allusers", 3) || flags.takes("global", 1)) {
@@ -75,9 +81,12 @@ final class CondorQueue {
             choice.owners.add(context.user());
         }
         PoolAccess pool = context.records();
-        List<JobView> jobs = choice.find(pool, false, ads.isAskedFor() || !choice.ids.isEmpty(), most).stream()
-                .filter(JobChoice::isQueued)
-                .toList();
+        List<JobView> jobs =
+                choice
+                        .find(pool, false, ads.isAskedFor() || !choice.ids.isEmpty() || view.equals("held"), most)
+                        .stream()
+                        .filter(JobChoice::isQueued)
+                        .toList();
         if (ads.isAskedFor()) {
             ads.print(jobs.stream().map(JobChoice::adOf).toList(), out);
             return 0;
@@ -100,9 +109,16 @@ final class CondorQueue {
                                         commandOf(job)));
             case "held" ->
                 table(
-                        " ID      OWNER          HOLD_REASON",
+                        " ID      OWNER           HELD_SINCE HOLD_REASON",
                         jobs,
-                        job -> format("%s %-14s %s", idOf(job), job.owner(), job.reason()));
+                        job -> format(
+                                "%s %-14s %11s %s",
+                                idOf(job),
+                                job.owner(),
+                                DAY.format(Instant.ofEpochSecond(JobChoice.adOf(job)
+                                        .value("EnteredCurrentStatus")
+                                        .toLong())),
+                                job.reason()));
             case "why" ->
                 jobs.stream()
                         .limit(20)
@@ -217,7 +233,7 @@ final class CondorQueue {
         return format(
                 "%s %-14s %11s %3d+%02d:%02d:%02d",
                 idOf(job),
-                job.owner(),
+                namesNodes && job.node() != null ? " |-" + job.node() : job.owner(),
                 DAY.format(Instant.parse(job.submitted())),
                 ran.toDays(),
                 ran.toHoursPart(),

@@ -29,9 +29,14 @@ final class CondorStatus {
         while (flags.hasMore()) {
             if (flags.takes("constraint", 3)) {
                 constraints.add(JobExpression.parse(flags.value("-constraint")));
+            } else if (flags.takes("available", 2)) {
+                constraints.add(JobExpression.parse("Cpus > 0 && State != \"Drained\""));
+            } else if (flags.takes("claimed", 2) || flags.takes("run")) {
+                constraints.add(JobExpression.parse("State == \"Claimed\""));
             } else if (flags.takes("total", 1)) {
                 totalOnly = true;
             } else if (!flags.takes("startd")
+                    && !flags.takes("compact", 3)
                     && flags.takesWithLetters("w|wide").isEmpty()
                     && !output.take(flags)) {
                 constraints.add(JobExpression.parse("stringListMember(" + new Value.Text(flags.operand()).source()

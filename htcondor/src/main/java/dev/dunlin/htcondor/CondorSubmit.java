@@ -13,7 +13,6 @@ import dev.dunlin.runtime.input.InputException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.UnaryOperator;
 
 /** {@code condor_submit} and {@code condor_submit_dag}. */
 final class CondorSubmit {
@@ -55,7 +54,9 @@ final class CondorSubmit {
         // Nextflow takes the first word of both streams for the id.
         List<String> warnings = new ArrayList<>();
         ParsedSubmission jobs = new ParsedSubmission(file::read, false, warnings::add);
-        Pool.Receipt receipt = jobs.submit(context.server(), UnaryOperator.identity(), false);
+        SubmitEvent event = new SubmitEvent();
+        Pool.Receipt receipt = jobs.submit(context.server(), event::expect, false);
+        event.await(receipt);
         context.out()
                 .println(
                         terse
@@ -75,13 +76,19 @@ final class CondorSubmit {
         while (flags.hasMore()) {
             Optional<String> cap = caps.stream().filter(flags::takes).findFirst();
             if (cap.isPresent()) {
-                given[caps.indexOf(cap.get())] = flags.number("-" + cap.get());
+                int most = flags.number("-" + cap.get());
+                // To DAGMan, zero is no limit.
+                given[caps.indexOf(cap.get())] = most > 0 ? most : Integer.MAX_VALUE;
             } else if (flags.takes("force", 1)) {
                 afresh = true;
             } else if (flags.takes("batch-name", 7)) {
                 name = flags.value("-batch-name");
             } else if (flags.takes("priority", 3)) {
                 priority = flags.number("-priority");
+            } else if (flags.takes("notification", 3)) {
+                if (!flags.value("-notification").equalsIgnoreCase("never")) {
+                    throw new InputException("Dunlin sends no mail, so -notification can only be never");
+                }
             } else if (!flags.takes("import_env")
                     && !flags.takes("update_submit")
                     && !flags.takes("suppress_notification")) {
@@ -100,13 +107,15 @@ final class CondorSubmit {
         String log = requireNonNull(read.workflow()).file() + ".dagman.log";
         JobSpec.Handling handling = new JobSpec.Handling(priority, "", name, false, null, null, null, null, 0);
         List<String> warnings = new ArrayList<>();
+        SubmitEvent event = new SubmitEvent();
         Pool.Receipt receipt = new ParsedSubmission(number -> read, false, warnings::add)
                 .submit(
                         context.server(),
-                        job -> job.with(handling)
+                        job -> event.expect(job.with(handling)
                                 .with(new JobSpec.Streams(
-                                        null, null, null, log, job.streams().unnamed(), null)),
+                                        null, null, null, log, job.streams().unnamed(), null))),
                         false);
+        event.await(receipt);
         context.out().println("Log of the life of the workflow: " + log + "\n\n" + report(receipt));
         warn(warnings, receipt, context);
         return 0;
