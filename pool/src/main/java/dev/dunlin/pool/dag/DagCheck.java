@@ -81,10 +81,10 @@ final class DagCheck {
             }
             return null;
         }
+        if (description.lines() == null && !file.exists()) {
+            throw new InputException(description.source() + ": no such file or directory");
+        }
         if (description.isWorkflow()) {
-            if (!mayChange && !file.exists()) {
-                throw new InputException(description.source() + ": no such file or directory");
-            }
             return null;
         }
         Optional<ParsedJobs> read = NodeJobs.fileOf(workflow, node, NodeJobs.Context.BEFORE_THE_START, draft.submitter)

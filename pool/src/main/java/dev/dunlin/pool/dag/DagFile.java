@@ -38,6 +38,7 @@ public final class DagFile {
         if (draft.nodes.isEmpty()) {
             throw new InputException(name + ": there is no JOB line, so there are no nodes");
         }
+        draft.warnOfEmptyCategories();
         Path file = submitter.directory().resolve(name).normalize();
         RescueFiles rescues = new RescueFiles(file);
         Optional<Path> resumed = rescues.latest().filter(rescue -> !afresh && RescueFiles.apply(rescue, draft));

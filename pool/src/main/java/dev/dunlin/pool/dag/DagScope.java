@@ -25,6 +25,7 @@ import java.util.stream.Stream;
 /** Reads one DAG file, or one use of a splice. Its nodes are declared first, so that commands may come in any order. */
 final class DagScope {
     static final int MOST_DEPTH = 20;
+    static final int LONGEST_NAME = 1_000;
     private static final String ALL_NODES = "ALL_NODES";
 
     /** They only report on a run. */
@@ -91,7 +92,11 @@ final class DagScope {
                         }
                     }
                     case "SPLICE" -> splice(line, depth);
-                    case "INCLUDE" -> declare(open(directory.resolve(line.word("a file")), line, depth), depth + 1);
+                    case "INCLUDE" -> {
+                        Path file = directory.resolve(line.word("a file"));
+                        line.end();
+                        declare(open(file, line, depth), depth + 1);
+                    }
                     default -> later.add(line);
                 }
             });
@@ -117,6 +122,7 @@ final class DagScope {
         if (workflow.nodes.size() == Workflow.MOST_NODES) {
             throw line.error("takes the workflow past its limit of " + Workflow.MOST_NODES + " nodes");
         }
+        workflow.countCopies(1, List.of(prefix + name, own.toString()), line);
         NodeDraft node = new NodeDraft(workflow.nodes.size(), prefix + name, line.statement, own);
         node.noop = flags.contains("NOOP");
         node.done = flags.contains("DONE");
@@ -181,7 +187,10 @@ final class DagScope {
 
     private String newName(DagLine line) {
         String name = line.word("a name");
-        if (name.length() > 1_000 || name.contains("+") || name.matches("(?i)PARENT|CHILD|" + ALL_NODES)) {
+        if (prefix.length() + name.length() > LONGEST_NAME) {
+            throw line.error("has a name of more than " + LONGEST_NAME + " characters, counting those of its splices");
+        }
+        if (name.contains("+") || name.matches("(?i)PARENT|CHILD|" + ALL_NODES)) {
             throw line.error("cannot have the name " + Field.quote(name)
                     + ": a name has no +, and is not PARENT, CHILD or " + ALL_NODES);
         }
@@ -205,7 +214,7 @@ final class DagScope {
                 boolean appends = line.takes("APPEND");
                 line.takes("PREPEND");
                 List<String> assignments = line.variables();
-                workflow.count((long) named.size() * assignments.size(), line);
+                workflow.countCopies(named.size(), assignments, line);
                 named.forEach(node -> (appends ? node.after : node.before).addAll(assignments));
             }
             case "RETRY" -> {
@@ -223,7 +232,12 @@ final class DagScope {
                         named(line, false),
                         line.number("a priority", -1_000_000, 1_000_000),
                         (node, value) -> node.priority = value);
-            case "CATEGORY" -> set(named(line, false), category(line), (node, name) -> node.category = name);
+            case "CATEGORY" -> {
+                List<NodeDraft> named = named(line, false);
+                String category = category(line);
+                workflow.countCopies(named.size(), List.of(category), line);
+                set(named, category, (node, name) -> node.category = name);
+            }
             case "MAXJOBS" ->
                 workflow.categories.put(category(line), line.number("a number of nodes", 1, Integer.MAX_VALUE));
             case "ABORT-DAG-ON" -> {
@@ -297,7 +311,7 @@ final class DagScope {
         List<NodeDraft> named = named(line, true);
         String program = line.word("a program");
         List<String> arguments = line.rest();
-        workflow.count((long) named.size() * arguments.size(), line);
+        workflow.countCopies(named.size(), List.of(line.statement.text()), line);
         for (NodeDraft node : named) {
             String file = debug == null ? null : node.directory.resolve(debug).toString();
             node.scripts.put(

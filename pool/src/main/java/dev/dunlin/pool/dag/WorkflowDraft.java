@@ -21,6 +21,9 @@ final class WorkflowDraft {
     /** What the commands that name many nodes may do in all. A name in an edge, or a variable for a node, counts as one. */
     static final long MOST_USES = 10_000_000;
 
+    /** Of the names, directories, variables and scripts of all nodes. Each node is stored with its own copy. */
+    static final long MOST_CHARACTERS = 100_000_000;
+
     final Submitter submitter;
     final SubmitSources sources;
     final List<NodeDraft> nodes = new ArrayList<>();
@@ -31,6 +34,7 @@ final class WorkflowDraft {
     boolean hasFinalNode;
     private final Map<Workflow.Description, Integer> descriptions = new LinkedHashMap<>();
     private long uses;
+    private long characters;
 
     WorkflowDraft(Submitter submitter) {
         this.submitter = submitter;
@@ -51,6 +55,22 @@ final class WorkflowDraft {
             throw line.error(
                     "takes the workflow past its limit of " + MOST_USES + " uses of nodes in edges and other commands");
         }
+    }
+
+    void countCopies(int copies, List<String> texts, DagLine line) {
+        count((long) copies * texts.size(), line);
+        characters += copies * texts.stream().mapToLong(String::length).sum();
+        if (characters > MOST_CHARACTERS) {
+            throw line.error("takes the workflow past its limit of " + MOST_CHARACTERS
+                    + " characters in its nodes' names, directories, variables and scripts");
+        }
+    }
+
+    /** A misspelt category would otherwise run without its cap, and unnoticed. */
+    void warnOfEmptyCategories() {
+        Set<String> empty = new LinkedHashSet<>(categories.keySet());
+        nodes.forEach(node -> empty.remove(node.category));
+        empty.forEach(name -> warn("MAXJOBS caps the category " + name + ", which has no nodes"));
     }
 
     void warn(String text) {

@@ -2,10 +2,13 @@ package dev.dunlin.pool.submit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.SequenceInputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -14,6 +17,7 @@ import java.util.regex.Pattern;
 /** Finds other schedulers' requests in a script, which running it as a plain program would drop. */
 public final class BatchScripts {
     private static final int HEAD_BYTES = 1 << 16;
+    private static final byte[] ELF = {0x7f, 'E', 'L', 'F'};
     private static final Pattern DIRECTIVE = Pattern.compile("(#SBATCH|#PBS|#BSUB|#\\$)\\s+-.*");
 
     private BatchScripts() {}
@@ -22,9 +26,17 @@ public final class BatchScripts {
     public static Optional<String> complaintAbout(String name, Path script) {
         try (InputStream head =
                 Files.isRegularFile(script) ? Files.newInputStream(script) : InputStream.nullInputStream()) {
+            // A workflow asks this for each node, and most programs that are no scripts show it at once.
+            byte[] start = head.readNBytes(ELF.length);
+            if (Arrays.equals(start, ELF)) {
+                return Optional.empty();
+            }
             return complaintAbout(
                     name,
-                    new String(head.readNBytes(HEAD_BYTES), UTF_8)
+                    new String(
+                                    new SequenceInputStream(new ByteArrayInputStream(start), head)
+                                            .readNBytes(HEAD_BYTES),
+                                    UTF_8)
                             .replace("\uFEFF", "")
                             .lines()
                             .toList());
