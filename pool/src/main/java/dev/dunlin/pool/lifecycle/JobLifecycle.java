@@ -223,6 +223,16 @@ public final class JobLifecycle {
 
     /** Takes a job to another state: at once or, if it is running, when its attempt has been stopped. */
     public void requestState(PoolJob job, JobState target, String reason, long graceMillis) {
+        if (job.isWorkflow()
+                && job.state() == HELD
+                && target == REMOVED
+                && job.status().attempts() > 0) {
+            // Only a running workflow can wait for its nodes to stop, and then run its FINAL node.
+            requestState(job, WAITING, "", graceMillis);
+            startWorkflow(jobs.require(job.id()), Instant.now());
+            requestState(jobs.require(job.id()), target, reason, graceMillis);
+            return;
+        }
         Status.Run run = job.status().run();
         if (job.state() != RUNNING || run == null) {
             transition(job, job.status().in(target, reason, Instant.now()), null);

@@ -32,6 +32,9 @@ import org.jspecify.annotations.Nullable;
  * {@link #replay} finds it again. That is why a crash can neither lose a node nor run one twice.
  */
 final class WorkflowProgress {
+    /** How the reason ends of a job that its halted workflow has removed. */
+    static final String IS_ENDING = " is ending";
+
     /** DAGMan's values of {@code $RETURN} for a job without an exit status. */
     private static final int NOT_SUBMITTED = -1_001;
 
@@ -259,13 +262,23 @@ final class WorkflowProgress {
                 : (node.part == WorkflowStep.Part.JOB ? "job " : "its " + node.part + " script, job ") + wrong.id()
                         + ": " + wrong.status().reason();
         Workflow.Script script = node.node.scripts().get(node.part);
-        if (script != null && wrong != null && Objects.equals(script.deferCode(), status)) {
+        if (wrong != null && wasStopped(node, wrong)) {
+            // It has not failed by its own doing, and a halted workflow will not take it again.
+            putBack(node);
+        } else if (script != null && wrong != null && Objects.equals(script.deferCode(), status)) {
             node.notBefore = requireNonNull(wrong.status().ended()).toEpochMilli() + 1_000L * script.deferSeconds();
             putBack(node);
         } else {
             after(node, node.part, status);
         }
         beginUnblocked();
+    }
+
+    /** A replay goes by the order of submission, so it may meet a stopped job before the node that aborted. */
+    private boolean wasStopped(NodeProgress node, PoolJob wrong) {
+        return wrong.state() == JobState.REMOVED
+                && !node.node.isFinal()
+                && (isHalted() || wrong.status().reason().endsWith(IS_ENDING));
     }
 
     private void after(NodeProgress node, WorkflowStep.Part part, int status) {
@@ -316,8 +329,7 @@ final class WorkflowProgress {
     private void finish(NodeProgress node, boolean succeeded) {
         move(node, succeeded ? NodeProgress.Phase.DONE : NodeProgress.Phase.FAILED, node.part);
         done += succeeded ? 1 : 0;
-        // A node that is stopped because the workflow is ending has not failed by its own doing.
-        failed += succeeded || (isHalted() && !node.equals(abortedBy) && node.jobReturn == REMOVED) ? 0 : 1;
+        failed += succeeded ? 0 : 1;
         for (int place : order.edgesFrom(node.index)) {
             Workflow.Edge edge = workflow.edges().get(place);
             if ((succeeded || edge.weak()) && --openParents[place] == 0) {

@@ -123,7 +123,7 @@ final class WorkflowRun {
             hasStoppedNodes = true;
             progress.active().stream()
                     .filter(node -> !node.node.isFinal())
-                    .forEach(node -> stop(node, "its workflow " + id.submission() + " is ending"));
+                    .forEach(node -> stop(node, "its workflow " + id.submission() + WorkflowProgress.IS_ENDING));
         }
         submitRead(own);
         if (progress.isOver()) {

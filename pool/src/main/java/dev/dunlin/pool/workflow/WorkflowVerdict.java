@@ -32,9 +32,7 @@ record WorkflowVerdict(
             parts.add("the node " + aborter.node.name() + " aborted it");
         }
         List<NodeProgress> failed = progress.nodes.stream()
-                .filter(node -> node.phase == NodeProgress.Phase.FAILED
-                        && !node.failure.isEmpty()
-                        && !node.failure.endsWith(" is ending"))
+                .filter(node -> node.phase == NodeProgress.Phase.FAILED && !node.failure.isEmpty())
                 .toList();
         failed.stream()
                 .limit(MOST_NAMED)

@@ -29,7 +29,7 @@ public record WorkflowView(JobId id, List<Node> nodes, List<Workflow.Edge> edges
      *
      * @param index its place in the DAG file
      * @param level how many nodes the longest path to it passes
-     * @param state blocked, ready, submitted, done, failed or not run
+     * @param state blocked, ready, submitted, done, failed, stopped or not run
      * @param submission of its latest job or script
      */
     public record Node(
@@ -46,6 +46,7 @@ public record WorkflowView(JobId id, List<Node> nodes, List<Workflow.Edge> edges
     public static final String SUBMITTED = "submitted";
     public static final String DONE = "done";
     public static final String FAILED = "failed";
+    public static final String STOPPED = "stopped";
     public static final String NOT_RUN = "not run";
 
     /** From the records alone. */
@@ -73,13 +74,14 @@ public record WorkflowView(JobId id, List<Node> nodes, List<Workflow.Edge> edges
                     own.state().isFinal() || (progress.isHalted() && !node.node.isFinal()) || lost.isPresent();
             String state = switch (node.phase) {
                 case BLOCKED -> neverStarts ? NOT_RUN : BLOCKED;
-                case READY -> neverStarts ? NOT_RUN : READY;
+                case READY -> !neverStarts ? READY : node.submission == 0 ? NOT_RUN : STOPPED;
                 case ACTIVE -> SUBMITTED;
                 case DONE -> DONE;
                 case FAILED -> FAILED;
             };
             String reason = switch (state) {
                 case FAILED -> node.failure;
+                case STOPPED -> "its workflow ended first";
                 case NOT_RUN ->
                     lost.map(parent -> "its parent " + parent.name()
                                     + (parent.state().equals(FAILED) ? " failed" : " did not run"))
