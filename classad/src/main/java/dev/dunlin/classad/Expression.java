@@ -54,6 +54,11 @@ public sealed interface Expression {
         return new Evaluation(Instant.now().getEpochSecond(), System.nanoTime()).run(this, my, target);
     }
 
+    /** What it will be at a later time, if the ad stays as it is. */
+    default Value evaluateAt(Instant time, ClassAd my) {
+        return new Evaluation(time.getEpochSecond(), System.nanoTime()).run(this, my, new ClassAd());
+    }
+
     default Value evaluate(ClassAd my) {
         return evaluate(my, new ClassAd());
     }

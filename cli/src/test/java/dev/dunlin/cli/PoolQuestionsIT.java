@@ -154,6 +154,8 @@ class PoolQuestionsIT extends OnLauncher {
         dunlin("run", "--", "echo", "one").succeeds();
         dunlin("submit", "--count", "2", "--duration", "1h", "--", "sleep", "600")
                 .succeeds();
+        write("flow.dag", "JOB only {\nexecutable = /bin/true\n}\n");
+        dunlin("submit", "flow.dag").succeeds();
         Web web = new Web(
                 ServerAddress.of(servers.home()).orElseThrow().url(),
                 Files.readString(home.resolve("token")).strip());
@@ -172,7 +174,7 @@ class PoolQuestionsIT extends OnLauncher {
                     continue;
                 }
                 JsonNode asks = operation.at("/requestBody/content/application~1json/schema");
-                String body = asks.isMissingNode()
+                String body = path.getKey().endsWith("/signal") ? "{\"ids\": [\"2.0\"], \"signal\": 18}" : operation.has("requestBody") && path.getKey().endsWith("/drain") ? "{}" : asks.isMissingNode()
                         ? (path.getKey().endsWith("/previews") ? "version: 1" : "")
                         : asks.toString().contains("Submission")
                                 ? submission
@@ -183,7 +185,7 @@ class PoolQuestionsIT extends OnLauncher {
                                                 : "{\"ids\": [\"2.1\"], \"queue\": \"other\"}";
                 String address = path.getKey()
                         .replace("submissions/{id}", "submissions/2")
-                        .replace("{id}", "1.0")
+                        .replace("workflows/{id}", "workflows/3").replace("{id}", "1.0")
                         .replace("{name}", "lab")
                         .replace("{user}", System.getProperty("user.name"));
                 HttpResponse<String> answer = web.send(

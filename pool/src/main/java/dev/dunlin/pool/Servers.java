@@ -116,6 +116,11 @@ public final class Servers {
                         .getBytes(UTF_8));
     }
 
+    /** Whether commands go to the machine's shared pool for want of one of their own. */
+    public boolean isShared() {
+        return shared().isPresent();
+    }
+
     /** Whether DUNLIN_SERVER is set. */
     public boolean isNamed() {
         return !environment.getOrDefault("DUNLIN_SERVER", "").isEmpty();

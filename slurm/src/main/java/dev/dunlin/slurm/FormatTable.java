@@ -68,7 +68,7 @@ final class FormatTable<T> {
 
     /** By a list such as {@code -t,i}. */
     Comparator<T> orderOf(List<String> keys) {
-        Comparator<T> order = (one, other) -> 0;
+        Comparator<T> order = Comparator.comparingInt(unused -> 0);
         for (String key : keys) {
             Column<T> column = byLetter.get(key.replaceFirst("^[-+]", ""));
             if (column == null) {

@@ -160,7 +160,9 @@ public final class ServeCommand implements Callable<Integer> {
         if (stop) {
             terminal.note(servers.stop()
                     .map(server -> "stopped the server (pid " + server.process().pid() + "); running jobs carry on")
-                    .orElse("no server is up"));
+                    .orElseGet(() -> servers.isShared()
+                            ? "you have no server of your own; to stop the machine's shared one, use systemctl or set DUNLIN_HOME to its home"
+                            : "no server is up"));
             return ExitStatus.DONE;
         }
         if (detached) {

@@ -73,6 +73,10 @@ record RunSummary(
                 .filter(JobView::isHeldByThePool)
                 .limit(FailureReport.MOST_SHOWN)
                 .forEach(job -> terminal.note("job " + job.id() + " is held: " + job.reason()));
+        jobs.stream()
+                .filter(job -> job.state() == JobState.REMOVED && requireNonNullElse(job.reason(), "").contains("periodic_remove"))
+                .limit(FailureReport.MOST_SHOWN)
+                .forEach(job -> terminal.note("job " + job.id() + " was removed: " + job.reason()));
         long repeated = jobs.stream()
                 .filter(job -> job.attempts() > 1 && job.stdout() == null)
                 .count();

@@ -52,7 +52,11 @@ public final class Admission implements JobListener {
                         .route(asked.job(SubmissionInfo.draftOf(asked, owner, "", Instant.EPOCH, null), 0)));
     }
 
-    /** @throws InputException if it asks for longer than the policy allows */
+    /**
+     * The job with the policy's defaults.
+     *
+     * @throws InputException if it asks for longer than the policy allows
+     */
     public JobSpec completed(JobSpec job) {
         return withDefaults(job, policy);
     }
@@ -65,6 +69,8 @@ public final class Admission implements JobListener {
     }
 
     /**
+     * The submission as it would be stored.
+     *
      * @param check gets each of the jobs
      * @throws InputException if the policy refuses it
      */
@@ -93,8 +99,8 @@ public final class Admission implements JobListener {
         Duration longest = policy.maxTimeLimit();
         Long asked = handling.allowedSeconds();
         if (longest != null && asked != null && asked > longest.toSeconds()) {
-            throw new InputException("a time limit of " + Phrases.span(Duration.ofSeconds(asked))
-                    + " is longer than the " + Phrases.span(longest) + " that this pool allows");
+            throw new InputException("a time limit of " + Phrases.roughly(Duration.ofSeconds(asked))
+                    + " is longer than the " + Phrases.roughly(longest) + " that this pool allows");
         }
         // A limit of zero asks for as long as may be.
         Duration given = handling.hasTimeLimit()

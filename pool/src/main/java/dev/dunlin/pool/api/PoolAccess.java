@@ -149,7 +149,11 @@ public interface PoolAccess {
     /** Returns the jobs that it has changed. */
     List<JobId> act(Action action, ActionRequest request);
 
-    /** @param ids null for all of the caller's */
+    /**
+     * Acts on jobs by id.
+     *
+     * @param ids null for all of the caller's
+     */
     default List<JobId> act(Action action, @Nullable List<JobId> ids, String queue) {
         return act(action, ActionRequest.of(ids).toQueue(queue));
     }

@@ -27,6 +27,8 @@ public final class DagFile {
     }
 
     /**
+     * Reads and checks a whole workflow.
+     *
      * @param afresh whether to run every node, whatever a rescue file says
      * @param throttles changes those that the file gives
      * @throws InputException with the file, line and cause

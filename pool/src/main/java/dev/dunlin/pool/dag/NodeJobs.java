@@ -46,7 +46,11 @@ public final class NodeJobs {
 
     private NodeJobs() {}
 
-    /** @throws InputException if its description cannot be read, or its jobs would fail for the files as they are */
+    /**
+     * The jobs of one attempt of a node.
+     *
+     * @throws InputException if its description cannot be read, or its jobs would fail for the files as they are
+     */
     public static ParsedJobs read(
             Workflow workflow, Workflow.Node node, Context context, Submitter submitter, long number) {
         Workflow.Description description = workflow.descriptionOf(node);
@@ -66,7 +70,11 @@ public final class NodeJobs {
         return jobs;
     }
 
-    /** @param notBefore in milliseconds since 1970, for a script that has asked to be run again later */
+    /**
+     * The job that runs one of a node's scripts.
+     *
+     * @param notBefore in milliseconds since 1970, for a script that has asked to be run again later
+     */
     public static JobSpec scriptOf(
             Workflow.Node node, WorkflowStep.Part part, Context context, JobSpec workflow, @Nullable Long notBefore) {
         Workflow.Script script = requireNonNull(node.scripts().get(part));

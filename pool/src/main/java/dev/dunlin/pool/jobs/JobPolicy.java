@@ -1,5 +1,9 @@
 package dev.dunlin.pool.jobs;
 
+import java.time.Duration;
+import java.time.Instant;
+import java.util.stream.LongStream;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.dunlin.classad.ClassAd;
@@ -22,6 +26,8 @@ public enum JobPolicy {
     /** The attributes that only the pool which runs a job can keep up to date. */
     private static final Set<String> USE = Set.of("memoryusage", "residentsetsize", "imagesize", "remoteusercpu");
 
+    private static final Duration FARTHEST_RELEASE = Duration.ofDays(400);
+
     private final String attribute;
 
     JobPolicy(String attribute) {
@@ -43,12 +49,19 @@ public enum JobPolicy {
 
     /** Whether a held job's own expression releases it, or may as time passes. */
     public static boolean mayRelease(PoolJob job) {
-        return PERIODIC_RELEASE.isSetFor(job)
-                && !job.status().past().hold().equals(HoldCode.BY_A_USER)
-                && (PERIODIC_RELEASE.holds(JobAd.of(job))
-                        || job.spec().matching().attrs().entrySet().stream()
-                                .filter(other -> !other.getKey().matches("(?i)Periodic(Hold|Remove).*"))
-                                .anyMatch(other -> other.getValue().matches("(?is).*(time ?\\(|CurrentTime).*")));
+        if (!PERIODIC_RELEASE.isSetFor(job) || job.status().past().hold().equals(HoldCode.BY_A_USER)) {
+            return false;
+        }
+        ClassAd ad = JobAd.of(job);
+        Expression release = requireNonNull(ad.get(PERIODIC_RELEASE.attribute));
+        Instant now = Instant.now();
+        try {
+            return LongStream.iterate(0, seconds -> seconds < FARTHEST_RELEASE.toSeconds(), seconds -> 2 * seconds + 1)
+                    .mapToObj(now::plusSeconds)
+                    .anyMatch(time -> release.evaluateAt(time, ad.put("CurrentTime", time.getEpochSecond())).isTrue());
+        } catch (ClassAdException pastALimit) {
+            return false;
+        }
     }
 
     /** A guest's policy is its own pool's to apply. */

@@ -1,5 +1,7 @@
 package dev.dunlin.pool.jobs;
 
+import dev.dunlin.runtime.backend.BackendCommand.Warning;
+import dev.dunlin.runtime.backend.BackendCommand.Checkpoint;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
@@ -28,8 +30,8 @@ public record JobRules(
         Map<String, String> growth,
         List<Long> memorySteps,
         Map<String, Integer> concurrencyLimits,
-        BackendCommand.@Nullable Checkpoint checkpoint,
-        BackendCommand.@Nullable Warning warning,
+        @Nullable Checkpoint checkpoint,
+        @Nullable Warning warning,
         @Nullable Long notBefore,
         @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean runsOnce,
         @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean keepsWaiting,

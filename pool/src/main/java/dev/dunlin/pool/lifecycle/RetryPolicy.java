@@ -99,7 +99,7 @@ public final class RetryPolicy {
             case TIME_LIMIT ->
                 failed.apply(
                                 "stopped at its time limit of "
-                                        + job.spec().handling().allowedSeconds() + "s (allowed_execute_duration)",
+                                        + job.spec().handling().allowedSeconds() + "s",
                                 HoldCode.OUT_OF_TIME)
                         .noting(detail);
         };

@@ -27,7 +27,11 @@ public record ActionRequest(
         @Nullable JobEdit edit,
         @Nullable Integer signal,
         BackendCommand.@Nullable Recipients recipients) {
-    /** @param ids null for all of the caller's, unless there is a user or a constraint */
+    /**
+     * A request that only chooses jobs.
+     *
+     * @param ids null for all of the caller's, unless there is a user or a constraint
+     */
     public static ActionRequest of(@Nullable List<JobId> ids, @Nullable String user, @Nullable String constraint) {
         return new ActionRequest(
                 ids, ids == null && user == null && constraint == null, user, constraint, null, null, null, null);

@@ -43,6 +43,15 @@ final class FailedJobs {
                         + step.workflow() + "' resumes that once it has ended");
             }
         }
+        return within(ids, wanted);
+    }
+
+    /** The same in every submission. A workflow counts as one job. */
+    List<PoolJob> all(Predicate<PoolJob> wanted) {
+        return within(records.withFailures(), wanted);
+    }
+
+    private List<PoolJob> within(List<JobId> ids, Predicate<PoolJob> wanted) {
         Map<JobId, PoolJob> named = new TreeMap<>();
         ids.forEach(id -> records.failed(id).stream()
                 .filter(Action.RETRY::appliesTo)

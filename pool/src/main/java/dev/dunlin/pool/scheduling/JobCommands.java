@@ -156,12 +156,11 @@ final class JobCommands {
 
     private List<PoolJob> retry(ActionRequest request, Caller caller) {
         Predicate<PoolJob> wanted = filterOf(request, caller);
-        if (request.ids() == null) {
-            throw new InputException("name the jobs or submissions to retry");
-        }
+        
         activeJobs.save(false);
         FailedJobs failed = new FailedJobs(store.records(), caller);
-        List<PoolJob> jobs = failed.withNotRun(edited(failed.named(request.ids(), wanted), request)).stream()
+        List<JobId> ids = request.all() ? null : request.ids();
+        List<PoolJob> jobs = failed.withNotRun(edited(ids == null ? failed.all(wanted) : failed.named(ids, wanted), request)).stream()
                 // The run whose streams they had has ended.
                 .map(job -> job.spec().streams().unnamed() != BackendCommand.Unnamed.INHERITED
                         ? job

@@ -44,8 +44,7 @@ final class RequestGrowth {
         try {
             return expression == null
                     ? 0
-                    : (long) Math.min(
-                            most,
+                    : (long) Math.min( (double) most,
                             Math.ceil(parts
                                     * Expression.parse(expression)
                                             .evaluate(JobAd.of(job))

@@ -118,6 +118,15 @@ public final class JobRecords {
         return failed;
     }
 
+    /** The submissions that have a failed job, apart from the nodes of workflows. */
+    public List<JobId> withFailures() {
+        List<JobId> ids = new ArrayList<>();
+        database.query(
+                "SELECT DISTINCT submission FROM jobs JOIN submissions ON number = submission WHERE state = 'failed' AND workflow IS NULL ORDER BY submission",
+                row -> ids.add(JobId.whole(row.getLong(1))));
+        return ids;
+    }
+
     /** Of the jobs that an id stands for, the first to have failed or, if none has, to have been removed. */
     public Optional<PoolJob> firstToGoWrong(JobId id) {
         List<PoolJob> found = new ArrayList<>();

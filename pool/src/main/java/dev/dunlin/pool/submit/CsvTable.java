@@ -23,7 +23,11 @@ import java.util.Set;
 public record CsvTable(List<String> columns, List<List<String>> rows) {
     private static final String SEPARATORS = ",;\t|";
 
-    /** @throws InputException with the file, line and cause */
+    /**
+     * Reads a table whose first line names its columns.
+     *
+     * @throws InputException with the file, line and cause
+     */
     public static CsvTable read(String name, Submitter submitter) {
         List<String> lines = new SubmitSources(submitter).file(name);
         char separator = separatorOf(

@@ -59,7 +59,11 @@ public record ParsedJobs(
         return Submission.of(number, jobs, after, gangSize, attended).with(caps, workflow);
     }
 
-    /** @throws InputException if one of the jobs would fail for the files as they are now */
+    /**
+     * Checks that the jobs could start.
+     *
+     * @throws InputException if one of the jobs would fail for the files as they are now
+     */
     public void refuseFaults() {
         if (!faults.isEmpty()) {
             throw new InputException(faults.get(0));

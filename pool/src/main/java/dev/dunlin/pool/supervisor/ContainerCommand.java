@@ -40,14 +40,14 @@ final class ContainerCommand {
         String gpus = variables.getOrDefault(Variables.VISIBLE_GPUS, "");
         List<String> words = new ArrayList<>(List.of(image.runtime()));
         if (image.runtime().endsWith("/podman")) {
-            // Without a cgroup and a pid namespace of its own, it stays within the task's limits and gets signals as
-            // any process does.
-            words.addAll(List.of(
+            // In a pid namespace of its own, the program would ignore any signal that it has no handler for.
+
+    words.addAll(List.of(
                     "run",
                     "--rm",
                     "--quiet",
                     "--interactive",
-                    "--cgroups=disabled",
+                    "--cgroups=no-conmon",
                     "--pid=host",
                     "--network=host",
                     "--log-driver=none",

@@ -37,7 +37,11 @@ public final class Drain implements JobListener {
         return by;
     }
 
-    /** @param time null to resume */
+    /**
+     * Sets when the machine is to be empty.
+     *
+     * @param time null to resume
+     */
     public void set(@Nullable Instant time) {
         store.setDrainBy(time);
         by = time;

@@ -43,7 +43,7 @@ public final class WorkflowForecast {
     /** By node, the tasks whose ends are its end. */
     private final Map<Integer, List<String>> tasks = new HashMap<>();
 
-    private final Map<Set<String>, List<Event.TaskSubmitted>> groups = new IdentityHashMap<>();
+    private final IdentityHashMap<Set<String>, List<Event.TaskSubmitted>> groups = new IdentityHashMap<>();
 
     private WorkflowForecast(PoolJob own, JobRecords records, TaskTranslator translator, Engine engine) {
         this.own = own;
@@ -52,7 +52,11 @@ public final class WorkflowForecast {
         progress = WorkflowProgress.replay(own, records);
     }
 
-    /** @param engine a copy, which gets the tasks that wait for no other */
+    /**
+     * Describes a workflow's unfinished nodes as tasks.
+     *
+     * @param engine a copy, which gets the tasks that wait for no other
+     */
     public static List<DependentTasks> of(
             PoolJob own, List<PoolJob> unfinished, JobRecords records, TaskTranslator translator, Engine engine) {
         return new WorkflowForecast(own, records, translator, engine)
