@@ -26,7 +26,7 @@ class ContainersIT extends OnLauncher {
         write("stubborn.sub", """
                 shell = trap '' TERM; echo $$ > pid; exec sleep 600
                 container_image = ./image
-                should_transfer_files = NO
+                getenv = true
                 job_max_vacate_time = 1
                 queue
                 """.replace("$$", "$(DOLLAR)$(DOLLAR)"));
