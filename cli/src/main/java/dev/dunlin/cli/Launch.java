@@ -1,5 +1,7 @@
 package dev.dunlin.cli;
 
+import java.util.Map;
+
 import dev.dunlin.cli.forwarding.CommandClient;
 
 /** Where the launchers start. It loads the commands only if the home's server does not run this one. */
@@ -7,11 +9,16 @@ public final class Launch {
     private Launch() {}
 
     public static void main(String[] arguments) {
-        int status = CommandClient.forward(arguments);
+        int status = forward(arguments, System.getenv());
         if (status == CommandClient.NOT_FORWARDED) {
             Dunlin.main(arguments);
         } else {
             Runtime.getRuntime().halt(status);
         }
+    }
+
+    /** The rehearsal calls this too, so that this class is in the archive. */
+    static int forward(String[] arguments, Map<String, String> environment) {
+        return CommandClient.forward(arguments, environment);
     }
 }

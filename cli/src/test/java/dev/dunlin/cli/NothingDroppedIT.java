@@ -159,6 +159,7 @@ class NothingDroppedIT extends OnLauncher {
 
     @Test
     void aJobWithAnImageNeverRunsWithoutItHoweverThatIsSpelled() throws Exception {
+        serve("--attr", "HasContainer=false");
         writeScript("run.sh", "touch ran");
         for (String image : List.of(
                 "container_image = docker://debian",

@@ -44,7 +44,7 @@ class PodPoolIT extends OnFlock {
 
     @Test
     void aWorkstationOverflowsToPodsWhichAreAdoptedAfterARestartAndLeaveNothingBehind() throws Exception {
-        Peer own = pool("home", "--cpus", "1");
+        Peer own = pool("home", "--cpus", "1", "--attr", "HasContainer=false");
         Peer cluster = pool(
                 "cluster",
                 "--kubeconfig",
@@ -92,7 +92,7 @@ class PodPoolIT extends OnFlock {
     @Test
     void itsOwnJobsBringLogsBackWithoutAVolumeAndAGuestsPodEndsWithItsLease() throws Exception {
         Peer cluster = pool("home", "--kubeconfig", kubeconfig, "--namespace", "default");
-        Peer laptop = pool("laptop");
+        Peer laptop = pool("laptop", "--attr", "HasContainer=false");
         TcpProxy proxy = join(laptop, cluster, 3);
         Files.writeString(
                 directory.resolve("pod.sub"),

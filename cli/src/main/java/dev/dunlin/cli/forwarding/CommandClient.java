@@ -56,8 +56,7 @@ public final class CommandClient {
     }
 
     /** Returns the command's exit status, or {@link #NOT_FORWARDED}. */
-    public static int forward(String[] arguments) {
-        Map<String, String> environment = System.getenv();
+    public static int forward(String[] arguments, Map<String, String> environment) {
         if (arguments.length == 0
                 || !COMMANDS.contains(arguments[0])
                 || isSet(environment, "DUNLIN_SERVER")

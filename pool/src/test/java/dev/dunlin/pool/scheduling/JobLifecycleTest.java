@@ -69,7 +69,7 @@ class JobLifecycleTest {
         "RUNNING, WAITING RUNNING HELD SUCCEEDED FAILED REMOVED",
         "HELD, WAITING HELD FAILED REMOVED",
         "SUCCEEDED, SUCCEEDED",
-        "FAILED, FAILED",
+        "FAILED, WAITING FAILED",
         "REMOVED, REMOVED"
     })
     void aJobGoesOnlyToTheStatesInTheTable(JobState from, String allowed) {

@@ -56,7 +56,7 @@ class SubmitFileTest {
     @CsvSource(delimiterString = " -> ", quoteCharacter = '`', textBlock = """
             arguments = a -> 2: there is no queue statement
             junk here ## queue -> 2: "junk here" is not NAME = VALUE
-            periodic_remove = true ## queue -> 2: periodic_remove is not implemented
+            periodic_remove = a b ## queue -> 2: periodic_remove: expected an operator
             arguments2 = "a b" ## queue -> 2: arguments2 is not implemented
             request_licences = 1 ## queue -> 2: request_licences is not implemented
             universe = grid ## queue -> 2: universe: "grid" is not implemented
@@ -71,7 +71,7 @@ class SubmitFileTest {
             if true ## queue -> 2: this if has no endif
             queue 1000000000000 -> 2: a submission may have at most 250000 jobs
             include : job.sub -> 2: includes are nested more than 20 deep
-            queue from yes | -> 2: yes: a submit file, with all that it reads, may have at most 32 MiB
+            queue from yes | -> 2: yes: a file, with all that it reads, may have at most 32 MiB
             a = $(b) ## b = $(a) ## arguments = $(a) ## queue -> 4: arguments: macros are nested more than 100 deep
             gang_size = 3 ## queue 2 -> 2: gang_size: there are only 2 jobs
             """)
