@@ -1,3 +1,5 @@
-submit job.sbatch
+submit_and_wait job.sbatch &
 await_file .started
-scancel "$id"
+until [ -s .ids ]; do sleep 0.1; done
+scancel "$(cat .ids)"
+wait

@@ -91,8 +91,8 @@ final class BatchJobs {
                         script.base64(),
                         JobEnvironment.COMPUTED),
                 inherited,
-                Map.of(),
-                JobSpec.Streams.none(isBatch ? BackendCommand.Unnamed.TAIL : BackendCommand.Unnamed.KEPT),
+ JobEnvironment.temporaryDirectory(inherited, submitter.environment()),
+ JobSpec.Streams.none(isBatch ? BackendCommand.Unnamed.TAIL : BackendCommand.Unnamed.KEPT),
                 new JobSpec.Request(
                         1_000L * allocation.cpus(),
                         allocation.memoryMib(),
@@ -118,7 +118,7 @@ final class BatchJobs {
 
     /** An array's tasks have the numbers that follow its own, as their {@code SLURM_JOB_ID}. */
     ParsedJobs forNumber(long number) {
-        JobSpec shared = indexes == null ? common : common.withVariables(withArray(number, indexes), Map.of());
+        JobSpec shared = indexes == null ? common : common.withVariables(withArray(number, indexes), common.env());
         Set<String> faults = new LinkedHashSet<>();
         if (!Files.isDirectory(directory)) {
             faults.add("--chdir: there is no directory " + directory);

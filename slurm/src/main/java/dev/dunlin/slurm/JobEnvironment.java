@@ -69,6 +69,15 @@ final class JobEnvironment {
         return variables;
     }
 
+    /** The pool would replace it with one that goes as the job ends. Another job's is not passed on, since it goes too. */
+    static Map<String, String> temporaryDirectory(Map<String, String> exported, Map<String, String> submitters) {
+        String directory = exported.get("TMPDIR");
+        String scratch = submitters.get(Variables.SCRATCH);
+        return directory == null || (scratch != null && Path.of(directory).startsWith(scratch))
+                ? Map.of()
+                : Map.of("TMPDIR", directory);
+    }
+
     /** Commas separate them, except inside quotes. */
     static List<String> itemsOf(String export) {
         return Pattern.compile("(?:[^,\"']|\"[^\"]*\"|'[^']*')++")

@@ -44,7 +44,7 @@ final class Sacct {
             new Column("NCPUS", 10, row -> row.job().cpus()),
             new Column("ReqCPUS", 8, row -> row.job().cpus()),
             new Column("State", 10, row -> row.job().state()),
-            new Column("ExitCode", 8, row -> row.job().exitCode()),
+            new Column("ExitCode", 8, row -> row.job().accountedExitCode()),
             new Column("Elapsed", 10, row -> SlurmValues.longSpan(row.job().elapsedSeconds())),
             new Column("ElapsedRaw", 10, row -> row.job().elapsedSeconds()),
             new Column("Submit", 19, row -> SlurmValues.moment(row.job().view().submitted(), "")),
@@ -53,6 +53,8 @@ final class Sacct {
             new Column("NodeList", 15, row -> row.job().hasStarted() ? SlurmJob.NODE : "None assigned"),
             new Column("NNodes", 8, row -> 1),
             new Column("NTasks", 8, row -> row.isStep() ? 1 : ""),
+            new Column("AllocNodes", 10, row -> row.job().hasStarted() ? 1 : 0),
+            new Column("ReqNodes", 8, row -> 1),
             new Column("ReqMem", 10, row -> row.ofJob(row.job().memory())),
             new Column(
                     "MaxRSS",
@@ -93,6 +95,12 @@ final class Sacct {
                                     : "None")),
             new Column("QOS", 10, row -> row.ofJob(row.job().text("qos", "normal"))),
             new Column("Comment", 14, row -> row.ofJob(row.job().text("comment", ""))),
+            // The pool does not measure these, and Slurm leaves them empty too where it does not.
+            new Column("AveRSS", 10, row -> ""),
+            new Column("AveCPU", 10, row -> ""),
+            new Column("MaxVMSize", 10, row -> ""),
+            new Column("MaxDiskRead", 12, row -> ""),
+            new Column("MaxDiskWrite", 14, row -> ""),
             new Column("Cluster", 10, row -> "dunlin"),
             new Column("WorkDir", 20, row -> row.ofJob(row.job().view().cwd())));
 

@@ -1,12 +1,12 @@
 package dev.dunlin.slurm;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
+
 
 import dev.dunlin.pool.client.CommandContext;
 import dev.dunlin.pool.client.ParsedSubmission;
 import dev.dunlin.pool.jobs.JobId;
-import dev.dunlin.pool.jobs.JobState;
+
 import dev.dunlin.pool.scheduling.Pool;
 import dev.dunlin.pool.submit.ParsedJobs;
 import dev.dunlin.runtime.input.InputException;
@@ -62,10 +62,7 @@ final class Sbatch {
         context.await(receipt.submission());
         return new SlurmJobs(context.records(), false)
                 .named(List.of(JobId.whole(receipt.submission()))).stream()
-                        .map(SlurmJob::view)
-                        .mapToInt(job -> job.state() == JobState.SUCCEEDED
-                                ? 0
-                                : Math.max(1, requireNonNullElse(job.exitCode(), 1)))
+.mapToInt(SlurmJob::waitStatus)
                         .max()
                         .orElse(1);
     }

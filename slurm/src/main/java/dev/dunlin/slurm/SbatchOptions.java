@@ -18,7 +18,8 @@ final class SbatchOptions {
             mail-type= mail-user= wckey= reservation= constraint/C= prefer= clusters|cluster/M= exclude/x= nodelist/w= time-min= switches= hint=
             distribution/m= cpu-freq= mem-bind= gpu-bind= gpu-freq= gres-flags= threads-per-core= ntasks-per-core= ntasks-per-socket= sockets-per-node=
             cores-per-socket= contiguous oversubscribe/s no-kill/k? verbose/v wait-all-nodes= use-min-nodes spread-job profile= acctg-freq= network=
-            mcs-label= core-spec/S= thread-spec= delay-boot= propagate? priority= cpu-bind|cpu_bind= unbuffered/u
+            mcs-label= core-spec/S= thread-spec= delay-boot= propagate? priority= cpu-bind|cpu_bind= unbuffered/u extra-node-info/B= extra= power=
+            cluster-constraint= reboot
             """;
 
     /** By option, what would be lost. */

@@ -70,6 +70,9 @@ final class Scontrol {
     }
 
     private static void update(List<String> words, SlurmJobs pool, CommandContext context) {
+        if (!words.stream().allMatch(word -> word.matches("(?i)(job|jobid|timelimit|nice|minmemorynode|numcpus)=.*"))) {
+            throw new InputException("Dunlin can update only a job's TimeLimit, NumCPUs, MinMemoryNode and Nice");
+        }
         Getopt fields = new Getopt("jobid|job= timelimit= nice= minmemorynode= numcpus=")
                 .read(
                         words.stream()

@@ -190,6 +190,22 @@ record SlurmJob(JobView view) {
                 : state() == State.OUT_OF_MEMORY ? "0:125" : "0:0";
     }
 
+    /** In {@code sacct} alone, Slurm takes 128 off a status above that. */
+    String accountedExitCode() {
+        int code = requireNonNullElse(view.exitCode(), 0);
+        return state() == State.FAILED && code > 128 ? (code - 128) + ":0" : exitCode();
+    }
+
+    /** For {@code sbatch --wait}. As in Slurm, a script that catches SIGTERM has its own status, even if that is 0. */
+    int waitStatus() {
+        int code = requireNonNullElse(view.exitCode(), 1);
+        return switch (state()) {
+            case COMPLETED -> 0;
+            case CANCELLED, TIMEOUT -> code;
+            default -> Math.max(1, code);
+        };
+    }
+
     boolean hasStarted() {
         return view.started() != null && state() != State.PENDING;
     }

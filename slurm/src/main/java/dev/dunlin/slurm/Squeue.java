@@ -16,6 +16,8 @@ final class Squeue {
     private static final String USUAL = "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R";
     private static final String LONG = "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R";
 
+    private static final String START = "%.18i %.9P %.8j %.8u %.2t %.19S %.6D %20Y %R";
+
     private record Row(String id, SlurmJob job) {}
 
     private Squeue() {}
@@ -23,11 +25,14 @@ final class Squeue {
     static int run(List<String> arguments, CommandContext context) {
         Getopt options = new Getopt("""
                 noheader/h format/o= Format/O= states|state/t= user|users/u= me partition|partitions/p= array/r jobs|job/j? name/n= account|accounts/A=
-                long/l sort/S= all/a clusters|cluster/M= local noconvert only-job-state""").read(withJobsJoined(arguments), false).withoutOperands();
+                long/l sort/S= all/a clusters|cluster/M= local noconvert only-job-state start""").read(withJobsJoined(arguments), false).withoutOperands();
+        if (options.has("start") && !options.has("states")) {
+            options.set("states", "PD");
+        }
         FormatTable<Row> table = table();
         String format = table.formatOf(
                 options,
-                options.has("long") ? LONG : context.submitter().environment().getOrDefault("SQUEUE_FORMAT", USUAL));
+                options.has("start") ? START : options.has("long") ? LONG : context.submitter().environment().getOrDefault("SQUEUE_FORMAT", USUAL));
         SlurmJobs pool = new SlurmJobs(context.records(), FormatTable.uses(format, "rR"));
         List<String> named = SlurmJobs.split(options.value("jobs").stream().toList());
         List<JobId> ids = pool.resolve(named);
@@ -123,7 +128,8 @@ final class Squeue {
                                 : "(" + row.job().reason() + ")")
                 .add("r reason", "REASON", row -> row.job().reason())
                 .add("N nodelist", "NODELIST", row -> row.job().hasStarted() ? SlurmJob.NODE : "")
-                .add("B batchhost", "EXEC_HOST", row -> row.job().hasStarted() ? SlurmJob.NODE : "n/a")
+                .add("Y schednodes", "SCHEDNODES", row -> "(null)")
+.add("B batchhost", "EXEC_HOST", row -> row.job().hasStarted() ? SlurmJob.NODE : "n/a")
                 .add(
                         "S starttime",
                         "START_TIME",

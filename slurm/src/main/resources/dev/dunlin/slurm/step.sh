@@ -280,7 +280,10 @@ export SLURM_TASKS_PER_NODE="$dunlin_tasks" SLURM_STEP_TASKS_PER_NODE="$dunlin_t
 dunlin_program=$1
 shift
 command -v -- "$dunlin_program" >/dev/null || [ ! -f "./$dunlin_program" ] || dunlin_program=./$dunlin_program
-command -v -- "$dunlin_program" >/dev/null || [ -e "$dunlin_program" ] || dunlin_fail 2 "execve(): $dunlin_program: No such file or directory"
+case $dunlin_program in
+  */*) [ -e "$dunlin_program" ] && { [ -x "$dunlin_program" ] || dunlin_fail 13 "execve(): $dunlin_program: Permission denied"; } ;;
+  *) command -v -- "$dunlin_program" >/dev/null ;;
+esac || dunlin_fail 2 "execve(): $dunlin_program: No such file or directory"
 
 [ "$dunlin_input" != all ] || dunlin_input=
 [ "$dunlin_output" != all ] || dunlin_output=

@@ -1,0 +1,2 @@
+mkdir scratch
+TMPDIR=$PWD/scratch submit job.sbatch
