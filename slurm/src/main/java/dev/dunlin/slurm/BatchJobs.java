@@ -91,8 +91,8 @@ final class BatchJobs {
                         script.base64(),
                         JobEnvironment.COMPUTED),
                 inherited,
- JobEnvironment.temporaryDirectory(inherited, submitter.environment()),
- JobSpec.Streams.none(isBatch ? BackendCommand.Unnamed.TAIL : BackendCommand.Unnamed.KEPT),
+                JobEnvironment.temporaryDirectory(inherited, submitter.environment()),
+                JobSpec.Streams.none(isBatch ? BackendCommand.Unnamed.TAIL : BackendCommand.Unnamed.KEPT),
                 new JobSpec.Request(
                         1_000L * allocation.cpus(),
                         allocation.memoryMib(),

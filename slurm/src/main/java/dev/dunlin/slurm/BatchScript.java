@@ -50,8 +50,9 @@ record BatchScript(String base64, Getopt options, List<String> warnings) {
                                             ? ": this is not a script, or is not saved as UTF-8; --wrap runs a program"
                                             : ": this does not look like a batch script; its first line must start with #!, as in #!/bin/bash"));
         }
-        // A script that was saved on Windows has these line ends throughout, from the first on.
-        byte[] script = (text.matches("(?s)[^\\n]*\\r\\n.*") ? text.replace("\r\n", "\n") : text).getBytes(ISO_8859_1);
+        // The first line's end is that of the whole script. Any other carriage return is the script's own.
+        String lineEnd = text.matches("(?s)[^\\n]*\\r\\n.*") ? "\r\n" : text.contains("\n") ? "\n" : "\r";
+        byte[] script = text.replace(lineEnd, "\n").getBytes(ISO_8859_1);
         Getopt options = SbatchOptions.ofSbatch();
         List<String> warnings = new ArrayList<>();
         boolean inHeader = true;

@@ -2,11 +2,9 @@ package dev.dunlin.slurm;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-
 import dev.dunlin.pool.client.CommandContext;
 import dev.dunlin.pool.client.ParsedSubmission;
 import dev.dunlin.pool.jobs.JobId;
-
 import dev.dunlin.pool.scheduling.Pool;
 import dev.dunlin.pool.submit.ParsedJobs;
 import dev.dunlin.runtime.input.InputException;
@@ -62,7 +60,7 @@ final class Sbatch {
         context.await(receipt.submission());
         return new SlurmJobs(context.records(), false)
                 .named(List.of(JobId.whole(receipt.submission()))).stream()
-.mapToInt(SlurmJob::waitStatus)
+                        .mapToInt(SlurmJob::waitStatus)
                         .max()
                         .orElse(1);
     }

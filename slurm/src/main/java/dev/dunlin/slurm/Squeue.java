@@ -32,7 +32,11 @@ final class Squeue {
         FormatTable<Row> table = table();
         String format = table.formatOf(
                 options,
-                options.has("start") ? START : options.has("long") ? LONG : context.submitter().environment().getOrDefault("SQUEUE_FORMAT", USUAL));
+                options.has("start")
+                        ? START
+                        : options.has("long")
+                                ? LONG
+                                : context.submitter().environment().getOrDefault("SQUEUE_FORMAT", USUAL));
         SlurmJobs pool = new SlurmJobs(context.records(), FormatTable.uses(format, "rR"));
         List<String> named = SlurmJobs.split(options.value("jobs").stream().toList());
         List<JobId> ids = pool.resolve(named);
@@ -129,7 +133,7 @@ final class Squeue {
                 .add("r reason", "REASON", row -> row.job().reason())
                 .add("N nodelist", "NODELIST", row -> row.job().hasStarted() ? SlurmJob.NODE : "")
                 .add("Y schednodes", "SCHEDNODES", row -> "(null)")
-.add("B batchhost", "EXEC_HOST", row -> row.job().hasStarted() ? SlurmJob.NODE : "n/a")
+                .add("B batchhost", "EXEC_HOST", row -> row.job().hasStarted() ? SlurmJob.NODE : "n/a")
                 .add(
                         "S starttime",
                         "START_TIME",

@@ -89,9 +89,10 @@ class SlurmOptionsTest {
         assertThat(script.warnings()).singleElement().asString().startsWith("job:6:");
     }
 
-    @Test
-    void aScriptFromWindowsRuns() {
-        BatchScript script = script("\ufeff#!/bin/sh\r\n#SBATCH -J a\r\ntrue\r\n");
+    @ParameterizedTest
+    @ValueSource(strings = {"\r\n", "\r"})
+    void aScriptWithOtherLineEndsRuns(String end) {
+        BatchScript script = script("\ufeff#!/bin/sh\n#SBATCH -J a\ntrue\n".replace("\n", end));
         assertThat(Base64.getDecoder().decode(script.base64()))
                 .asString(UTF_8)
                 .isEqualTo("#!/bin/sh\n#SBATCH -J a\ntrue\n");
