@@ -27,6 +27,10 @@
       <destName>dunlin</destName>
       <fileMode>0644</fileMode>
     </file>
+    <file>
+      <source>src/main/archive/THIRD-PARTY-NOTICES.txt</source>
+      <fileMode>0644</fileMode>
+    </file>
   </files>
   <!-- The modes are stated, so that the builder's umask cannot shut other users out. -->
   <fileSets>

@@ -4,8 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -59,6 +61,23 @@ class ArchiveIT {
         } finally {
             shell(List.of(), "chmod -R u+w 'an install'");
         }
+    }
+
+    @Test
+    void itsNoticesListEveryLibraryThatItBundlesAndNoOther() throws Exception {
+        shell(List.of(), "tar -xzf \"$target\"/dunlin-*.tar.gz --strip-components=1");
+        List<String> libraries = shell(List.of(), "ls libexec/lib")
+                .lines()
+                .filter(jar -> !jar.startsWith("dev.dunlin."))
+                .toList();
+        List<String> listed = Pattern.compile("(?m)^  (\\w+\\.[\\w.]+)  ")
+                .matcher(Files.readString(directory.resolve("THIRD-PARTY-NOTICES.txt")))
+                .results()
+                .map(line -> line.group(1) + ".")
+                .toList();
+
+        assertThat(libraries).isNotEmpty().allMatch(jar -> listed.stream().anyMatch(jar::startsWith), "is listed");
+        assertThat(listed).allMatch(name -> libraries.stream().anyMatch(jar -> jar.startsWith(name)), "is bundled");
     }
 
     private String asUser(String script) throws IOException, InterruptedException {
