@@ -21,9 +21,8 @@ class ReadmeIT extends OnCluster {
     @Test
     void everyCommandWorks() throws Exception {
         Path root = Path.of("..").toRealPath();
-        for (String name : List.of("dunlin", "examples")) {
-            Files.createSymbolicLink(directory.resolve(name), root.resolve(name));
-        }
+        Files.createSymbolicLink(directory.resolve("dunlin"), Path.of(OnLauncher.LAUNCHER));
+        Files.createSymbolicLink(directory.resolve("examples"), root.resolve("examples"));
         Files.createSymbolicLink(directory.resolve(".kube"), plane.directory());
         Files.copy(plane.adminConfig(), plane.directory().resolve("config"));
         addNodes(1);
@@ -55,7 +54,7 @@ class ReadmeIT extends OnCluster {
     @Test
     void everyLinkInTheManualLeadsSomewhere() throws IOException {
         List<Path> pages = new ArrayList<>(List.of(Path.of("../README.md")));
-        try (Stream<Path> files = Files.list(Path.of("../docs"))) {
+        try (Stream<Path> files = Files.walk(Path.of("../docs"))) {
             files.filter(file -> file.toString().endsWith(".md")).forEach(pages::add);
         }
         for (Path page : pages) {
