@@ -49,6 +49,7 @@ public final class ActiveJobs {
     private final Set<JobId> respecified = new HashSet<>();
     private final NavigableMap<JobId, PoolJob> unstoredFailures = new TreeMap<>();
     private final List<Long> writtenAppends = new ArrayList<>();
+    private final Map<Long, Runnable> whenWritten = new HashMap<>();
     private final List<Runnable> whenStored = new ArrayList<>();
     private final AtomicIntegerArray counts = new AtomicIntegerArray(JobState.values().length);
 
@@ -179,9 +180,9 @@ public final class ActiveJobs {
         onStored.accept(entries.appends());
     }
 
-    /** Adds text to one of an account's files, once and together with the changes so far. */
-    public void append(String account, String file, String text) {
-        logs.add(account, file, text);
+    /** Adds text to one of an account's files, once and together with the changes so far, and then runs an action. */
+    public void append(String account, String file, String text, Runnable then) {
+        whenWritten.put(logs.addWhole(account, file, text), then);
     }
 
     /** Of the jobs that an id stands for, the first to have failed or, if none has, to have been removed. */
@@ -237,6 +238,7 @@ public final class ActiveJobs {
     /** Notes that an event log has an append, which need no longer be stored. */
     public void appendWritten(long append) {
         writtenAppends.add(append);
+        Optional.ofNullable(whenWritten.remove(append)).ifPresent(Runnable::run);
     }
 
     /** Runs an action once all the changes so far are in the database. */
@@ -250,7 +252,7 @@ public final class ActiveJobs {
      * @throws PoolException if the database refuses, and then the next call tries again
      */
     public void save(boolean synced) {
-        if (!changed.isEmpty() || !writtenAppends.isEmpty()) {
+        if (!changed.isEmpty() || !writtenAppends.isEmpty() || !logs.isEmpty()) {
             List<JobStore.Append> appends = logs.appends();
             store.transaction(synced, () -> {
                 store.respecify(respecified.stream()

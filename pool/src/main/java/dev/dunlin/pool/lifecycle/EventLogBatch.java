@@ -39,6 +39,15 @@ final class EventLogBatch {
         }
     }
 
+    /** Adds text as an append of its own, and returns its id. */
+    long addWhole(String account, String file, String text) {
+        return close(new Log(account, file), new StringBuilder(text));
+    }
+
+    boolean isEmpty() {
+        return open.isEmpty() && closed.isEmpty();
+    }
+
     /** All so far, in order for each file. */
     List<JobStore.Append> appends() {
         open.forEach(this::close);
@@ -46,8 +55,9 @@ final class EventLogBatch {
         return closed;
     }
 
-    private void close(Log log, StringBuilder text) {
+    private long close(Log log, StringBuilder text) {
         long id = ThreadLocalRandom.current().nextLong(1, 1_000_000_000_000_000_000L);
         closed.add(new JobStore.Append(log.account(), new BackendCommand.Append(id, log.file(), text.toString())));
+        return id;
     }
 }

@@ -67,6 +67,8 @@ final class WorkflowRun {
     private final List<NodeReader.Result> read = new ArrayList<>();
     private final List<NodeProgress> held = new ArrayList<>();
     private boolean hasStoppedNodes;
+    private @Nullable JobState notedEnd;
+    private int unwrittenNotes;
 
     /** @param wake has {@link #advance} called before the next round */
     WorkflowRun(PoolJob own, Services pool, Runnable wake) {
@@ -128,7 +130,11 @@ final class WorkflowRun {
         submitRead(own);
         if (progress.isOver()) {
             WorkflowVerdict verdict = WorkflowVerdict.of(progress, own);
-            pool.lifecycle().endWorkflow(own, verdict.state(), verdict.reason(), verdict.exitStatus());
+            noteForResuming(own, verdict.state());
+            // Whoever has waited for the end may submit the file again at once.
+            if (unwrittenNotes == 0) {
+                pool.lifecycle().endWorkflow(own, verdict.state(), verdict.reason(), verdict.exitStatus());
+            }
             return;
         }
         submitScripts(own);
@@ -137,22 +143,37 @@ final class WorkflowRun {
         }
     }
 
-    /** For a workflow that has ended in any way. It notes what is done, for the next submission of its file. */
+    /** For a workflow that has ended in any way. */
     void close(PoolJob own) {
         reader.close();
         progress.active().forEach(node -> stop(node, "its workflow " + id.submission() + " has ended"));
-        Workflow workflow = progress.workflow;
-        String account = own.submission().account();
-        if (own.state() == JobState.SUCCEEDED) {
-            Optional.ofNullable(progress.run() > 0 ? workflow.rescueFile() : workflow.resumedFrom())
-                    .ifPresent(rescue -> pool.jobs().append(account, rescue, "\n" + RescueFiles.SPENT + "\n"));
-        } else if (own.status().attempts() > 0) {
-            List<String> done = progress.nodes.stream()
-                    .filter(node -> node.phase == NodeProgress.Phase.DONE && !node.node.isFinal())
-                    .map(node -> node.node.name())
-                    .toList();
-            pool.jobs().append(account, workflow.rescueFile(), RescueFiles.textOf(id.submission(), done));
+        if (own.status().attempts() > 0) {
+            noteForResuming(own, own.state());
         }
+    }
+
+    /** Writes the rescue file, or after a success marks it as spent, unless that has been done for this end. */
+    private void noteForResuming(PoolJob own, JobState end) {
+        if (notedEnd == end) {
+            return;
+        }
+        notedEnd = end;
+        Workflow workflow = progress.workflow;
+        boolean succeeded = end == JobState.SUCCEEDED;
+        String file = succeeded && progress.run() == 0 ? workflow.resumedFrom() : workflow.rescueFile();
+        if (file == null) {
+            return;
+        }
+        List<String> done = progress.nodes.stream()
+                .filter(node -> node.phase == NodeProgress.Phase.DONE && !node.node.isFinal())
+                .map(node -> node.node.name())
+                .toList();
+        String text = succeeded ? "\n" + RescueFiles.SPENT + "\n" : RescueFiles.textOf(id.submission(), done);
+        unwrittenNotes++;
+        pool.jobs().append(own.submission().account(), file, text, () -> {
+            unwrittenNotes--;
+            wake.run();
+        });
     }
 
     /** Nodes are read in batches, so it waits until a tenth of the places are free. */

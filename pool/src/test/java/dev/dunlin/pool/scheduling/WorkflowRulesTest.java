@@ -157,7 +157,7 @@ class WorkflowRulesTest extends OnFakeBackend {
 
         awaitState("1.0", JobState.REMOVED);
         assertThat(backend.started).hasSize(3);
-        eventually(() -> assertThat(backend.log).contains("DONE a").doesNotContain("DONE b", "DONE z"));
+        assertThat(backend.log).containsOnlyOnce("DONE a").doesNotContain("DONE b", "DONE z");
     }
 
     @Test
