@@ -90,14 +90,14 @@ class DailyWorkIT extends OnLauncher {
 
     @Test
     void aTableIsReadByColumnAndItsValuesStayText() throws Exception {
-        write("runs.csv", "name,Note\r\none,\"a, \"\"b\"\"\"\r\n\r\ntwo,$(touch x) {name}\r\n");
+        write("runs.csv", "name,Note (µg/l)\r\none,\"a, \"\"b\"\"\"\r\n\r\ntwo,$(touch x) {name}\r\n");
 
         dunlin("run", "--csv", "runs.csv", "--output", "{name}.out", "--error", "{name}.err", "--",
-                "sh", "-c", "echo \"$0\"; echo warned >&2", "{note}").succeeds();
+                "sh", "-c", "echo \"$0\"; echo \"$1\" >&2", "{Note (µg/l)}", "{note_µg_l} {\"name\"}").succeeds();
 
         assertThat(lines("one.out")).containsExactly("a, \"b\"");
         assertThat(lines("two.out")).containsExactly("$(touch x) {name}");
-        assertThat(lines("two.err")).containsExactly("warned");
+        assertThat(lines("two.err")).containsExactly("$(touch x) {name} {\"name\"}");
     }
 
     @ParameterizedTest

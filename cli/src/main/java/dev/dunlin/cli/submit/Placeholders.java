@@ -15,8 +15,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Fills in {@code {}} and {@code {column}} in the words of a command. */
 final class Placeholders {
-    private static final Pattern PLACE = Pattern.compile(
-            "\\{\\{}}|\\{}|\\{\\{([\\p{L}_][\\p{L}\\p{N}_. -]{0,99})}}|(\\$?)\\{([\\p{L}_][\\p{L}\\p{N}_. -]{0,99})}");
+    private static final Pattern PLACE =
+            Pattern.compile("\\{\\{}}|\\{}|\\{\\{([^{}]{1,200})}}|(\\$?)\\{([^{}]{1,200})}");
+
+    /** Other text in braces, such as JSON or a program for awk, stands for a column only if it is its very heading. */
+    private static final Pattern NAME = Pattern.compile("\\p{N}*[\\p{L}_][\\p{L}\\p{N}_. -]*");
 
     private final @Nullable CsvTable table;
     private final int copies;
@@ -51,12 +54,16 @@ final class Placeholders {
         if (place.group(1) == null && place.group(3) == null) {
             return place.group().equals("{}") ? Integer.toString(index) : "{}";
         }
-        if (table == null || place.group(1) != null) {
-            return table == null ? place.group() : "{" + place.group(1) + "}";
+        String name = requireNonNullElse(place.group(1), place.group(3));
+        if (table == null || (table.indexOf(name) < 0 && !NAME.matcher(name).matches())) {
+            return place.group();
         }
-        String name = place.group(3);
-        int column = table.columns().indexOf(CsvTable.keyOf(name));
-        // With a $ before it, it is the shell's.
+        if (place.group(1) != null) {
+            return "{" + name + "}";
+        }
+        int column = table.indexOf(name) >= 0 ? table.indexOf(name) : table.columns().indexOf(CsvTable.keyOf(name));
+
+    // With a $ before it, it is the shell's.
         if (!place.group(2).isEmpty() || (column < 0 && name.contains(" "))) {
             return place.group();
         }

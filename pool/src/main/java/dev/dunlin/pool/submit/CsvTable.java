@@ -1,5 +1,7 @@
 package dev.dunlin.pool.submit;
 
+import java.util.stream.IntStream;
+
 import com.fasterxml.jackson.databind.MappingIterator;
 import com.fasterxml.jackson.dataformat.csv.CsvMapper;
 import com.fasterxml.jackson.dataformat.csv.CsvParser;
@@ -18,9 +20,10 @@ import java.util.Set;
 /**
  * A table with a header, as a spreadsheet saves it.
  *
- * @param columns in lower case, with an underscore for each space or hyphen
+ * @param headings as the file has them
+ * @param columns their {@link #keyOf keys}, which can be the names of macros
  */
-public record CsvTable(List<String> columns, List<List<String>> rows) {
+public record CsvTable(List<String> headings, List<String> columns, List<List<String>> rows) {
     private static final String SEPARATORS = ",;\t|";
 
     /**
@@ -32,6 +35,7 @@ public record CsvTable(List<String> columns, List<List<String>> rows) {
         List<String> lines = new SubmitSources(submitter).file(name);
         char separator = separatorOf(
                 name, lines.stream().filter(line -> !line.isBlank()).findFirst().orElse(""));
+        List<String> headings = List.of();
         List<String> columns = null;
         List<List<String>> rows = new ArrayList<>();
         int line = 1;
@@ -48,13 +52,14 @@ public record CsvTable(List<String> columns, List<List<String>> rows) {
                 }
                 if (columns == null) {
                     columns = columnsOf(name, line, row);
+ headings = row.stream().limit(columns.size()).toList();
                 } else if (row.size() < columns.size()
                         || !row.stream().skip(columns.size()).allMatch(String::isEmpty)) {
                     throw InputException.at(
                             name,
                             line,
                             "this row has " + Phrases.count(row.size(), "value") + ", and the header has "
-                                    + columns.size() + "; put a value in double quotes if it holds the separator");
+                                    + columns.size() + (rows.isEmpty() ? "; the header must be the first line, and a value that holds the separator needs double quotes" : "; put a value in double quotes if it holds the separator"));
                 } else {
                     rows.add(List.copyOf(row.subList(0, columns.size())));
                 }
@@ -66,11 +71,24 @@ public record CsvTable(List<String> columns, List<List<String>> rows) {
             throw new InputException(
                     name + ": a table needs a header, and then from 1 to " + Submission.MOST_JOBS + " rows");
         }
-        return new CsvTable(columns, rows);
+        return new CsvTable(headings, columns, rows);
     }
 
-    public static String keyOf(String column) {
-        return column.strip().toLowerCase(Locale.ROOT).replaceAll("[\\s-]+", "_");
+    /** Such as {@code dose_mg} for "Dose (mg)". */
+    public static String keyOf(String heading) {
+        return heading.toLowerCase(Locale.ROOT)
+                .replace("%", " percent ")
+                .replaceAll("[^\\p{L}\\p{M}\\p{N}_.]+", " ")
+                .strip()
+                .replace(' ', '_');
+    }
+
+    /** The column with this very heading, in any letter case, or -1. */
+    public int indexOf(String heading) {
+        return IntStream.range(0, headings.size())
+                .filter(place -> headings.get(place).equalsIgnoreCase(heading))
+                .findFirst()
+                .orElse(-1);
     }
 
     private static char separatorOf(String name, String header) {
@@ -91,20 +109,22 @@ public record CsvTable(List<String> columns, List<List<String>> rows) {
     private static List<String> columnsOf(String name, int line, List<String> header) {
         List<String> columns =
                 new ArrayList<>(header.stream().map(CsvTable::keyOf).toList());
-        while (columns.get(columns.size() - 1).isEmpty()) {
+        while (header.get(columns.size() - 1).isEmpty()) {
             columns.remove(columns.size() - 1);
         }
         Set<String> seen = new HashSet<>();
         for (int place = 0; place < columns.size(); place++) {
             columns.set(place, columns.get(place).isEmpty() ? "column" + (place + 1) : columns.get(place));
-            if (!seen.add(columns.get(place)) || columns.get(place).matches("[\\d._]+")) {
-                throw InputException.at(
-                        name,
-                        line,
-                        "the first row must give each column a name of its own, and has "
-                                + Field.quote(header.get(place)));
+            if (columns.get(place).matches("[\\d._]+")) {
+                throw InputException.at(name, line, Field.quote(header.get(place))
+                        + " looks like a value; the first row must name the columns, and a name needs a letter");
+            }
+            if (!seen.add(columns.get(place))) {
+                throw InputException.at(name, line, "the first row must give each column a name of its own, and has "
+                        + Field.quote(columns.get(place)) + " twice");
             }
         }
-        return columns;
+
+    return columns;
     }
 }
