@@ -113,8 +113,23 @@ public final class Dunlin {
             command.usage(command.getErr());
             return ExitStatus.BAD_INPUT;
         }
-        terminal.note(String.valueOf(misuse.getMessage()));
-        UnmatchedArgumentException.printSuggestions(misuse, command.getErr());
+        if (command.getParent() == null
+                && misuse instanceof UnmatchedArgumentException unmatched
+                && !unmatched.isUnknownOption()
+                && !unmatched.getUnmatched().isEmpty()) {
+            // picocli would suggest any command that shares two letters with the word.
+            String word = unmatched.getUnmatched().get(0);
+            terminal.note("there is no command \"" + word + "\"");
+            List<String> meant = Subcommand.meantBy(word).stream()
+                    .map(other -> command.getCommandName() + " " + other)
+                    .toList();
+            if (!meant.isEmpty()) {
+                terminal.err().println("Did you mean: " + String.join(" or ", meant) + "?");
+            }
+        } else {
+            terminal.note(String.valueOf(misuse.getMessage()));
+            UnmatchedArgumentException.printSuggestions(misuse, command.getErr());
+        }
         terminal.err().println("See '" + command.getCommandSpec().qualifiedName() + " --help'.");
         return ExitStatus.BAD_INPUT;
     }

@@ -1,5 +1,7 @@
 package dev.dunlin.cli;
 
+import java.util.stream.Stream;
+import dev.dunlin.engine.text.Spelling;
 import dev.dunlin.cli.jobs.ActionCommand;
 import dev.dunlin.cli.jobs.ListCommand;
 import dev.dunlin.cli.jobs.LogsCommand;
@@ -76,6 +78,27 @@ enum Subcommand {
             }
         }
         return null;
+    }
+
+    /** The commands that an unknown word may stand for: by its name in other tools, its start or its spelling. */
+    static List<String> meantBy(String unknown) {
+        Subcommand synonym = switch (unknown) {
+            case "cancel", "rm", "kill", "del", "delete", "stop", "abort" -> REMOVE;
+            case "q", "ls", "list", "ps", "stat", "status" -> JOBS;
+            case "explain", "analyze", "describe" -> WHY;
+            case "output", "tail", "cat" -> LOGS;
+            case "pause", "suspend" -> HOLD;
+            case "start", "server" -> SERVE;
+            default -> null;
+        };
+        if (synonym != null) {
+            return List.of(synonym.word());
+        }
+        List<String> words = Stream.of(values()).map(Subcommand::word).toList();
+        List<String> longer = words.stream()
+                .filter(word -> unknown.length() > 1 && word.startsWith(unknown))
+                .toList();
+        return longer.isEmpty() ? Spelling.nearest(unknown, words).stream().toList() : longer;
     }
 
     String word() {

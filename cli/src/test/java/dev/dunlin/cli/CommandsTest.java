@@ -152,7 +152,12 @@ class CommandsTest {
             move 11 12,13                     | name the queue
             serve --attr Site                 | is not NAME=EXPRESSION
             eval 1+                           | expected a value but found the end at character 3
-            plam                              | Did you mean: dunlin plan
+            plam                              | Did you mean: dunlin plan?
+            cancel 12                         | Did you mean: dunlin remove?
+            rm                                | Did you mean: dunlin remove?
+            q                                 | Did you mean: dunlin jobs?
+            hist                              | Did you mean: dunlin history?
+            frobnicate                        | there is no command "frobnicate"
             """)
     void badUsageOrInputExitsWithTwoAndTheCause(String arguments, String message) {
         InProcess result = dunlin("", arguments.split(" ", -1));

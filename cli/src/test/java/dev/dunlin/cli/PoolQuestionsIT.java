@@ -46,7 +46,16 @@ class PoolQuestionsIT extends OnLauncher {
                         .plusSeconds(3_600)
                         .toString());
         assertThat(dunlin("why", "3.0").out())
-                .contains("it is held", "release 3.0, and drop Memory < 1 from its requirements");
+                .contains(
+                        "it has been on hold since it was submitted",
+                        "release 3.0, and drop Memory < 1 from its requirements",
+                        "it waits for somebody to release this job");
+        assertThat(dunlin("why", "2.0").out())
+                .contains(
+                        "this machine has no room for it now",
+                        "- this machine has too little cpu free",
+                        "this machine has 4 cores, with 3 in use by 1.0",
+                        "dunlin remove 1.0");
         assertThat(dunlin("why", "4.0").out()).contains("RequestCpus <= 3  is not true (RequestCpus is 4)", "never");
         assertThat(dunlin("submit", "--dry-run", "--queue", "urgent", "--cpus", "2", "--", "true")
                         .out())

@@ -69,7 +69,7 @@ class SimulateCommandTest {
         int status = simulate(file("small.swf", LOG), "--policy", policy, "--report", folder + "/none.html");
 
         assertThat(status).isZero();
-        assertThat(out.toString(UTF_8)).contains("tight.yaml: 3 jobs never started (OverLimit)", "may hold 0 of cpu");
+        assertThat(out.toString(UTF_8)).contains("tight.yaml: 3 jobs never started (OverLimit)", "may hold no cpu");
     }
 
     @Test

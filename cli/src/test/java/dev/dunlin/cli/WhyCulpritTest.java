@@ -105,6 +105,24 @@ class WhyCulpritTest {
     }
 
     @Test
+    void aSpreadSaysWhichNodesLackItsLabelAndWhichItWouldSkew() {
+        String cluster = NODE + """
+                {kind: Node, metadata: {name: a, labels: {zone: a}}, status: {allocatable: {cpu: 500m}}}
+                ---
+                {kind: Node, metadata: {name: b, labels: {zone: b}}, status: {allocatable: {cpu: 8}}}
+                ---
+                {kind: Deployment, metadata: {name: web}, spec: {replicas: 2, template: {metadata: {labels: {app: web}},
+                 spec: {containers: [{resources: {requests: {cpu: 1}}}], topologySpreadConstraints: [
+                   {maxSkew: 1, topologyKey: %s, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: web}}}]}}}}""";
+
+        assertThat(why(cluster.formatted("zone"), "deployment/web"))
+                .contains("1 node lacks the label zone", "1 node would skew its spread over zone by more than 1");
+        assertThat(why(cluster.formatted("zoen"), "deployment/web"))
+                .contains("no node has the label zoen; zone may be what was meant", "drop its spread", "never")
+                .doesNotContain("skew");
+    }
+
+    @Test
     void takingAnotherReplicasPlaceIsNoRemedy() throws IOException {
         Path policy = Files.writeString(
                 directory.resolve("policy.yaml"), "{queues: [{name: all, limit: {cpu: 1}}], rules: [{queue: all}]}");

@@ -38,7 +38,8 @@ class PartitionsTest {
 
         assertThat(host.nodesOf("team")).containsExactly("fast", "plain", "plain", "plain", "plain");
         assertThat(host.reason("team-7").message())
-                .isEqualTo("the queue team may hold 1 of cpu in the partition fast; 1 is held and this needs 1");
+                .isEqualTo(
+                        "the queue team may hold 1 core in the partition fast at a time; this needs 1 on top of the 1 already taken");
         assertThat(host.balance(Balance.Holder.QUEUE, "team", "", "fast").used())
                 .isEqualTo(cores(1).request());
     }

@@ -159,7 +159,7 @@ class QueuesTest {
 
         assertThat(List.of(host.count("x"), host.count("y"))).containsExactly(1, 3);
         assertThat(host.reason("y-7").message())
-                .isEqualTo("the queue team may hold 4 of cpu; 4 is held and this needs 1");
+                .isEqualTo("the queue team may hold 4 cores at a time; this needs 1 on top of the 4 already taken");
     }
 
     @Test
@@ -186,7 +186,7 @@ class QueuesTest {
         host.settle();
 
         assertThat(List.of(host.count("ann"), host.count("bob"))).containsExactly(2, 2);
-        assertThat(host.reason("bob-2").message()).startsWith("bob in the queue team may hold 2 of cpu");
+        assertThat(host.reason("bob-2").message()).startsWith("bob in the queue team may hold 2 cores");
     }
 
     @Test

@@ -103,6 +103,10 @@ final class ReasonChecker {
                     && rules.brokenRules(bare.requiring(unmet.constraint()), node)
                             .contains(unmet.constraint().getClass().getSimpleName());
         }
+        if (refusal instanceof Refusal.NoSpreadLabel missing) {
+            return shape.constraints().contains(missing.spread())
+                    && node.label(missing.spread().topologyKey()) == null;
+        }
         if (refusal instanceof Refusal.Repelled) {
             return rules.brokenRules(bare, node).contains("another task's Apart");
         }

@@ -234,7 +234,7 @@ class SharingScenariosTest {
                 host.submit(1, Task.of(job.id() + "Driver", cores(1)).inJob(job).marked(Task.Mark.DRIVER)));
         host.pass(120);
         assertThat(host.reason("secondDriver-0").message())
-                .startsWith("the drivers in the queue apps may hold 1.033 of cpu");
+                .startsWith("the drivers in the queue apps may hold 1.033 cores");
 
         for (Job job : jobs) {
             assertThat(host.running).containsOnlyKeys(job.id() + "Driver-0");
@@ -333,8 +333,7 @@ class SharingScenariosTest {
         host.settle();
 
         assertThat(host.running).isEmpty();
-        assertThat(host.reason("gang-1").message())
-                .isEqualTo("the queue gang may hold 1 of gpu; 0 is held and this needs 1.2");
+        assertThat(host.reason("gang-1").message()).isEqualTo("the queue gang may hold 1 GPU; this alone needs 1.2");
     }
 
     private static Task with(Task task, Shape shape) {

@@ -20,10 +20,13 @@ import dev.dunlin.engine.constraints.NodeSelector;
 import dev.dunlin.engine.constraints.Requirement;
 import dev.dunlin.engine.constraints.Selector;
 import dev.dunlin.engine.constraints.Taint;
+import dev.dunlin.engine.policy.Caps;
 import dev.dunlin.engine.policy.Policy;
+import dev.dunlin.engine.policy.Queue;
 import dev.dunlin.engine.why.DependentTasks;
 import dev.dunlin.engine.why.Estimate;
 import dev.dunlin.engine.why.Explanation;
+import dev.dunlin.engine.why.HostBehaviour;
 import dev.dunlin.engine.why.HostVocabulary;
 import dev.dunlin.engine.why.PolicyTrial;
 import dev.dunlin.engine.why.Remedy;
@@ -148,7 +151,8 @@ class WhyServiceTest {
 
         assertThat(whyService().explain("g-0").reason().message()).endsWith("for its member g-1, gated");
         assertThat(remedies("g-0")).contains("lift the gate of g-1", "start its gang with 1 member, not 2");
-        assertThat(estimate("g-0")).isInstanceOf(Estimate.Unknown.class);
+        assertThat(estimate("g-0"))
+                .isEqualTo(new Estimate.Unknown("it waits for somebody to lift the gate of a member of its gang"));
     }
 
     @Test
@@ -222,7 +226,9 @@ class WhyServiceTest {
 
         assertThat(((Estimate.Unknown) estimate("new-0")).because()).contains("declared no duration", "(old-0)");
         assertThat(whyService().explain("new-0").notes())
-                .containsExactly("it evicts nobody, because the policy turns preemption off");
+                .containsExactly(
+                        "n0 has 4 cores, with all in use by old-0",
+                        "it evicts nobody, because the policy turns preemption off");
         assertThat(remedies("new-0")).contains("turn preemption on in the policy; it then evicts old-0");
     }
 
@@ -234,7 +240,7 @@ class WhyServiceTest {
         host.submit(1, task("new", cores(2)));
 
         assertThat(whyService().explain("new-0").notes())
-                .singleElement()
+                .last()
                 .asString()
                 .endsWith("it would take its queue beyond its guarantee of cpu");
     }
@@ -279,6 +285,95 @@ class WhyServiceTest {
                         .get("last-0"))
                 .isInstanceOfSatisfying(
                         Estimate.At.class, at -> assertThat(at.start()).isEqualTo(Instant.ofEpochSecond(150)));
+    }
+
+    @Test
+    void workThatComesAfterWorkThatCanNeverStartNeverStarts() {
+        host.nodes(1, cores(4));
+        host.submit(1, task("huge", cores(9)));
+        List<DependentTasks> chain = List.of(
+                new DependentTasks(
+                        Set.of("huge-0"),
+                        List.of(new Event.TaskSubmitted(task("b", cores(1)).withId("second")))),
+                new DependentTasks(
+                        Set.of("second"),
+                        List.of(new Event.TaskSubmitted(task("c", cores(1)).withId("third")))));
+
+        assertThat(new WhyService(host.engine.copy(), Instant.EPOCH, HostVocabulary.PLAIN, chain)
+                        .estimates(List.of("third", "second"), () -> true)
+                        .values())
+                .containsOnly(new Estimate.Never("it comes after huge-0, which can never start"));
+    }
+
+    @Test
+    void theHoldersOfWhatIsLackingAreNamedOnTheClosestNodeLargestFirst() {
+        host.nodes(2, gpus(8));
+        host.run(1, task("full", gpus(8)), "n0");
+        host.run(1, task("small", gpus(1)), "n1");
+        host.run(1, task("large", gpus(4)), "n1");
+        host.submit(1, task("new", gpus(4)));
+
+        assertThat(whyService().explain("new-0").notes())
+                .contains("n1, which comes closest, has 8 GPUs, with 5 in use by large-0 and small-0");
+    }
+
+    @Test
+    void doingWithoutGpusIsNoRemedy() {
+        host.nodes(1, gpus(8));
+        host.run(1, task("old", gpus(8)), "n0");
+        host.submit(1, task("new", gpus(8)));
+
+        assertThat(remedies("new-0")).isNotEmpty().noneMatch(remedy -> remedy.startsWith("ask for"));
+    }
+
+    @Test
+    void aDeepCutOfTheRequestIsOfferedLast() {
+        host.nodes(1, gpus(8));
+        host.run(1, task("old", gpus(7)), "n0");
+        host.submit(1, task("new", gpus(8)));
+
+        assertThat(remedies("new-0")).startsWith("add a node like n0").endsWith("ask for 1 GPU, not 8");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"3", "4", "5", "9"})
+    void aGangIsOfferedAsManyMembersAsWouldFit(int size) {
+        host.nodes(2, gpus(8));
+        host.submit(size, gang("g", size, gpus(8)));
+
+        assertThat(remedies("g-0")).contains("start its gang with 2 members, not " + size);
+    }
+
+    @Test
+    void aGangsMisspeltTopologyIsCorrected() {
+        host.apply(new Event.NodeUpdated(Node.of("n", cores(4).request()).withLabel("rack", "a")));
+        Task member = gang("g", 2, cores(1));
+        host.submit(2, member.inJob(member.job().asGang(member.job().gang().withTopology("rak", "", ""))));
+
+        assertThat(whyService().explain("g-0").notes())
+                .contains("no node has the label rak; rack may be what was meant");
+        assertThat(remedies("g-0")).containsExactly("name rack as its gang's topology, not rak");
+    }
+
+    @Test
+    void aQueueThatMayRunNoJobHasNoRoomReserved() {
+        host = new TestHost(Queue.named("ann").withCaps(Caps.NONE.withRunningJobs(0)));
+        host.nodes(1, cores(4));
+        host.run(1, task("old", cores(4)).lasting(seconds(600)), "n0");
+        host.submit(1, task("ann", cores(4)));
+        host.settle();
+
+        assertThat(whyService().explain("ann-0").reason().code()).isEqualTo("OverLimit");
+        assertThat(estimate("ann-0")).isInstanceOf(Estimate.Never.class);
+    }
+
+    @Test
+    void aReasonIsPutInTheHostsWordsButNamesStay() {
+        HostVocabulary pods =
+                new HostVocabulary("pod", "", Set.of(), Set.of(), Set.of(), Resources.NONE, HostBehaviour.PLAIN);
+
+        assertThat(pods.reword("its gang needs 4 tasks near a task in the queue task (a/task-1); 1 node has", 1))
+                .isEqualTo("its gang needs 4 pods near a pod in the queue task (a/task-1); 1 node has");
     }
 
     @Test

@@ -26,6 +26,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -130,6 +131,7 @@ public record Why(
                 : (found.running() ? "it is running on " : "nothing holds it; it can start on ")
                         + found.node()
                         + found.notes().stream().map(note -> ", but " + note).collect(Collectors.joining());
+        UnaryOperator<String> reword = text -> vocabulary.reword(text, found.nodes());
         return Optional.of(new Why(
                 id,
                 found.running() ? TaskRow.RUNNING : TaskRow.WAITING,
@@ -138,14 +140,18 @@ public record Why(
                 found.node(),
                 reason != null ? reason.code() : found.running() ? "Running" : "Fits",
                 message,
-                obstacle == null ? message : headline(obstacle, found.nodes()),
+                obstacle == null ? message : reword.apply(headline(obstacle, found.nodes())),
                 found.nodes(),
                 found.rules().stream()
-                        .map(rule ->
-                                new Rule(rule.refusal().nodes(), rule.refusal().message(), rule.clauses()))
+                        .map(rule -> new Rule(
+                                rule.refusal().nodes(),
+                                reword.apply(rule.refusal().message()),
+                                rule.clauses()))
                         .toList(),
                 Stream.of(
-                                Stream.of(message).filter(held -> !Objects.equals(reason, obstacle)),
+                                Stream.of(message)
+                                        .filter(held -> !Objects.equals(reason, obstacle))
+                                        .map(reword),
                                 slippage(reason, estimate),
                                 found.notes().stream())
                         .flatMap(notes -> notes)

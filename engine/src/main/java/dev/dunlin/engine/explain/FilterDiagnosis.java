@@ -175,7 +175,15 @@ final class FilterDiagnosis {
                 own.merge(check.constraint(), check.allows(), IntPredicate::and);
             }
         }
-        own.forEach((constraint, allows) -> keep(left.filter(allows), count -> new Refusal.Unmet(constraint, count)));
+        own.forEach((constraint, allows) -> {
+            NodeSet allowed = left.filter(allows);
+            if (constraint instanceof Constraint.Spread spread) {
+                NodeSet unlabelled =
+                        left.without(allowed).filter(node -> nodes.get(node).label(spread.topologyKey()) == null);
+                keep(left.without(unlabelled), count -> new Refusal.NoSpreadLabel(spread, count));
+            }
+            keep(allowed, count -> new Refusal.Unmet(constraint, count));
+        });
         keep(
                 left.filter(node ->
                         imposed.stream().allMatch(check -> check.allows().test(node))),

@@ -185,8 +185,7 @@ public sealed interface Reason {
         public String message() {
             String place = Phrases.queue(queue);
             String holder = (kind != Kind.DRIVERS ? "" : user == null ? "the drivers in " : "the drivers of ")
-                    + (user == null ? "" : user + " in ")
-                    + place;
+                    + (user == null ? place : queue.isEmpty() ? user : user + " in " + place);
             if (kind == Kind.RUNNING_JOBS) {
                 String cap = holder + " may run " + Phrases.count(limit, "job") + " at once";
                 long members = needed.get(resource);
@@ -199,10 +198,15 @@ public sealed interface Reason {
             String where = partition == null
                     ? ""
                     : partition.isEmpty() ? " on the nodes without a partition" : " in the partition " + partition;
-            String rule = holder + " may hold " + Amounts.format(resource, limit) + " of " + resource + where;
-            return needed.get(resource) > limit
+            // Phrases rounds bytes up, which would overstate a limit.
+            String most = Amounts.isBytes(resource)
+                    ? Amounts.format(resource, limit) + " of " + resource
+                    : Phrases.amount(resource, limit);
+            String rule = holder + " may hold " + most + where;
+            return needed.get(resource) > limit || held.amounts().isEmpty()
                     ? rule + "; this alone needs " + needed.format(resource)
-                    : rule + "; " + held.format(resource) + " is held and this needs " + needed.format(resource);
+                    : rule + " at a time; this needs " + needed.format(resource) + " on top of the "
+                            + held.format(resource) + " already taken";
         }
     }
 

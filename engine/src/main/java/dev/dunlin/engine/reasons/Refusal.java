@@ -66,8 +66,8 @@ public sealed interface Refusal {
                         + " with a task that it must be near (" + rule.tasks() + ")";
             }
             if (constraint instanceof Spread rule) {
-                return subject(nodes, "lacks", "lack") + " the label " + rule.topologyKey()
-                        + " or would skew the spread over it by more than " + rule.maxSkew();
+                return subject(nodes, "would", "would") + " skew its spread over " + rule.topologyKey()
+                        + " by more than " + rule.maxSkew();
             }
             if (constraint instanceof HostPort rule) {
                 return subject(nodes, "has", "have") + " host port " + rule.port() + "/" + rule.protocol() + " in use";
@@ -79,6 +79,15 @@ public sealed interface Refusal {
                 return subject(nodes, "has", "have") + " no volume for the claim " + rule.claim();
             }
             return ((Blocked) constraint).message();
+        }
+    }
+
+    /** The nodes lack the label over which the task is to be spread. */
+    record NoSpreadLabel(Spread spread, int nodes) implements Refusal {
+        @Override
+        public String message() {
+            return subject(nodes, "lacks", "lack") + " the label " + spread.topologyKey()
+                    + ", over which it must be spread";
         }
     }
 

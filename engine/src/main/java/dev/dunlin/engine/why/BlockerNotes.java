@@ -1,9 +1,12 @@
 package dev.dunlin.engine.why;
 
+import dev.dunlin.engine.cluster.Amounts;
 import dev.dunlin.engine.cluster.BrokenGang;
 import dev.dunlin.engine.cluster.InternalState;
+import dev.dunlin.engine.cluster.Node;
 import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.cluster.Reservation;
+import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.engine.cluster.Shape;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.reasons.Reason;
@@ -17,6 +20,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -37,6 +41,8 @@ final class BlockerNotes {
     List<String> forWaiting(Reason stated, Reason obstacle) {
         Reason reason = obstacle instanceof Reason.GangBlocked gang ? gang.next() : obstacle;
         List<String> notes = new ArrayList<>(obstacle instanceof Reason.GangBlocked ? unplaceableMembers() : List.of());
+        notes.addAll(unknownLabelNotes(reason));
+        notes.addAll(roomHoldersNotes(reason));
         notes.addAll(brokenGang());
         notes.addAll(new ExpectedRoomNotes(current, task).inTheWay(reason));
         vocabulary.behaviour().likelyCause(task, reason).ifPresent(notes::add);
@@ -121,6 +127,60 @@ final class BlockerNotes {
                         nodes.contains(nominee.node()) && nominee.task().priority() >= task.priority())
                 .map(nominee -> nominee.task().id() + " for " + nominee.node())
                 .toList();
+    }
+
+    private List<String> unknownLabelNotes(Reason reason) {
+        return reason.refusals().stream()
+                .flatMap(refusal -> refusal instanceof Refusal.NoGangLabel missing
+                        ? Stream.of(missing.topologyKey())
+                        : refusal instanceof Refusal.NoSpreadLabel missing
+                                ? Stream.of(missing.spread().topologyKey())
+                                : Stream.empty())
+                .distinct()
+                .filter(label -> !current.someNodeHas(label))
+                .map(label -> "no node has the label " + label
+                        + current.labelMeantBy(label)
+                                .map(meant -> "; " + meant + " may be what was meant")
+                                .orElse(""))
+                .toList();
+    }
+
+    /** Says who has each resource that is lacking, on the node that comes closest to having room. */
+    private List<String> roomHoldersNotes(Reason reason) {
+        if (!(reason instanceof Reason.NoRoom)) {
+            return List.of();
+        }
+        return new BlockingTasks(current, task)
+                .closestFullNode().stream()
+                        .flatMap(node -> task.shape().request().amounts().keySet().stream()
+                                .map(Resources::sharedBy)
+                                .distinct()
+                                .flatMap(resource -> roomHoldersNote(node, resource).stream()))
+                        .toList();
+    }
+
+    private Optional<String> roomHoldersNote(Node node, String resource) {
+        ToDoubleFunction<Task> amount =
+                other -> RoughNodeFilter.amountOf(other.shape().request(), resource);
+        List<Task> holders = current.tasksOn(node).stream()
+                .filter(other -> amount.applyAsDouble(other) > 0)
+                .sorted(Comparator.comparingDouble(amount).reversed())
+                .toList();
+        double used = RoughNodeFilter.amountOf(holders, resource);
+        long capacity = node.capacity().get(resource);
+        if (holders.isEmpty() || used + amount.applyAsDouble(task) <= capacity) {
+            return Optional.empty();
+        }
+        String place = current.state.nodes().size() == 1
+                ? vocabulary.behaviour().onlyNode().orElse(node.name())
+                : node.name() + ", which comes closest,";
+        String part = used >= capacity
+                ? "all"
+                : used == Math.rint(used)
+                        ? Amounts.format(resource, (long) used)
+                        : Phrases.decimal(Math.rint(used * 1000) / 1000);
+        return Optional.of(place + " has " + Phrases.amount(resource, capacity) + ", with " + part + " in use by "
+                + Phrases.names(idsOf(holders.stream())));
     }
 
     private Optional<String> limitHoldersNote(Reason.OverLimit limit) {

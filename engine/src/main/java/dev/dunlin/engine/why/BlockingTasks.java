@@ -17,6 +17,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -102,6 +103,14 @@ final class BlockingTasks {
                         .thenComparingDouble(Candidate::lacking))
                 .map(Candidate::ended)
                 .orElse(List.of());
+    }
+
+    /** Of the nodes that it could use and that lack room for it, the one that lacks least. */
+    Optional<Node> closestFullNode() {
+        ToDoubleFunction<Node> shortfall = node -> RoughNodeFilter.shortfall(shape, node, current.tasksOn(node));
+        return usableNodes()
+                .filter(node -> shortfall.applyAsDouble(node) > 0)
+                .min(Comparator.comparingDouble(shortfall));
     }
 
     /** The tasks on all the nodes that it could use, first those that hold most of what it asks for. */

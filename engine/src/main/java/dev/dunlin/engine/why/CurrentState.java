@@ -13,6 +13,7 @@ import dev.dunlin.engine.cluster.Reservation;
 import dev.dunlin.engine.cluster.Shape;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.reasons.Reason;
+import dev.dunlin.engine.text.Spelling;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -139,6 +140,21 @@ final class CurrentState {
                 .filter(other ->
                         other.job().id().equals(task.job().id()) && !other.id().equals(task.id()));
         return Stream.concat(Stream.of(task), others).toList();
+    }
+
+    boolean someNodeHas(String label) {
+        return state.nodes().stream().anyMatch(node -> node.label(label) != null);
+    }
+
+    /** The label that was probably meant, if no node has this one. */
+    Optional<String> labelMeantBy(String label) {
+        return label.isEmpty() || someNodeHas(label)
+                ? Optional.empty()
+                : Spelling.nearest(
+                        label,
+                        state.nodes().stream()
+                                .flatMap(node -> node.labels().keySet().stream())
+                                .collect(Collectors.toSet()));
     }
 
     String queueOf(Task task) {

@@ -42,6 +42,11 @@ public interface HostBehaviour {
         return true;
     }
 
+    /** What its users call the node if there is only one, such as "this machine". */
+    default Optional<String> onlyNode() {
+        return Optional.empty();
+    }
+
     /** What keeps a task from having the mark {@code MOVABLE}, in a few words. */
     default String whyImmovable() {
         return "not marked as movable";

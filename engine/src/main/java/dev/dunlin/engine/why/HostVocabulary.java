@@ -5,6 +5,7 @@ import dev.dunlin.engine.constraints.Taint;
 import dev.dunlin.engine.text.Phrases;
 import java.util.EnumSet;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /**
  * The words that a host's users know, and the changes that they can make. {@link #PLAIN} suits a host with no terms of
@@ -37,6 +38,10 @@ public record HostVocabulary(
             Resources.NONE,
             HostBehaviour.PLAIN);
 
+    /** The word is only taken after these, so that a queue or a label that is named "task" keeps its name. */
+    private static final Pattern TASK =
+            Pattern.compile("(?<=(?:\\d|\\ba|more|other|running|the) )task(?=s?(?:[ ',;:]|$))");
+
     public HostVocabulary {
         offers = Set.copyOf(offers);
         conditionPrefixes = Set.copyOf(conditionPrefixes);
@@ -46,6 +51,22 @@ public record HostVocabulary(
     /** Such as "1 pod" or "3 pods". */
     public String count(long tasks) {
         return Phrases.count(tasks, noun);
+    }
+
+    /**
+     * Puts the message of a reason or a refusal into the host's words. The engine makes those without knowing its host.
+     *
+     * @param nodes how many the cluster has
+     */
+    public String reword(String message, int nodes) {
+        String text = TASK.matcher(message).replaceAll(noun);
+        return behaviour
+                .onlyNode()
+                .filter(name -> nodes == 1)
+                .map(name -> text.replaceAll("\\b(?:1|the only|the largest) node\\b", name)
+                        .replace("no node has any", name + " has none")
+                        .replace("no node that it could use has room", name + " has no room for it"))
+                .orElse(text);
     }
 
     boolean isCondition(Taint taint) {

@@ -106,6 +106,9 @@ final class RemedyGenerator {
                     Stream.of(clusterRemedies.endConflicting()),
                     unmet.constraint() instanceof Constraint.Satisfying ? requestOptions() : Stream.empty());
         }
+        if (refusal instanceof Refusal.NoSpreadLabel missing) {
+            return constraintRemedies.relaxing(missing.spread(), member);
+        }
         if (refusal instanceof Refusal.Repelled) {
             // Replicas repel each other by the rule that they share.
             return all(

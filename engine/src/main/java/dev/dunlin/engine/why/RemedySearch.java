@@ -98,7 +98,19 @@ final class RemedySearch {
         if (found.size() < ENOUGH_REMEDIES) {
             combinations().stream().limit(ENOUGH_REMEDIES).forEach(found::add);
         }
+        found.sort(Comparator.comparing(this::cutsDeep));
         return found;
+    }
+
+    /** Whether it leaves the task less than half of something that it asks for, which few owners can accept. */
+    private boolean cutsDeep(Remedy remedy) {
+        Task task = members.get(0);
+        return remedy.events().stream()
+                .anyMatch(event -> event instanceof Event.TaskSubmitted changed
+                        && changed.task().id().equals(task.id())
+                        && task.shape().request().amounts().entrySet().stream()
+                                .anyMatch(asked ->
+                                        changed.task().shape().request().get(asked.getKey()) < asked.getValue() / 2.0));
     }
 
     private Set<Remedy> combinations() {

@@ -1,7 +1,5 @@
 package dev.dunlin.engine.why;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.dunlin.engine.Engine;
 import dev.dunlin.engine.Event;
 import dev.dunlin.engine.cluster.Job;
@@ -34,6 +32,9 @@ final class StartEstimator {
     /** Tasks of one class either can all start on an idle cluster, or none can. */
     private record TaskClass(Shape shape, Job job, Set<Task.Mark> marks) {}
 
+    /** How far a chain of dependencies is followed, so that a long one cannot overflow the stack. */
+    private static final int MOST_LINKS = 200;
+
     private static final Estimate UNTIL_LOAD_FALLS =
             new Estimate.Unknown("it waits for the measured load of a node to fall");
 
@@ -41,6 +42,8 @@ final class StartEstimator {
     private final HostVocabulary vocabulary;
     private final BooleanSupplier mayContinue;
     private final Set<String> preemptors = new HashSet<>();
+    private final Map<TaskClass, Optional<Estimate>> obstacles = new HashMap<>();
+    private final Map<String, Optional<String>> hopelessDependencies = new HashMap<>();
     private @Nullable Engine idleEngine;
 
     StartEstimator(CurrentState current, BooleanSupplier mayContinue) {
@@ -53,14 +56,11 @@ final class StartEstimator {
     }
 
     Map<String, Estimate> of(List<Task> tasks) {
-        Map<TaskClass, Optional<Estimate>> obstacles = new HashMap<>();
         List<String> toSimulate = new ArrayList<>();
         for (Task task : tasks) {
             if (!current.waits(task)
                     || current.isDependent(task)
-                    || obstacles
-                            .computeIfAbsent(classOf(task), unused -> obstacle(task, obstacles.isEmpty()))
-                            .isEmpty()) {
+                    || obstacleOfClass(task).isEmpty()) {
                 toSimulate.add(task.id());
             }
         }
@@ -70,8 +70,8 @@ final class StartEstimator {
         Map<String, Estimate> estimates = new LinkedHashMap<>();
         for (Task task : tasks) {
             Optional<Estimate> obstacle = current.isDependent(task)
-                    ? unknownDependencies(task, simulation)
-                    : current.waits(task) ? requireNonNull(obstacles.get(classOf(task))) : Optional.empty();
+                    ? unmetDependencies(task, simulation)
+                    : current.waits(task) ? obstacleOfClass(task) : Optional.empty();
             estimates.put(task.id(), obstacle.orElseGet(() -> {
                 List<String> withoutKnownEnd =
                         inTheWay.computeIfAbsent(task.shape(), shape -> blockersWithoutKnownEnd(shape, simulation));
@@ -84,7 +84,39 @@ final class StartEstimator {
         return estimates;
     }
 
-    private static Optional<Estimate> unknownDependencies(Task task, ForwardSimulation simulation) {
+    /** The task that can never start, if this one comes after such a one, however indirectly. */
+    private Optional<String> hopelessDependency(String id, ForwardSimulation simulation, int depth) {
+        Optional<String> found = hopelessDependencies.get(id);
+        if (found == null) {
+            found = Optional.empty();
+            for (String other : depth < MOST_LINKS ? simulation.unfinishedDependencies(id) : List.<String>of()) {
+                if (found.isEmpty()) {
+                    found = neverStarts(other) ? Optional.of(other) : hopelessDependency(other, simulation, depth + 1);
+                }
+            }
+            hopelessDependencies.put(id, found);
+        }
+        return found;
+    }
+
+    private boolean neverStarts(String id) {
+        return current.engine
+                .task(id)
+                .filter(task -> current.waits(task) && !current.isDependent(task))
+                .flatMap(this::obstacleOfClass)
+                .filter(Estimate.Never.class::isInstance)
+                .isPresent();
+    }
+
+    private Optional<Estimate> obstacleOfClass(Task task) {
+        return obstacles.computeIfAbsent(classOf(task), unused -> obstacle(task, obstacles.isEmpty()));
+    }
+
+    private Optional<Estimate> unmetDependencies(Task task, ForwardSimulation simulation) {
+        Optional<String> hopeless = hopelessDependency(task.id(), simulation, 0);
+        if (hopeless.isPresent()) {
+            return Optional.of(new Estimate.Never("it comes after " + hopeless.get() + ", which can never start"));
+        }
         List<String> others = simulation.unfinishedDependencies(task.id());
         return others.isEmpty() || simulation.cutShortAt().isPresent()
                 ? Optional.empty()
@@ -282,6 +314,11 @@ final class StartEstimator {
     private Optional<Estimate> estimateFrom(Reason idleReason, List<Task> members, Reason own) {
         Reason reason = idleReason instanceof Reason.GangBlocked gang ? gang.next() : idleReason;
         if (reason instanceof Reason.Held held) {
+            if (held.cause() == Constraint.Blocked.Cause.GATED) {
+                // Tasks of one class share an estimate, so it names none of them.
+                return Optional.of(new Estimate.Unknown("it waits for somebody to " + vocabulary.ungate()
+                        + (own instanceof Reason.Held ? " this " + vocabulary.noun() : " a member of its gang")));
+            }
             boolean lasts = held.cause() == Constraint.Blocked.Cause.UNSUPPORTED
                     || held.cause() == Constraint.Blocked.Cause.INVALID;
             return Optional.of(
@@ -312,7 +349,11 @@ final class StartEstimator {
                 return Optional.of(new Estimate.Unknown(condition + " may come true as time passes"));
             }
         }
-        if (reason instanceof Reason.Conflict && members.stream().anyMatch(StartEstimator::mayNeedOthers)) {
+        if (reason instanceof Reason.Conflict
+                && members.stream().anyMatch(StartEstimator::mayNeedOthers)
+                && reason.refusals().stream()
+                        .noneMatch(refusal -> refusal instanceof Refusal.NoSpreadLabel missing
+                                && !current.someNodeHas(missing.spread().topologyKey()))) {
             return Optional.empty();
         }
         String subject = idleReason.message().startsWith("needs ") ? "it " : "";

@@ -103,11 +103,17 @@ final class TaskRemedies {
             }
             return "start its gang with " + Phrases.count(minimum, "member") + ", not " + gang.minimum();
         });
-        RemedyOption anywhere = RemedyOption.of(
-                Remedy.Kind.CONSTRAINT,
-                "let its gang span more than one " + gang.topologyKey(),
-                change -> change.changeJob(job ->
-                        job.asGang(requireNonNull(job.gang()).withTopology("", gang.preferredKey(), gang.sliceKey()))));
+        // If the label looks misspelt, a milder step corrects it.
+        List<String> keys = Stream.concat(current.labelMeantBy(gang.topologyKey()).stream(), Stream.of(""))
+                .toList();
+        RemedyOption anywhere = new RemedyOption(Remedy.Kind.CONSTRAINT, "topology", keys.size(), (step, change) -> {
+            String key = keys.get(step);
+            change.changeJob(job ->
+                    job.asGang(requireNonNull(job.gang()).withTopology(key, gang.preferredKey(), gang.sliceKey())));
+            return key.isEmpty()
+                    ? "let its gang span more than one " + gang.topologyKey()
+                    : "name " + key + " as its gang's topology, not " + gang.topologyKey();
+        });
         RemedyOption unsliced = RemedyOption.of(
                 Remedy.Kind.CONSTRAINT,
                 "let each slice of its gang span more than one " + gang.sliceKey(),
@@ -202,9 +208,8 @@ final class TaskRemedies {
                     LongStream.range(1, 80).map(tenths -> 100 * tenths),
                     multiples(1000, asked).filter(cpu -> cpu >= 8000));
         } else {
-            amounts = Amounts.isBytes(resource)
-                    ? multiples(MEBIBYTE, asked)
-                    : LongStream.concat(LongStream.of(0), multiples(1, asked));
+            // Never none: work that asks for a GPU cannot do without one.
+            amounts = multiples(Amounts.isBytes(resource) ? MEBIBYTE : 1, asked);
         }
         return amounts.filter(amount -> amount < asked);
     }

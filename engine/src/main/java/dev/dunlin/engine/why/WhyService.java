@@ -81,8 +81,8 @@ public final class WhyService {
      *
      * @param mayContinue polled between trials, to bound the time; once it is false, the remedies found so far are
      *     returned
-     * @return single changes in the order of {@link Remedy.Kind}, then combinations; empty if the task does not wait,
-     *     is already preempting, or was started by nothing that was tried
+     * @return single changes in the order of {@link Remedy.Kind}, then combinations, then any that cut a request by
+     *     more than half; empty if the task does not wait, is already preempting, or was started by nothing that was tried
      */
     public List<Remedy> remedies(String id, BooleanSupplier mayContinue) {
         Task task = current.task(id);

@@ -53,7 +53,7 @@ class NeighboursTest extends OnControlPlane {
 
         addPod("large", 3);
 
-        assertThat(awaitReason("large", "Unschedulable")).contains("may hold 2 of cpu");
+        assertThat(awaitReason("large", "Unschedulable")).contains("may hold 2 cores");
         addNodes(4, "b");
         awaitNode("large");
     }

@@ -65,7 +65,7 @@ class SchedulingTest extends OnControlPlane {
         addPod("second", 1);
         addPod("huge", 9);
 
-        assertThat(awaitReason("second", "OverLimit")).contains("the queue default may hold 1 of cpu");
+        assertThat(awaitReason("second", "OverLimit")).contains("the queue default may hold 1 core");
         awaitReason("huge", "NeverFits");
 
         Files.writeString(policy, "queues: [{name: default, limmit: {cpu: 9}}]");

@@ -145,7 +145,7 @@ final class PoolRecords implements TaskRecords {
 
     @Override
     public Optional<String> commandFor(Task task, Remedy remedy) {
-        return RemedyCommands.of(task, remedy);
+        return RemedyCommands.of(task, remedy, pool::unfinished);
     }
 
     @Override

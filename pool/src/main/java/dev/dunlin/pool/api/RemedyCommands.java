@@ -1,5 +1,8 @@
 package dev.dunlin.pool.api;
 
+import java.util.stream.Stream;
+import java.util.function.Supplier;
+import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.classad.Matchmaker;
 import dev.dunlin.engine.Event;
 import dev.dunlin.engine.cluster.Amounts;
@@ -26,7 +29,10 @@ final class RemedyCommands {
     private RemedyCommands() {}
 
     /** Empty unless the job's owner can do all of it. */
-    static Optional<String> of(Task task, Remedy remedy) {
+    static Optional<String> of(Task task, Remedy remedy, Supplier<List<PoolJob>> unfinished) {
+        if (remedy.kinds().equals(List.of(Remedy.Kind.OTHER_TASKS))) {
+            return remedy.message().startsWith("wait for ") ? Optional.empty() : removal(task, remedy, unfinished.get());
+        }
         Task changed = task;
         for (Event event : remedy.events()) {
             if (event instanceof Event.TaskSubmitted submitted
@@ -54,6 +60,21 @@ final class RemedyCommands {
             commands.add("dunlin release " + id);
         }
         return Optional.of(String.join(" && ", commands)).filter(line -> !line.isEmpty());
+    }
+
+    /** Empty if one of the jobs to end is somebody else's. */
+    private static Optional<String> removal(Task task, Remedy remedy, List<PoolJob> unfinished) {
+        List<String> ended = remedy.events().stream()
+                .flatMap(event -> event instanceof Event.TaskEnded end ? Stream.of(end.id()) : Stream.empty())
+                .toList();
+        long own = unfinished.stream()
+                .filter(job ->
+                      job.submission().owner().equals(task.job().owner().user())
+                        && ended.contains(job.id().toString()))
+                .count();
+        return own > 0 && own == ended.size()
+                ? Optional.of("dunlin remove " + String.join(" ", ended))
+                : Optional.empty();
     }
 
     /** Empty if it asks for less of something that {@code edit} cannot change. */

@@ -58,6 +58,11 @@ public record SubmissionForecast(List<When> starts, List<String> assumptions) {
                 public boolean regroupsInPlace() {
                     return false;
                 }
+
+                @Override
+                public Optional<String> onlyNode() {
+                    return Optional.of("this machine");
+                }
             });
 
     private static final int MOST_ASSUMPTIONS = 6;

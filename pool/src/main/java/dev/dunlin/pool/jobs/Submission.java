@@ -29,6 +29,9 @@ public record Submission(
         boolean attended,
         SweepCaps caps,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Workflow workflow) {
+    /** The reason of a job that has been held from the start. */
+    public static final String ON_HOLD = "submitted on hold";
+
 
     public static final int MOST_JOBS = 250_000;
     public static final int MOST_ATTRIBUTES = 1_000;
@@ -100,7 +103,7 @@ public record Submission(
         Status status = new Status(
                 held ? JobState.HELD : JobState.WAITING,
                 new Status.Route(spec.handling().queue(), ""),
-                held ? "submitted on hold" : "",
+                held ? ON_HOLD : "",
                 0,
                 null,
                 null,

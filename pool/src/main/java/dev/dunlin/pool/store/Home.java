@@ -147,7 +147,7 @@ public record Home(Path directory) {
         String cause = failure instanceof AccessDeniedException
                 ? "permission denied"
                 : failure instanceof FileAlreadyExistsException ? "it is not a directory" : failure.getMessage();
-        return PoolException.failed("cannot keep the pool's state in " + directory + ": " + cause);
+        return PoolException.failed("cannot keep Dunlin's files in " + directory + ": " + cause);
     }
 
     private static FileAttribute<Set<PosixFilePermission>> permissions(String letters) {

@@ -42,7 +42,7 @@ final class ContainerCommand {
         if (image.runtime().endsWith("/podman")) {
             // In a pid namespace of its own, the program would ignore any signal that it has no handler for.
 
-    words.addAll(List.of(
+            words.addAll(List.of(
                     "run",
                     "--rm",
                     "--quiet",

@@ -1,5 +1,6 @@
 package dev.dunlin.pool.translation;
 
+import dev.dunlin.pool.jobs.Submission;
 import dev.dunlin.classad.ClassAd;
 import dev.dunlin.classad.Expression;
 import dev.dunlin.classad.Matchmaker;
@@ -120,12 +121,17 @@ public final class TaskTranslator {
                 ? blocked(
                         task,
                         Constraint.Blocked.Cause.GATED,
-                        job.status().reason().startsWith("held")
-                                ? "it is " + job.status().reason()
-                                : "it is held: " + job.status().reason())
+                        holdMessage(job.status().reason()))
                 : task;
         return blocker.map(why -> blocked(held, Constraint.Blocked.Cause.MISSING_DEPENDENCY, why))
                 .orElse(held);
+    }
+
+    private static String holdMessage(String reason) {
+        if (reason.equals(Submission.ON_HOLD)) {
+            return "it has been on hold since it was submitted";
+        }
+        return (reason.startsWith("held") ? "it is " : "it is held: ") + reason;
     }
 
     public static Task blocked(Task task, Constraint.Blocked.Cause cause, String message) {
