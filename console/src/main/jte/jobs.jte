@@ -8,7 +8,7 @@
   <div class="heading">
     <h1>${layout.tasks()}@if(!search.queue().isEmpty()) in ${search.queue()}@endif@if(!search.node().isEmpty()) on ${search.node()}@endif</h1>
     <form role="search" action="/jobs" hx-get="/jobs" hx-trigger="input delay:200ms, submit" hx-target="#live" hx-select="#live" hx-swap="outerHTML" hx-replace-url="true" hx-sync="#live:replace">
-      <input id="search" name="search" type="search" value="${search.words()}" placeholder="Search by id, name, owner, queue or node" aria-label="Search" aria-keyshortcuts="/" autocomplete="off">
+      <input id="search" name="search" type="search" value="${search.words()}" placeholder="Search by id, name, command, owner, queue or node" aria-label="Search" aria-keyshortcuts="/" autocomplete="off">
       <input type="hidden" name="state" value="${search.state()}">
       <input type="hidden" name="queue" value="${search.queue()}">
       <input type="hidden" name="node" value="${search.node()}">

@@ -110,7 +110,8 @@ public final class Api implements Consumer<RoutesConfig> {
         routes.get(DOCUMENT, request -> reply(request, document()));
         routes.get(WHY, this::why);
         routes.get(ROOT + "tasks", request -> {
-            Page<TaskRow> page = TaskSearch.of(request).page(snapshots.current(), cursorOf(request), limitOf(request));
+            Page<TaskRow> page = TaskSearch.of(request)
+                    .page(snapshots.current(), Authenticator.viewerOf(request), cursorOf(request), limitOf(request));
             reply(request, new Tasks(page.items(), page.next(), page.total()));
         });
         routes.get(ROOT + "nodes", request -> {
@@ -188,7 +189,7 @@ public final class Api implements Consumer<RoutesConfig> {
         }
         reply(
                 request,
-                (rights == null ? queries.why(id) : queries.whyFor(id, rights))
+                (rights == null ? queries.why(id, viewer) : queries.whyFor(id, rights))
                         .orElseThrow(() -> new NotFoundResponse("this scheduler knows no "
                                 + host.profile().vocabulary().noun() + " " + Field.quote(id)
                                 + (id.contains("/")
@@ -203,6 +204,7 @@ public final class Api implements Consumer<RoutesConfig> {
                         () -> new NotFoundResponse(
                                 "this scheduler keeps no history of use; on Kubernetes, rightSizing in the policy turns that on"))
                 .stream()
+                .filter(size -> !host.hides(size.owner(), Authenticator.viewerOf(request)))
                 .sorted(Comparator.comparing(Size::key))
                 .toList();
         Page<Size> page = Page.of(sizes, Size::key, Comparator.naturalOrder(), cursorOf(request), limitOf(request));

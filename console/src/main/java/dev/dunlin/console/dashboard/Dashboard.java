@@ -7,6 +7,7 @@ import dev.dunlin.console.api.Authenticator;
 import dev.dunlin.console.host.Accounting;
 import dev.dunlin.console.host.Host;
 import dev.dunlin.console.host.TaskRecords;
+import dev.dunlin.console.host.Viewer;
 import dev.dunlin.console.snapshot.Activity;
 import dev.dunlin.console.snapshot.QueryExecutor;
 import dev.dunlin.console.snapshot.SnapshotProvider;
@@ -25,6 +26,7 @@ import io.javalin.http.NotFoundResponse;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -55,7 +57,10 @@ public final class Dashboard implements Consumer<RoutesConfig> {
     private final UtilisationHistory history;
     private final Accounting accounting;
     private final Activity activity;
-    private final ResponseCache whyCache;
+    private final QueryExecutor queries;
+
+    /** One for each viewer, since an answer holds what only its asker may read. */
+    private final Map<Viewer, ResponseCache> whyCaches = new ConcurrentHashMap<>();
 
     public Dashboard(
             Host host,
@@ -70,7 +75,7 @@ public final class Dashboard implements Consumer<RoutesConfig> {
         this.history = history;
         this.accounting = accounting;
         activity = new Activity(host);
-        whyCache = new ResponseCache(queries::why, System::nanoTime);
+        this.queries = queries;
     }
 
     @Override
@@ -79,7 +84,11 @@ public final class Dashboard implements Consumer<RoutesConfig> {
                 routes,
                 "/",
                 "overview",
-                request -> OverviewPage.of(snapshots.recent(), vocabulary(), parameter(request, "range")));
+                request -> OverviewPage.of(
+                        snapshots.recent(),
+                        Authenticator.viewerOf(request),
+                        vocabulary(),
+                        parameter(request, "range")));
         page(
                 routes,
                 "/queues",
@@ -104,12 +113,17 @@ public final class Dashboard implements Consumer<RoutesConfig> {
                 routes,
                 "/node",
                 "node",
-                request -> NodePage.of(snapshots.recent(), vocabulary(), parameter(request, "name")));
+                request -> NodePage.of(
+                        snapshots.recent(), Authenticator.viewerOf(request), vocabulary(), parameter(request, "name")));
         page(
                 routes,
                 "/jobs",
                 "jobs",
-                request -> JobsPage.of(snapshots.recent(), TaskSearch.of(request), parameter(request, "cursor")));
+                request -> JobsPage.of(
+                        snapshots.recent(),
+                        Authenticator.viewerOf(request),
+                        TaskSearch.of(request),
+                        parameter(request, "cursor")));
         page(
                 routes,
                 "/job",
@@ -120,7 +134,9 @@ public final class Dashboard implements Consumer<RoutesConfig> {
                 routes,
                 "/why",
                 "why",
-                request -> new WhyPanel(whyCache.why(parameter(request, "id")).orElse(null)));
+                request -> new WhyPanel(whyCacheOf(Authenticator.viewerOf(request))
+                        .why(parameter(request, "id"))
+                        .orElse(null)));
         routes.get("/samples", authenticated(request -> Api.reply(request, history.over(parameter(request, "range")))));
         routes.post("/job", authenticated(this::act));
         routes.get(SIGN_IN, this::signInWithLink);
@@ -189,8 +205,13 @@ public final class Dashboard implements Consumer<RoutesConfig> {
         String id = parameter(request, "id");
         records.act(action.get(), id, Authenticator.viewerOf(request));
         snapshots.invalidate();
-        whyCache.invalidate(id);
+        whyCaches.values().forEach(cache -> cache.invalidate(id));
         request.redirect(Links.job(id), HttpStatus.SEE_OTHER);
+    }
+
+    private ResponseCache whyCacheOf(Viewer viewer) {
+        return whyCaches.computeIfAbsent(
+                viewer, asker -> new ResponseCache(id -> queries.why(id, asker), System::nanoTime));
     }
 
     private void render(Context request, String template, Object page) {

@@ -45,7 +45,7 @@ record JobPage(
         TaskRecords records = host.records();
         TaskRecords.TaskDetails dossier = (records == null
                         ? fromEngine(snapshots, activity, host.taskOf(id))
-                        : records.details(id))
+                        : records.details(id, viewer))
                 .orElseThrow(() -> new NotFoundResponse(
                         "this scheduler knows no " + host.profile().vocabulary().noun() + " " + Field.quote(id)));
         List<TaskEvent> seen = activity.of(dossier.row().id());

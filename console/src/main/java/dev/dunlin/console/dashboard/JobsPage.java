@@ -1,6 +1,7 @@
 package dev.dunlin.console.dashboard;
 
 import dev.dunlin.console.host.TaskRow;
+import dev.dunlin.console.host.Viewer;
 import dev.dunlin.console.snapshot.ClusterSnapshot;
 import dev.dunlin.console.snapshot.Page;
 import dev.dunlin.console.snapshot.TaskSearch;
@@ -19,12 +20,12 @@ record JobsPage(TaskSearch search, Map<String, Long> states, Page<TaskRow> tasks
     private static final int ROWS = 50;
     private static final List<String> FIRST_STATES = List.of(TaskRow.WAITING, TaskRow.RUNNING);
 
-    static JobsPage of(ClusterSnapshot snapshot, TaskSearch search, String cursor) {
+    static JobsPage of(ClusterSnapshot snapshot, Viewer viewer, TaskSearch search, String cursor) {
         Map<String, Long> states = new LinkedHashMap<>();
         FIRST_STATES.forEach(state -> states.put(state, 0L));
-        states.putAll(search.inState("").filter(snapshot.rows()).stream()
+        states.putAll(search.inState("").filter(snapshot.rowsFor(viewer)).stream()
                 .collect(Collectors.groupingBy(TaskRow::state, TreeMap::new, Collectors.counting())));
-        return new JobsPage(search, states, search.page(snapshot, cursor, ROWS), cursor.isEmpty());
+        return new JobsPage(search, states, search.page(snapshot, viewer, cursor, ROWS), cursor.isEmpty());
     }
 
     long all() {

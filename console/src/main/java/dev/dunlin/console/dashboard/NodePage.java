@@ -1,6 +1,7 @@
 package dev.dunlin.console.dashboard;
 
 import dev.dunlin.console.host.TaskRow;
+import dev.dunlin.console.host.Viewer;
 import dev.dunlin.console.snapshot.ClusterSnapshot;
 import dev.dunlin.console.snapshot.NodeView;
 import dev.dunlin.console.snapshot.Page;
@@ -13,7 +14,7 @@ import java.util.List;
 record NodePage(NodeView node, List<UtilisationBar> bars, Page<TaskRow> tasks) {
     private static final int ROWS = 100;
 
-    static NodePage of(ClusterSnapshot snapshot, HostVocabulary vocabulary, String name) {
+    static NodePage of(ClusterSnapshot snapshot, Viewer viewer, HostVocabulary vocabulary, String name) {
         NodeView node = snapshot.nodes().stream()
                 .filter(known -> known.name().equals(name))
                 .findFirst()
@@ -21,6 +22,6 @@ record NodePage(NodeView node, List<UtilisationBar> bars, Page<TaskRow> tasks) {
         return new NodePage(
                 node,
                 UtilisationBar.of(List.of(node), vocabulary),
-                new TaskSearch("", TaskRow.RUNNING, "", name).page(snapshot, "", ROWS));
+                new TaskSearch("", TaskRow.RUNNING, "", name).page(snapshot, viewer, "", ROWS));
     }
 }

@@ -3,6 +3,7 @@ package dev.dunlin.console.dashboard;
 import static java.util.Objects.requireNonNull;
 
 import dev.dunlin.console.host.TaskRow;
+import dev.dunlin.console.host.Viewer;
 import dev.dunlin.console.snapshot.ClusterSnapshot;
 import dev.dunlin.console.snapshot.TaskSearch;
 import dev.dunlin.engine.reasons.Waiting;
@@ -12,6 +13,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +39,8 @@ record OverviewPage(
         }
     }
 
-    static OverviewPage of(ClusterSnapshot snapshot, HostVocabulary vocabulary, String range) {
+    static OverviewPage of(ClusterSnapshot snapshot, Viewer viewer, HostVocabulary vocabulary, String range) {
+        Set<String> withheld = snapshot.withheldFrom(viewer);
         List<TaskRow> waiting = new TaskSearch("", TaskRow.WAITING, "", "").filter(snapshot.rows());
         List<Cause> causes =
                 snapshot.waiting().stream()
@@ -52,7 +55,9 @@ record OverviewPage(
                                             .mapToLong(Waiting::tasks)
                                             .sum(),
                                     largest.firstTask(),
-                                    ClusterSnapshot.inShort(largest.reason()));
+                                    withheld.contains(largest.firstTask())
+                                            ? TaskRow.WITHHELD
+                                            : ClusterSnapshot.inShort(largest.reason()));
                         })
                         .sorted(Comparator.comparingLong(Cause::tasks)
                                 .reversed()

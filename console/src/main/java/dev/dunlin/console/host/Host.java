@@ -63,6 +63,11 @@ public interface Host {
         return null;
     }
 
+    /** Whether this owner's commands, paths and attributes are kept from the viewer. */
+    default boolean hides(String owner, Viewer viewer) {
+        return false;
+    }
+
     /** Its recurring workloads, in any order. Empty if it measures none. */
     default Optional<List<Size>> sizes() {
         return Optional.empty();

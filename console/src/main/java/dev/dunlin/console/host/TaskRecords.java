@@ -78,8 +78,11 @@ public interface TaskRecords {
 
     Comparator<String> idOrder();
 
-    /** The record of a task; empty if there is none. An id may stand for several tasks, of which the host picks one. */
-    Optional<TaskDetails> details(String id);
+    /**
+     * The record of a task, as the viewer may see it; empty if there is none. An id may stand for several tasks, of
+     * which the host picks one.
+     */
+    Optional<TaskDetails> details(String id, Viewer viewer);
 
     /** The tasks that are kept from the engine until others have ended. Those that wait for none are added to this copy. */
     List<DependentTasks> dependents(Engine copy);

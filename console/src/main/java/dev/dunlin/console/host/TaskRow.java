@@ -1,5 +1,6 @@
 package dev.dunlin.console.host;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.databind.annotation.JsonSerialize;
 import com.fasterxml.jackson.databind.ser.std.ToStringSerializer;
 import java.time.Instant;
@@ -26,11 +27,52 @@ public record TaskRow(
         @JsonSerialize(using = ToStringSerializer.class) @Nullable
         Instant since,
 
-        @Nullable String reason) {
+        @Nullable String reason,
+        @JsonIgnore Confidential confidential) {
     public static final String WAITING = "waiting";
     public static final String RUNNING = "running";
 
+    public static final String WITHHELD = "only its owner and the administrator are shown why";
+
+    /**
+     * What other users may not read.
+     *
+     * @param isName whether the row's name is taken from the command
+     * @param inReason whether the reason may quote the task's paths or attributes
+     */
+    public record Confidential(String command, boolean isName, boolean inReason) {
+        public static final Confidential NONE = new Confidential("", false, false);
+    }
+
+    public TaskRow(
+            String id,
+            String name,
+            String state,
+            String owner,
+            String queue,
+            Map<String, Long> request,
+            @Nullable String node,
+            @Nullable Instant since,
+            @Nullable String reason) {
+        this(id, name, state, owner, queue, request, node, since, reason, Confidential.NONE);
+    }
+
+    /** As other users see it. */
+    public TaskRow redacted() {
+        return new TaskRow(
+                id,
+                confidential.isName() ? "" : name,
+                state,
+                owner,
+                queue,
+                request,
+                node,
+                since,
+                confidential.inReason() ? WITHHELD : reason,
+                new Confidential("", false, confidential.inReason()));
+    }
+
     public TaskRow because(String newReason) {
-        return new TaskRow(id, name, state, owner, queue, request, node, since, newReason);
+        return new TaskRow(id, name, state, owner, queue, request, node, since, newReason, confidential);
     }
 }

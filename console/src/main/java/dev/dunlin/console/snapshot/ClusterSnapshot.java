@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.dunlin.console.host.Host;
 import dev.dunlin.console.host.TaskRecords;
 import dev.dunlin.console.host.TaskRow;
+import dev.dunlin.console.host.Viewer;
 import dev.dunlin.engine.Engine;
 import dev.dunlin.engine.Snapshot;
 import dev.dunlin.engine.cluster.InternalState;
@@ -86,6 +87,25 @@ public final class ClusterSnapshot {
     /** Every task, in the order of {@link #idOrder}. */
     public List<TaskRow> rows() {
         return rows.get();
+    }
+
+    /** The same without what the host hides from this viewer, so that a search cannot find that either. */
+    public List<TaskRow> rowsFor(Viewer viewer) {
+        return viewer.administrator()
+                ? rows()
+                : rows().stream()
+                        .map(row -> host.hides(row.owner(), viewer) ? row.redacted() : row)
+                        .toList();
+    }
+
+    /** The tasks whose reasons this viewer may not read. */
+    public Set<String> withheldFrom(Viewer viewer) {
+        return viewer.administrator()
+                ? Set.of()
+                : rows().stream()
+                        .filter(row -> row.confidential().inReason() && host.hides(row.owner(), viewer))
+                        .map(TaskRow::id)
+                        .collect(Collectors.toSet());
     }
 
     public Comparator<String> idOrder() {

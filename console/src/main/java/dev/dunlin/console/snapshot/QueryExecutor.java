@@ -43,16 +43,17 @@ public final class QueryExecutor {
     }
 
     /** Explains a task, with its remedies and estimated start. Empty if the host knows no such task. */
-    public Optional<Why> why(String id) {
+    public Optional<Why> why(String id, Viewer viewer) {
         TaskRecords records = host.records();
         if (records == null) {
             String task = host.taskOf(id);
             return withCopy(engine -> why(engine, task, List.of()));
         }
-        return records.details(id).flatMap(details -> why(details, records).map(why -> why.noting(details.notes())));
+        return records.details(id, viewer)
+                .flatMap(details -> why(details, records, viewer).map(why -> why.noting(details.notes())));
     }
 
-    private Optional<Why> why(TaskRecords.TaskDetails details, TaskRecords records) {
+    private Optional<Why> why(TaskRecords.TaskDetails details, TaskRecords records, Viewer viewer) {
         TaskRow row = details.row();
         TaskRecords.Outlook outlook = details.outlook();
         if (outlook != null) {
@@ -70,7 +71,10 @@ public final class QueryExecutor {
                 });
         // It may have ended or left for another pool since its details were read.
         return answer.map(why -> why.in(details.outside().isEmpty() ? why.state() : row.state(), others))
-                .or(() -> records.details(row.id())
+                .map(why -> host.hides(row.owner(), viewer)
+                        ? OtherUsersWhy.of(why, row.confidential().inReason())
+                        : why)
+                .or(() -> records.details(row.id(), viewer)
                         .map(latest -> Why.ofAbsent(latest.row(), latest.ending(), Instant.now())));
     }
 

@@ -3,6 +3,7 @@ package dev.dunlin.console.snapshot;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.dunlin.console.host.TaskRow;
+import dev.dunlin.console.host.Viewer;
 import dev.dunlin.runtime.input.InputException;
 import io.javalin.http.Context;
 import java.util.List;
@@ -13,7 +14,7 @@ import java.util.stream.Stream;
 /**
  * A filter for the task list. An empty part matches every task.
  *
- * @param words each must be in the id, name, owner, queue or node, in any letter case
+ * @param words each must be in the id, name, command, owner, queue or node, in any letter case
  * @param queue this one or one below it
  */
 public record TaskSearch(String words, String state, String queue, String node) {
@@ -48,14 +49,20 @@ public record TaskSearch(String words, String state, String queue, String node) 
     }
 
     /** One page of the tasks that match, with the reason of each that waits. */
-    public Page<TaskRow> page(ClusterSnapshot snapshot, String cursor, int limit) {
-        Page<TaskRow> page = Page.of(filter(snapshot.rows()), TaskRow::id, snapshot.idOrder(), cursor, limit);
+    public Page<TaskRow> page(ClusterSnapshot snapshot, Viewer viewer, String cursor, int limit) {
+        Page<TaskRow> page = Page.of(filter(snapshot.rowsFor(viewer)), TaskRow::id, snapshot.idOrder(), cursor, limit);
         return new Page<>(page.items().stream().map(snapshot::withReason).toList(), page.next(), page.total());
     }
 
     private static boolean mentions(TaskRow row, List<String> parts) {
         String text = String.join(
-                        "\n", row.id(), row.name(), row.owner(), row.queue(), requireNonNullElse(row.node(), ""))
+                        "\n",
+                        row.id(),
+                        row.name(),
+                        row.confidential().command(),
+                        row.owner(),
+                        row.queue(),
+                        requireNonNullElse(row.node(), ""))
                 .toLowerCase(Locale.ROOT);
         return parts.stream().allMatch(text::contains);
     }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.dunlin.console.FakeHost;
+import dev.dunlin.console.host.Viewer;
 import dev.dunlin.console.why.Why;
 import dev.dunlin.engine.Engine;
 import dev.dunlin.engine.Event;
@@ -69,15 +70,17 @@ class QueryExecutorTest {
             return true;
         });
 
-        assertThat(queries.why("runner").map(Why::reason)).contains("Running");
+        assertThat(queries.why("runner", new Viewer("ada", true)).map(Why::reason))
+                .contains("Running");
     }
 
     @Test
     void aTaskIsExplainedFromTheMomentItArrives() {
-        assertThat(queries.why("giant")).isEmpty();
+        assertThat(queries.why("giant", new Viewer("ada", true))).isEmpty();
 
         host.submit("giant", "ada", 64);
 
-        assertThat(queries.why("giant").map(Why::reason)).contains("NeverFits");
+        assertThat(queries.why("giant", new Viewer("ada", true)).map(Why::reason))
+                .contains("NeverFits");
     }
 }

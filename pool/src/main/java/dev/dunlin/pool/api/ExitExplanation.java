@@ -47,11 +47,12 @@ public final class ExitExplanation {
                     null,
                     status.ended(),
                     null);
-            return Optional.of(Why.ofAbsent(row, of(job), Instant.now()));
+            return Optional.of(Why.ofAbsent(row, of(job, false), Instant.now()));
         }
     }
 
-    static Ending of(PoolJob job) {
+    /** @param hidden whether the asker may not know where its output is */
+    static Ending of(PoolJob job, boolean hidden) {
         Status.Run run = job.status().run();
         if (run == null) {
             return new Ending(messageOf(job), List.of("it never ran, so it has no output"));
@@ -70,7 +71,7 @@ public final class ExitExplanation {
                                     + Amounts.format(Resources.MEMORY, JobAd.mebibytes(result.peakBytes()) << 20)
                                     + " of memory"));
         }
-        notes.addAll(job.isWorkflow() ? List.of() : outputOf(job));
+        notes.addAll(job.isWorkflow() || hidden ? List.of() : outputOf(job));
         return new Ending(messageOf(job), notes);
     }
 

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.dunlin.classad.ClassAd;
 import dev.dunlin.classad.Value;
+import dev.dunlin.console.host.TaskRow;
 import dev.dunlin.pool.jobs.JobAd;
 import dev.dunlin.pool.jobs.JobExpression;
 import dev.dunlin.pool.jobs.JobId;
@@ -31,6 +32,7 @@ final class JobListing implements JobRecords.Reader {
     private final UnaryOperator<PoolJob> asSeen;
     private final @Nullable JobExpression constraint;
     private final Map<String, JobExpression> attributes = new LinkedHashMap<>();
+    private final Set<JobId> withheld = new TreeSet<>();
     private final List<PoolJob> jobs = new ArrayList<>();
     private final long began = System.nanoTime();
     private int seen;
@@ -83,6 +85,9 @@ final class JobListing implements JobRecords.Reader {
         }
         if (wanted) {
             jobs.add(job);
+            if (whole.state() == JobState.WAITING && whole.hasPrivateReason() && !job.equals(whole)) {
+                withheld.add(job.id());
+            }
         }
         return true;
     }
@@ -98,7 +103,10 @@ final class JobListing implements JobRecords.Reader {
     PoolAccess.Page page(Map<JobId, String> reasons) {
         return new PoolAccess.Page(
                 jobs.stream()
-                        .map(job -> JobView.of(job, reasons.get(job.id()), attributesOf(job)))
+                        .map(job -> JobView.of(
+                                job,
+                                withheld.contains(job.id()) ? TaskRow.WITHHELD : reasons.get(job.id()),
+                                attributesOf(job)))
                         .toList(),
                 next);
     }

@@ -92,6 +92,11 @@ public final class PoolHost implements Host {
     }
 
     @Override
+    public boolean hides(String owner, Viewer viewer) {
+        return records.hides(owner, viewer);
+    }
+
+    @Override
     public Optional<List<Size>> sizes() {
         try (Database database = Database.open(home)) {
             return Optional.of(new Peaks(database).report(pool.policy().sizingOrDefault()));

@@ -1,7 +1,6 @@
 package dev.dunlin.pool.api;
 
 import static java.util.Objects.requireNonNullElse;
-import static java.util.Objects.requireNonNullElseGet;
 
 import dev.dunlin.console.host.PoolAnswer;
 import dev.dunlin.console.host.TaskEvent;
@@ -44,7 +43,6 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** The pool's jobs for its console: the unfinished ones, and the latest that have finished. */
 final class PoolRecords implements TaskRecords {
@@ -95,22 +93,29 @@ final class PoolRecords implements TaskRecords {
 
     /** A whole submission stands for its first job that has not started or, failing that, not finished, or not succeeded. */
     @Override
-    public Optional<TaskDetails> details(String text) {
+    public Optional<TaskDetails> details(String text, Viewer viewer) {
         try (Database database = Database.open(home)) {
-            return details(text, new JobRecords(database));
+            return details(text, new JobRecords(database), viewer);
         }
     }
 
-    private Optional<TaskDetails> details(String text, JobRecords records) {
+    boolean hides(String owner, Viewer viewer) {
+        return !Caller.of(viewer).seesCommandsOf(owner, pool.policy().pool());
+    }
+
+    private Optional<TaskDetails> details(String text, JobRecords records, Viewer viewer) {
         int colon = text.indexOf(':');
         if (colon > 0) {
+            PoolJob own = records.require(JobId.parse(text.substring(0, colon)));
             WorkflowDetails workflow =
-                    new WorkflowDetails(records.require(JobId.parse(text.substring(0, colon))), records);
+                    new WorkflowDetails(own, records, hides(own.submission().owner(), viewer));
             WorkflowView.Node node = workflow.node(text.substring(colon + 1));
             boolean hasJob = node.submission() != null
                     && !node.state().equals(WorkflowView.READY)
                     && !node.state().equals(WorkflowView.NOT_RUN);
-            return hasJob ? details(String.valueOf(node.submission()), records) : Optional.of(workflow.of(node));
+            return hasJob
+                    ? details(String.valueOf(node.submission()), records, viewer)
+                    : Optional.of(workflow.of(node));
         }
         JobId id = JobId.parse(text);
         List<PoolJob> found = new ArrayList<>();
@@ -123,9 +128,7 @@ final class PoolRecords implements TaskRecords {
             found.add(waits ? 0 : found.size(), job);
             return !waits && !found.get(0).state().isFinal() && found.size() < MOST_FINISHED;
         });
-        return found.stream()
-                .findFirst()
-                .map(job -> detailsOf(job, job.isWorkflow() ? new WorkflowDetails(job, records) : null));
+        return found.stream().findFirst().map(job -> detailsOf(job, records, viewer));
     }
 
     @Override
@@ -163,7 +166,11 @@ final class PoolRecords implements TaskRecords {
         pool.report(listener);
     }
 
-    private TaskDetails detailsOf(PoolJob job, @Nullable WorkflowDetails workflow) {
+    private TaskDetails detailsOf(PoolJob whole, JobRecords records, Viewer viewer) {
+        boolean hidden = hides(whole.submission().owner(), viewer);
+        WorkflowDetails workflow = whole.isWorkflow() ? new WorkflowDetails(whole, records, hidden) : null;
+        TaskRow row = rowOf(whole, whole.spec().request().resources().amounts(), Optional.empty());
+        PoolJob job = hidden ? whole.redacted() : whole;
         boolean finished = job.state().isFinal();
         WorkflowStep step = job.submission().step();
         List<String> notes = new ArrayList<>(workflow == null ? List.of() : workflow.notes());
@@ -173,10 +180,10 @@ final class PoolRecords implements TaskRecords {
                     + (step.retry() == 0 ? "" : ", at retry " + step.retry()));
         }
         return new TaskDetails(
-                rowOf(job, job.spec().request().resources().amounts(), Optional.empty()),
+                hidden ? row.redacted() : row,
                 factsOf(job),
                 eventsOf(job),
-                finished ? ExitExplanation.of(job) : null,
+                finished ? ExitExplanation.of(job, hidden) : null,
                 finished || workflow != null ? List.of() : pool.outside(job.id()),
                 Stream.of(Action.values())
                         .filter(action -> !finished && ownOf(action).appliesTo(job))
@@ -192,7 +199,9 @@ final class PoolRecords implements TaskRecords {
     private TaskRow rowOf(PoolJob job, Map<String, Long> request, Optional<String> blocker) {
         Status status = job.status();
         Status.Run run = job.state() == JobState.RUNNING ? status.run() : null;
-        String name = requireNonNullElseGet(job.spec().handling().batchName(), () -> commandOf(job));
+        String command = commandOf(job);
+        String batchName = job.spec().handling().batchName();
+        String name = requireNonNullElse(batchName, command);
         String reason = job.state() == JobState.WAITING || (job.state() == JobState.RUNNING && blocker.isPresent())
                 ? blocker.orElse("")
                 : job.isAway() && status.next() == null
@@ -209,13 +218,16 @@ final class PoolRecords implements TaskRecords {
                 run != null
                         ? run.started()
                         : requireNonNullElse(status.ended(), job.submission().submitted()),
-                reason.isEmpty() ? null : reason);
+                reason.isEmpty() ? null : reason,
+                new TaskRow.Confidential(command, batchName == null, job.hasPrivateReason()));
     }
 
     private static Map<String, String> factsOf(PoolJob job) {
         Map<String, String> facts = new LinkedHashMap<>();
         facts.put("Command", commandOf(job));
         facts.put("Directory", job.spec().program().cwd());
+        // Those of a redacted job are empty.
+        facts.values().removeIf(String::isEmpty);
         Optional.ofNullable(job.spec().matching().requirements())
                 .ifPresent(source -> facts.put("Requirements", source));
         Optional.ofNullable(job.spec().handling().durationSeconds())

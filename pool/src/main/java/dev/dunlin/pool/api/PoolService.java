@@ -166,15 +166,20 @@ public final class PoolService implements PoolAccess {
 
     @Override
     public WorkflowView workflow(long number) {
-        return read(records -> WorkflowView.of(records.require(JobId.whole(number)), records));
+        return read(records -> {
+            PoolJob job = records.require(JobId.whole(number));
+            WorkflowView view = WorkflowView.of(job, records);
+            return sees(job) ? view : WorkflowDetails.redacted(view);
+        });
     }
 
     private PoolJob asSeen(PoolJob job) {
-        boolean sees = pool == null
-                || caller.administrator()
-                || job.submission().owner().equals(caller.user())
-                || pool.policy().pool().showCommands();
-        return sees ? job : job.redacted();
+        return sees(job) ? job : job.redacted();
+    }
+
+    private boolean sees(PoolJob job) {
+        return pool == null
+                || caller.seesCommandsOf(job.submission().owner(), pool.policy().pool());
     }
 
     /** The loop's own counts spare a pass over a long queue. */

@@ -41,9 +41,10 @@ final class WorkflowDetails {
     /** The states of the submissions that have not finished. */
     private final Map<Long, JobState> states = new HashMap<>();
 
-    WorkflowDetails(PoolJob own, JobRecords records) {
+    WorkflowDetails(PoolJob own, JobRecords records, boolean hidden) {
         this.own = own;
-        view = WorkflowView.of(own, records);
+        WorkflowView whole = WorkflowView.of(own, records);
+        view = hidden ? redacted(whole) : whole;
         for (WorkflowView.Node node : view.nodes()) {
             Long number = node.submission();
             if (number != null && node.state().equals(WorkflowView.SUBMITTED)) {
@@ -54,6 +55,25 @@ final class WorkflowDetails {
                         .ifPresent(state -> states.put(number, state));
             }
         }
+    }
+
+    /** As other users see it: why a node failed may name its files. */
+    static WorkflowView redacted(WorkflowView view) {
+        return new WorkflowView(
+                view.id(),
+                view.nodes().stream()
+                        .map(node -> node.state().equals(WorkflowView.FAILED)
+                                ? new WorkflowView.Node(
+                                        node.name(),
+                                        node.index(),
+                                        node.level(),
+                                        node.state(),
+                                        node.submission(),
+                                        node.retry(),
+                                        PoolJob.publicReason(node.reason()))
+                                : node)
+                        .toList(),
+                view.edges());
     }
 
     WorkflowView.Node node(String name) {

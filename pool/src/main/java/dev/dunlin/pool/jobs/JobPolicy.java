@@ -1,19 +1,18 @@
 package dev.dunlin.pool.jobs;
 
-import java.time.Duration;
-import java.time.Instant;
-import java.util.stream.LongStream;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.dunlin.classad.ClassAd;
 import dev.dunlin.classad.ClassAdException;
 import dev.dunlin.classad.Expression;
 import dev.dunlin.classad.Value;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Collections;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.LongStream;
 
 /** HTCondor's job policy: expressions among a job's attributes that hold, release, remove or repeat it. */
 public enum JobPolicy {
@@ -58,7 +57,8 @@ public enum JobPolicy {
         try {
             return LongStream.iterate(0, seconds -> seconds < FARTHEST_RELEASE.toSeconds(), seconds -> 2 * seconds + 1)
                     .mapToObj(now::plusSeconds)
-                    .anyMatch(time -> release.evaluateAt(time, ad.put("CurrentTime", time.getEpochSecond())).isTrue());
+                    .anyMatch(time -> release.evaluateAt(time, ad.put("CurrentTime", time.getEpochSecond()))
+                            .isTrue());
         } catch (ClassAdException pastALimit) {
             return false;
         }

@@ -1,12 +1,11 @@
 package dev.dunlin.pool.jobs;
 
-import dev.dunlin.runtime.backend.BackendCommand.Warning;
-import dev.dunlin.runtime.backend.BackendCommand.Checkpoint;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.dunlin.engine.text.Phrases;
-import dev.dunlin.runtime.backend.BackendCommand;
+import dev.dunlin.runtime.backend.BackendCommand.Checkpoint;
+import dev.dunlin.runtime.backend.BackendCommand.Warning;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;

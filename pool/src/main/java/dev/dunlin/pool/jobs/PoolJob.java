@@ -3,12 +3,14 @@ package dev.dunlin.pool.jobs;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.dunlin.console.host.TaskRow;
 import dev.dunlin.runtime.backend.Attempt;
 import dev.dunlin.runtime.backend.BackendCommand;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +23,10 @@ public record PoolJob(JobId id, SubmissionInfo submission, JobSpec spec, Status 
 
     private static final long DEFAULT_GRACE_SECONDS = 5;
 
+    /** Any other reason may quote a path, or an expression of the job's. */
+    private static final Pattern PUBLIC_REASON = Pattern.compile(
+            "|submitted on hold|(held|removed|requeued) by [\\w.@-]+|[a-z ]*(exit status|signal) \\d+|(preempted|evicted)[\\w .]*");
+
     public PoolJob with(Status newStatus) {
         return new PoolJob(id, submission, spec, newStatus);
     }
@@ -31,16 +37,43 @@ public record PoolJob(JobId id, SubmissionInfo submission, JobSpec spec, Status 
 
     /** As other users see it: without its command and files, and of its own attributes with only the whole numbers. */
     public PoolJob redacted() {
-        return with(JobSpec.of(new JobSpec.Program("", List.of(), "", 0, false))
-                .with(spec.request())
-                .with(spec.handling())
-                .with(new JobSpec.Matching(
-                        spec.matching().attrs().entrySet().stream()
-                                .filter(attribute -> attribute.getValue().matches("\\d+"))
-                                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)),
-                        null,
-                        null,
-                        null)));
+        Status shown = new Status(
+                status.state(),
+                status.route(),
+                publicReason(status.reason()),
+                status.failures(),
+                status.run(),
+                status.ended(),
+                status.lease(),
+                status.past());
+        return with(shown)
+                .with(JobSpec.of(new JobSpec.Program("", List.of(), "", 0, false))
+                        .with(spec.request())
+                        .with(spec.handling())
+                        .with(new JobSpec.Matching(
+                                spec.matching().attrs().entrySet().stream()
+                                        .filter(attribute ->
+                                                attribute.getValue().matches("\\d+"))
+                                        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)),
+                                null,
+                                null,
+                                null)));
+    }
+
+    /** A job's or a workflow node's reason, as other users see it. */
+    public static String publicReason(String reason) {
+        return PUBLIC_REASON.matcher(reason).matches() ? reason : TaskRow.WITHHELD;
+    }
+
+    /** Whether the reason for its state may quote what {@link #redacted} leaves out. */
+    public boolean hasPrivateReason() {
+        boolean waits = state() == JobState.WAITING || state() == JobState.HELD;
+        return (waits
+                        && (spec.matching().requirements() != null
+                                || spec.matching().requireGpus() != null
+                                || spec.transfer().image() != null))
+                || (state() != JobState.WAITING
+                        && !PUBLIC_REASON.matcher(status.reason()).matches());
     }
 
     /** For a job that runs. */

@@ -58,7 +58,14 @@ final class EventLog {
                                         ? "<127.0.0.1:0?alias=" + job.lease().peer() + ">"
                                         : HOST) + "\n");
             case WAITING ->
-                before == JobState.HELD ? entry(13, job, now, "Job was released.\n" + (job.status().reason().isEmpty() ? "\tvia dunlin release\n" : reasonOf(job))) : left;
+                before == JobState.HELD
+                        ? entry(
+                                13,
+                                job,
+                                now,
+                                "Job was released.\n"
+                                        + (job.status().reason().isEmpty() ? "\tvia dunlin release\n" : reasonOf(job)))
+                        : left;
             case HELD -> left + held(job, now);
             case SUCCEEDED, FAILED, REMOVED -> measured + entry(9, job, now, "Job was aborted.\n" + reasonOf(job));
         };

@@ -156,21 +156,24 @@ final class JobCommands {
 
     private List<PoolJob> retry(ActionRequest request, Caller caller) {
         Predicate<PoolJob> wanted = filterOf(request, caller);
-        
+
         activeJobs.save(false);
         FailedJobs failed = new FailedJobs(store.records(), caller);
         List<JobId> ids = request.all() ? null : request.ids();
-        List<PoolJob> jobs = failed.withNotRun(edited(ids == null ? failed.all(wanted) : failed.named(ids, wanted), request)).stream()
-                // The run whose streams they had has ended.
-                .map(job -> job.spec().streams().unnamed() != BackendCommand.Unnamed.INHERITED
-                        ? job
-                        : job.with(job.spec()
-                                .with(job.spec()
-                                        .streams()
-                                        .with(
-                                                BackendCommand.Unnamed.KEPT,
-                                                job.spec().streams().stdin()))))
-                .toList();
+        List<PoolJob> jobs =
+                failed
+                        .withNotRun(edited(ids == null ? failed.all(wanted) : failed.named(ids, wanted), request))
+                        .stream()
+                        // The run whose streams they had has ended.
+                        .map(job -> job.spec().streams().unnamed() != BackendCommand.Unnamed.INHERITED
+                                ? job
+                                : job.with(job.spec()
+                                        .with(job.spec()
+                                                .streams()
+                                                .with(
+                                                        BackendCommand.Unnamed.KEPT,
+                                                        job.spec().streams().stdin()))))
+                        .toList();
         admission.requireRoomFor(jobs.size());
         lifecycle.retry(jobs, "retried by " + caller.user());
         failed.dependents.forEach(number -> activeJobs.within(JobId.whole(number)).stream()

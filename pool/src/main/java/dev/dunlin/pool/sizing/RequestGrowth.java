@@ -44,7 +44,8 @@ final class RequestGrowth {
         try {
             return expression == null
                     ? 0
-                    : (long) Math.min( (double) most,
+                    : (long) Math.min(
+                            (double) most,
                             Math.ceil(parts
                                     * Expression.parse(expression)
                                             .evaluate(JobAd.of(job))
