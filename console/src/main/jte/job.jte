@@ -39,16 +39,27 @@
     @endif
     <div class="columns">
       @if(page.waits())
-        <%-- The answer may take seconds, so it comes on its own and outlasts the rest of the page. --%>
-        <div id="why" hx-preserve hx-get="${Links.to("/why", "id", row.id())}" hx-trigger="load, every 5s" data-live>
-          <section class="card"><p class="empty">Trying changes on a copy of the scheduler…</p></section>
-        </div>
+        @template.whyLater(id = row.id())
       @else
-        <section class="card">
-          <h2>${page.finished() ? "Finished" : "Running"}</h2>
-          <p class="lead">@if(page.finished())It has ${row.state().equals("removed") ? "been " : ""}${row.state()}@else For ${layout.age(row.since())}, on <a href="${Links.node(row.node())}">${row.node()}</a>@endif</p>
-          @if(row.reason() != null)<p>${Phrases.capital(row.reason())}.</p>@endif
-        </section>
+        <div>
+          <section class="card">
+            @if(page.ending() != null)
+              <h2>Finished</h2>
+              <p class="lead">${Phrases.capital(page.ending().message())}</p>
+              @for(String note : page.ending().notes())<p class="note">${Phrases.capital(note)}.</p>@endfor
+            @else
+              <h2>Running</h2>
+              <p class="lead">@if(row.node() != null)On <a href="${Links.node(row.node())}">${row.node()}</a>@else${Phrases.capital(row.reason() == null ? "in another pool" : row.reason())}@endif@if(row.since() != null), for ${layout.age(row.since())}@endif</p>
+              @if(row.node() != null && row.reason() != null)<p>${Phrases.capital(row.reason())}.</p>@endif
+            @endif
+          </section>
+          @for(TaskRecords.Tail tail : page.output())
+            <section class="card">
+              <h2>The end of its ${tail.stream()}</h2>
+              <pre>${tail.text()}</pre>
+            </section>
+          @endfor
+        </div>
       @endif
       <div>
         <section class="card">
@@ -69,6 +80,7 @@
               <dt>Asks for</dt><dd>${PageFormats.request(row.request(), layout.profile().vocabulary())}</dd>
               <dt>Owner</dt><dd>${row.owner()}</dd>
               <dt>Queue</dt><dd>@if(row.queue().isEmpty())none@else<a href="${Links.jobsIn(row.queue())}">${row.queue()}</a>@endif</dd>
+              @if(!row.gang().isEmpty())<dt>Gang</dt><dd><a href="${Links.gang(row.gang())}">${row.gang()}</a></dd>@endif
               @for(Map.Entry<String, String> fact : page.facts().entrySet())<dt>${fact.getKey()}</dt><dd>${fact.getValue()}</dd>@endfor
             </dl>
           </section>

@@ -1,6 +1,5 @@
 @import dev.dunlin.console.snapshot.NodeView
 @import dev.dunlin.engine.text.Phrases
-@import java.util.List
 @param PageLayout layout
 @param NodesPage page
 @template.layout(layout = layout, title = "Nodes", section = "/nodes", content = @`
@@ -15,19 +14,27 @@
   @template.live(layout = layout, content = @`
     <section class="card">
       <p class="legend">
-        <span><i class="key used"></i>Used</span><span><i class="key stranded"></i>Stranded: free, but the work that waits or usually comes does not fit</span>
+        <span><i class="key used"></i>Used</span><span><i class="key reserved"></i>Reserved for waiting work</span><span><i class="key stranded"></i>Stranded: free, but the work that waits or usually comes does not fit</span>
         <span><i class="key free"></i>Free</span><span><i class="key closed"></i>Tainted or cordoned</span>
       </p>
       @if(page.groups().isEmpty())<p class="empty">There are no nodes.</p>@endif
       @for(NodesPage.Group group : page.groups())
         <div class="heading partition">
           <h2>${page.groups().size() == 1 && group.partition().isEmpty() ? "All nodes" : PageFormats.partition(group.partition())}</h2>
-          <p>${Phrases.groupedCount(group.nodes().size(), "node")} · ${group.bar().usedOfAll()} used · ${PageFormats.amount(page.resource(), group.bar().stranded())} stranded</p>
+          <p>${Phrases.groupedCount(group.nodes(), "node")} · ${group.bar().usedOfAll()} used · @if(group.bar().reserved() > 0)${PageFormats.amount(page.resource(), group.bar().reserved())} reserved · @endif${PageFormats.amount(page.resource(), group.bar().stranded())} stranded</p>
         </div>
-        <div class="map ${page.size()}" role="group" aria-label="Nodes; the arrow keys move between them">@for(NodeView node : group.nodes())!{UtilisationBar bar = UtilisationBar.of(page.resource(), List.of(node));}<a href="${Links.node(node.name())}" tabindex="${node == group.nodes().get(0) ? 0 : -1}" style="${bar.style()}" title="${page.label(node, bar)}" class="${node.taints().isEmpty() ? null : "closed"}">@if(page.size().equals("large"))<span>${node.name()}</span>@endif</a>@endfor</div>
+        <div class="racks ${page.size()}">
+          @for(NodesPage.Rack rack : group.racks())
+            <div class="rack">
+              @if(!rack.title().isEmpty())<h3>${rack.title()}</h3>@endif
+              <div class="map ${page.size()}" role="group" aria-label="Nodes; the arrow keys move between them">@for(NodeView node : rack.nodes())!{UtilisationBar bar = page.barOf(page.resource(), node);}<a href="${Links.node(node.name())}" tabindex="${node == rack.nodes().get(0) ? 0 : -1}" style="${bar.style()}" title="${page.label(node, bar)}" class="${node.taints().isEmpty() ? null : "closed"}">@if(page.size().equals("large"))<span>${node.name()}</span><small>${bar.usedOfAll()}</small>@endif</a>@endfor</div>
+            </div>
+          @endfor
+        </div>
       @endfor
       <p id="pointed" class="foot" hx-preserve>Point at a node, or move to it with Tab and the arrow keys.</p>
     </section>
+    @template.reservations(layout = layout, reservations = page.reservations())
     @if(!page.worst().isEmpty())
       <section class="card">
         <h2>Where the most ${PageFormats.title(page.resource())} is stranded</h2>
@@ -39,7 +46,7 @@
               <th scope="row"><a href="${Links.node(node.name())}">${node.name()}</a></th>
               <td class="number">${PageFormats.amount(page.resource(), node.stranded().get(page.resource()))}</td>
               @for(String resource : page.resources())
-                !{UtilisationBar bar = UtilisationBar.of(resource, List.of(node));}
+                !{UtilisationBar bar = page.barOf(resource, node);}
                 <td class="fill">@if(bar.capacity() > 0)<div class="bar" style="${bar.style()}"></div>${bar.usedOfAll()}@endif</td>
               @endfor
             </tr>

@@ -8,7 +8,7 @@
   <tbody>
   @for(TaskRow row : rows)
     <tr>
-      <th scope="row" class="id"><a href="${Links.job(row.id())}">${row.id()}</a> <span title="${row.name()}">${row.name()}</span></th>
+      <th scope="row" class="id"><a href="${Links.job(row.id())}">${row.id()}</a> <span title="${row.name()}">${row.name()}</span>@if(!row.gang().isEmpty()) <a class="foot" href="${Links.gang(row.gang())}" title="Gang ${row.gang()}">gang</a>@endif</th>
       <td><span class="state" data-state="${row.state()}">${row.state()}</span></td>
       <td class="id">${row.queue()}@if(!row.owner().equals(row.queue()) && !row.id().startsWith(row.owner() + "/")) <span>${row.owner()}</span>@endif</td>
       <td class="whole">${PageFormats.request(row.request(), layout.profile().vocabulary())}</td>

@@ -9,6 +9,7 @@
       @if(!page.refusal().isEmpty())<p class="alert" role="alert">${page.refusal()}</p>@endif
       <p>Run <code>dunlin dashboard</code> and open the link that it prints, or enter your token.</p>
       <form method="post" action="/sign-in">
+        <input type="hidden" name="next" value="${page.next()}">
         <label for="token">Token</label>
         <input id="token" name="token" type="password" autocomplete="current-password" required autofocus>
         <button class="primary">Sign in</button>

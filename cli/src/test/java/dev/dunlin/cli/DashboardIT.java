@@ -74,7 +74,7 @@ class DashboardIT extends OnLauncher {
         page.onPageError(complaints::add);
         page.onConsoleMessage(message -> {
             if (message.type().equals("error")
-                    && !message.text().matches(".*(status of 40[13]|ERR_CONNECTION|htmx:).*")) {
+                    && !message.text().matches(".*(status of 40[134]|ERR_CONNECTION|htmx:).*")) {
                 complaints.add(message.text());
             }
         });
@@ -118,6 +118,8 @@ class DashboardIT extends OnLauncher {
 
         dunlin("submit", "tag.sub").succeeds();
         see(page.locator("tbody tr")).hasCount(2);
+        see(page.locator("tbody .reason").first()).containsText("reserved");
+        see(page.locator("tbody")).not().containsText(Pattern.compile("\\d\\dT\\d\\d:"));
         page.keyboard().press("/");
         page.keyboard().type("<IMG src");
         see(page.locator("tbody tr")).hasCount(1);
@@ -169,6 +171,9 @@ class DashboardIT extends OnLauncher {
                 .isEqualTo(403);
         servers.require().revokeToken("guest");
         see(page.locator("#token")).isVisible();
+        page.getByLabel("Token").fill(servers.require().issueToken("guest").token());
+        page.keyboard().press("Enter");
+        see(page.locator("h1")).hasText("1.0");
     }
 
     @Test
@@ -185,12 +190,12 @@ class DashboardIT extends OnLauncher {
             page.navigate(cluster.url() + "/queues?partition=a100");
             assertThat(page.evaluate("getComputedStyle(document.body).backgroundColor"))
                     .isNotEqualTo(light);
-            see(page.locator("tr:has(a[title=research])")).containsText("guarantee 80");
+            see(page.locator("tr:has(a[title=research])")).containsText("guarantee of 80");
 
             page.navigate(cluster.url() + "/nodes");
             see(page.locator(".map a")).hasCount(201);
             // The cores beside GPUs that are all taken are the most stranded.
-            see(page.locator("table tbody tr").first()).containsText("8 of 8");
+            see(page.locator("section:not(#reservations) tbody tr").first()).containsText("8 of 8");
             page.locator(".map a").first().focus();
             see(page.locator("#pointed")).containsText(TAG);
             page.keyboard().press("Tab");
@@ -200,6 +205,9 @@ class DashboardIT extends OnLauncher {
             see(page.locator(".map a")).hasCount(200);
             page.keyboard().press("Enter");
             see(page.locator("h1")).hasText("a100-0010");
+            cluster.apply(new Event.NodeRemoved("a100-0010"));
+            see(page.locator("main")).containsText("There is no node");
+            see(page.locator("#pause")).hasText("Live");
 
             page.navigate(cluster.url() + "/node?name=" + URLEncoder.encode(TAG, UTF_8));
             see(page.locator("dt").first()).hasText(TAG);

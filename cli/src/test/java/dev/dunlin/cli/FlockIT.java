@@ -56,6 +56,7 @@ class FlockIT extends OnFlock {
                 Files.readString(home.resolve("token")).strip());
         assertThat(web.send("GET", "/flock", "").body()).contains(">lab<", ">connected<");
         assertThat(web.send("GET", "/why?id=1.1", "").body()).contains("Other pools", ">lab<");
+        assertThat(web.send("GET", "/job?id=1.0", "").body()).contains("In the pool lab, for ");
         dunlin("remove", "1.0").succeeds();
         assertThat(awaitState("1.0", JobState.REMOVED).pool()).isEqualTo("lab");
         Files.createFile(scratch.resolve("go"));

@@ -61,6 +61,9 @@ class TeamsIT extends OnCluster {
         String admin =
                 Files.readString(directory.resolve("home/kubernetes.token")).strip();
         assertThat(get(server + "/api/v1/why?id=default/mine", admin).body()).contains("kube-public/secret-next");
+        assertThat(get(server + "/job?id=kube-public/secret-first", admin).body())
+                .contains(">node-0</a></p>", "Submitted");
+        assertThat(get(server + "/job?id=default/mine", admin).body()).contains("/why?id=default%2Fmine");
         assertThat(List.of(
                         "why?id=kube-public/secret-next", "why?id=kube-public/absent", "tasks", "queues", "accounts"))
                 .allMatch(route -> get(server + "/api/v1/" + route, token).statusCode() == 403);

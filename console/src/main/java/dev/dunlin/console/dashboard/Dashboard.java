@@ -9,6 +9,7 @@ import dev.dunlin.console.host.Host;
 import dev.dunlin.console.host.TaskRecords;
 import dev.dunlin.console.host.Viewer;
 import dev.dunlin.console.snapshot.Activity;
+import dev.dunlin.console.snapshot.ClusterSnapshot;
 import dev.dunlin.console.snapshot.QueryExecutor;
 import dev.dunlin.console.snapshot.SnapshotProvider;
 import dev.dunlin.console.snapshot.TaskSearch;
@@ -21,6 +22,7 @@ import gg.jte.output.StringOutput;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import io.javalin.http.Handler;
+import io.javalin.http.HandlerType;
 import io.javalin.http.HttpStatus;
 import io.javalin.http.NotFoundResponse;
 import java.time.Instant;
@@ -98,11 +100,13 @@ public final class Dashboard implements Consumer<RoutesConfig> {
                         vocabulary(),
                         request.queryParam("partition"),
                         parameter(request, "cursor")));
+        routes.get("/nodes", authenticated(this::nodes));
         page(
                 routes,
-                "/nodes",
-                "nodes",
-                request -> NodesPage.of(snapshots.recent(), vocabulary(), parameter(request, "resource")));
+                "/gang",
+                "gang",
+                request ->
+                        GangPage.of(snapshots.recent(), Authenticator.viewerOf(request), parameter(request, "name")));
         page(
                 routes,
                 "/usage",
@@ -123,7 +127,10 @@ public final class Dashboard implements Consumer<RoutesConfig> {
                         snapshots.recent(),
                         Authenticator.viewerOf(request),
                         TaskSearch.of(request),
-                        parameter(request, "cursor")));
+                        parameter(request, "cursor"),
+                        Optional.ofNullable(host.records())
+                                .map(TaskRecords::mostFinished)
+                                .orElse(0)));
         page(
                 routes,
                 "/job",
@@ -151,10 +158,19 @@ public final class Dashboard implements Consumer<RoutesConfig> {
 
     public void problem(Context request, HttpStatus status, String detail) {
         if (status == HttpStatus.UNAUTHORIZED) {
-            request.header("HX-Redirect", SIGN_IN);
-            render(request.status(status), "signIn", new SignInPage(false, ""));
+            // A page that polls is loaded again, and so gives way to the form at its own address.
+            request.header("HX-Refresh", "true");
+            render(request.status(status), "signIn", new SignInPage(false, "", Links.afterSignIn(addressOf(request))));
         } else {
-            render(request.status(status), "problem", new ProblemPage(status.getMessage(), detail));
+            render(
+                    request.status(status),
+                    "problem",
+                    new ProblemPage(
+                            status.getMessage(),
+                            detail,
+                            status == HttpStatus.NOT_FOUND
+                                    && request.method().equals(HandlerType.GET)
+                                    && Authenticator.userOf(request) != null));
         }
     }
 
@@ -178,19 +194,38 @@ public final class Dashboard implements Consumer<RoutesConfig> {
         render(
                 request,
                 "signIn",
-                new SignInPage(signedIn, code == null || signedIn ? "" : "That link has been used or has expired."));
+                new SignInPage(
+                        signedIn, code == null || signedIn ? "" : "That link has been used or has expired.", "/"));
     }
 
     private void signInWithToken(Context request) {
         Authenticator.refuseCrossSite(request);
+        String next = Links.afterSignIn(request.formParam("next"));
         if (authenticator.signIn(
                 request, requireNonNullElse(request.formParam("token"), "").strip())) {
-            request.redirect("/", HttpStatus.SEE_OTHER);
+            request.redirect(next, HttpStatus.SEE_OTHER);
         } else {
             render(
                     request.status(HttpStatus.UNAUTHORIZED),
                     "signIn",
-                    new SignInPage(false, "That token is wrong or has been revoked."));
+                    new SignInPage(false, "That token is wrong or has been revoked.", next));
+        }
+    }
+
+    /** A heat map of one cell says little, so a pool shows its machine. */
+    private void nodes(Context request) {
+        ClusterSnapshot snapshot = snapshots.recent();
+        if (host.records() != null && snapshot.nodes().size() == 1) {
+            render(
+                    request,
+                    "node",
+                    NodePage.of(
+                            snapshot,
+                            Authenticator.viewerOf(request),
+                            vocabulary(),
+                            snapshot.nodes().get(0).name()));
+        } else {
+            render(request, "nodes", NodesPage.of(snapshot, vocabulary(), parameter(request, "resource")));
         }
     }
 
@@ -215,12 +250,12 @@ public final class Dashboard implements Consumer<RoutesConfig> {
     }
 
     private void render(Context request, String template, Object page) {
-        String query = request.queryString();
         PageLayout layout = new PageLayout(
                 host.profile(),
                 host.records() != null,
+                !host.isReady(),
                 Authenticator.userOf(request),
-                request.path() + (query == null ? "" : "?" + query),
+                addressOf(request),
                 Instant.now());
         StringOutput html = new StringOutput();
         templates.render(template + ".jte", Map.of("layout", layout, "page", page), html);
@@ -246,6 +281,11 @@ public final class Dashboard implements Consumer<RoutesConfig> {
 
     private HostVocabulary vocabulary() {
         return host.profile().vocabulary();
+    }
+
+    private static String addressOf(Context request) {
+        String query = request.queryString();
+        return request.path() + (query == null ? "" : "?" + query);
     }
 
     private static String parameter(Context request, String name) {

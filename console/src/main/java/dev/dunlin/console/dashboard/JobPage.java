@@ -36,7 +36,8 @@ record JobPage(
         TaskRow row,
         Map<String, String> facts,
         List<TaskEvent> events,
-        boolean finished,
+        TaskRecords.@Nullable Ending ending,
+        List<TaskRecords.Tail> output,
         List<TaskRecords.Action> actions,
         @Nullable GraphDrawing graph) {
     private static final int MOST_EVENTS = 100;
@@ -44,7 +45,7 @@ record JobPage(
     static JobPage of(Host host, SnapshotProvider snapshots, Activity activity, String id, Viewer viewer) {
         TaskRecords records = host.records();
         TaskRecords.TaskDetails dossier = (records == null
-                        ? fromEngine(snapshots, activity, host.taskOf(id))
+                        ? fromEngine(host, snapshots, activity, host.taskOf(id))
                         : records.details(id, viewer))
                 .orElseThrow(() -> new NotFoundResponse(
                         "this scheduler knows no " + host.profile().vocabulary().noun() + " " + Field.quote(id)));
@@ -62,22 +63,29 @@ record JobPage(
                 dossier.row(),
                 dossier.facts(),
                 events,
-                dossier.finished(),
+                dossier.ending(),
+                // A workflow and its nodes have no output of their own.
+                records == null || dossier.outlook() != null || dossier.graph() != null
+                        ? List.of()
+                        : records.output(dossier.row().id(), viewer),
                 mayAct ? dossier.actions() : List.of(),
                 dossier.graph() == null ? null : GraphDrawing.of(dossier.graph()));
     }
 
     boolean waits() {
-        return !finished && (graph != null || !row.state().equals(TaskRow.RUNNING));
+        return ending == null && (graph != null || !row.state().equals(TaskRow.RUNNING));
     }
 
     private static Optional<TaskRecords.TaskDetails> fromEngine(
-            SnapshotProvider snapshots, Activity activity, String id) {
+            Host host, SnapshotProvider snapshots, Activity activity, String id) {
         ClusterSnapshot snapshot = snapshots.recent();
         Optional<TaskRecords.TaskDetails> known = snapshot.rows().stream()
                 .filter(row -> row.id().equals(id))
                 .findFirst()
-                .map(row -> dossierOf(row, snapshot.state()));
+                .map(row -> dossierOf(
+                        row,
+                        snapshot.state(),
+                        snapshots.tryOnLoop(engine -> host.submitted(id)).flatMap(time -> time)));
         if (known.isPresent() || activity.of(id).isEmpty()) {
             return known;
         }
@@ -86,7 +94,7 @@ record JobPage(
                 gone, Map.of(), List.of(), new TaskRecords.Ending("it has ended", List.of())));
     }
 
-    private static TaskRecords.TaskDetails dossierOf(TaskRow row, Snapshot state) {
+    private static TaskRecords.TaskDetails dossierOf(TaskRow row, Snapshot state, Optional<Instant> submitted) {
         Task task = state.tasks().stream()
                 .filter(known -> known.id().equals(row.id()))
                 .findFirst()
@@ -95,8 +103,7 @@ record JobPage(
         Map<String, String> facts = new LinkedHashMap<>();
         facts.put("Priority", Integer.toString(task.priority()));
         Optional.ofNullable(task.duration()).ifPresent(span -> facts.put("Duration", Phrases.roughly(span)));
-        Optional.ofNullable(task.job().gang())
-                .ifPresent(gang -> facts.put("Gang", task.job().id() + ", at least " + gang.minimum()));
+        Optional.ofNullable(task.job().gang()).ifPresent(gang -> facts.put("Gang size", "at least " + gang.minimum()));
         if (!task.shape().labels().isEmpty()) {
             facts.put(
                     "Labels",
@@ -104,14 +111,15 @@ record JobPage(
                             .entrySet().stream().map(Object::toString).collect(Collectors.joining(", ")));
         }
         List<TaskEvent> events = new ArrayList<>();
-        Instant started = times.started();
+        boolean runs = row.state().equals(TaskRow.RUNNING);
+        Instant started = runs ? row.since() : null;
         // The engine is not told when a task that it finds running was submitted.
-        Optional.ofNullable(times.submitted())
-                .filter(submitted -> started == null || !submitted.isAfter(started))
-                .ifPresent(
-                        submitted -> events.add(new TaskEvent(submitted, TaskEvent.Kind.SUBMITTED, "Submitted", null)));
+        submitted
+                .or(() -> Optional.ofNullable(times.submitted())
+                        .filter(time -> !runs || (started != null && time.isBefore(started))))
+                .ifPresent(time -> events.add(new TaskEvent(time, TaskEvent.Kind.SUBMITTED, "Submitted", null)));
         if (started != null) {
-            events.add(new TaskEvent(started, TaskEvent.Kind.STARTED, "Seen running on " + row.node(), null));
+            events.add(new TaskEvent(started, TaskEvent.Kind.STARTED, "Started on " + row.node(), null));
         }
         return new TaskRecords.TaskDetails(row, facts, events, null);
     }

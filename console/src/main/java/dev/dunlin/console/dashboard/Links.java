@@ -5,14 +5,21 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.dunlin.console.snapshot.TaskSearch;
 import java.net.URLEncoder;
 import java.util.StringJoiner;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The addresses of pages. Names go in queries, where any text can stand. */
 final class Links {
+    private static final Pattern PAGE = Pattern.compile("/(queues|nodes?|jobs?|gang|usage|flock)?(\\?[!-~]*)?");
+
     private Links() {}
 
     static String job(String id) {
         return to("/job", "id", id);
+    }
+
+    static String gang(String name) {
+        return to("/gang", "name", name);
     }
 
     static String node(String name) {
@@ -44,6 +51,11 @@ final class Links {
         return partition == null
                 ? address
                 : address + (cursor.isEmpty() ? "?" : "&") + "partition=" + URLEncoder.encode(partition, UTF_8);
+    }
+
+    /** The page to open after signing in. Anything but one of the dashboard's own gives the overview. */
+    static String afterSignIn(@Nullable String address) {
+        return address != null && PAGE.matcher(address).matches() ? address : "/";
     }
 
     /** A path with a query. The parameters alternate names and values, and an empty value is left out. */

@@ -74,7 +74,7 @@ record OverviewPage(
                         .filter(row -> row.since() != null)
                         .min(Comparator.comparing(row -> requireNonNull(row.since())))
                         .orElse(null),
-                UtilisationBar.of(snapshot.nodes(), vocabulary),
+                UtilisationBar.of(snapshot.nodes(), Reservations.of(snapshot), vocabulary),
                 causes,
                 range.equals("day") ? range : "hour");
     }

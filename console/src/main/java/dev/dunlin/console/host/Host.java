@@ -5,6 +5,7 @@ import dev.dunlin.engine.cluster.Node;
 import dev.dunlin.engine.why.HostVocabulary;
 import dev.dunlin.runtime.sizing.Size;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -81,6 +82,11 @@ public interface Host {
     /** The task that an id stands for, on a host whose users know their work by other names. */
     default String taskOf(String id) {
         return id;
+    }
+
+    /** When a task was submitted, if the host knows that of tasks that it found running. Only the loop may ask. */
+    default Optional<Instant> submitted(String task) {
+        return Optional.empty();
     }
 
     /** The HTTP status for one of the host's own exceptions; empty for any other. */

@@ -73,6 +73,15 @@ public interface TaskRecords {
         public static final String NODE = "WorkflowNode";
     }
 
+    /** The last lines of one of a task's streams. */
+    record Tail(String stream, String text) {}
+
+    /** How many finished tasks {@link #rows} has at most. */
+    int mostFinished();
+
+    /** What has been kept of a task's output. Empty unless the viewer may read it. */
+    List<Tail> output(String id, Viewer viewer);
+
     /** Every task, in the order of {@link #idOrder}. */
     List<TaskRow> rows();
 

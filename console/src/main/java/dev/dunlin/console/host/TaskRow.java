@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param state such as "waiting" or "running"
  * @param since when it came into that state, if that is known
  * @param reason why it is in that state, if there is something to say
+ * @param gang the name of its gang; or empty
  */
 public record TaskRow(
         String id,
@@ -28,6 +29,7 @@ public record TaskRow(
         Instant since,
 
         @Nullable String reason,
+        @JsonIgnore String gang,
         @JsonIgnore Confidential confidential) {
     public static final String WAITING = "waiting";
     public static final String RUNNING = "running";
@@ -54,7 +56,7 @@ public record TaskRow(
             @Nullable String node,
             @Nullable Instant since,
             @Nullable String reason) {
-        this(id, name, state, owner, queue, request, node, since, reason, Confidential.NONE);
+        this(id, name, state, owner, queue, request, node, since, reason, "", Confidential.NONE);
     }
 
     /** As other users see it. */
@@ -69,10 +71,11 @@ public record TaskRow(
                 node,
                 since,
                 confidential.inReason() ? WITHHELD : reason,
+                gang,
                 new Confidential("", false, confidential.inReason()));
     }
 
     public TaskRow because(String newReason) {
-        return new TaskRow(id, name, state, owner, queue, request, node, since, newReason, confidential);
+        return new TaskRow(id, name, state, owner, queue, request, node, since, newReason, gang, confidential);
     }
 }

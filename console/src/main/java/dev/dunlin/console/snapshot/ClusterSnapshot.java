@@ -14,6 +14,7 @@ import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.constraints.Constraint;
 import dev.dunlin.engine.constraints.Taint;
+import dev.dunlin.engine.policy.Caps;
 import dev.dunlin.engine.reasons.Reason;
 import dev.dunlin.engine.reasons.Waiting;
 import dev.dunlin.engine.why.StrandedCapacity;
@@ -26,6 +27,7 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BinaryOperator;
@@ -44,8 +46,10 @@ public final class ClusterSnapshot {
     private final AtomicLong workNanos = new AtomicLong();
     private final Supplier<Snapshot> state = lazy(() -> copyOfEngine().snapshot());
     private final Supplier<List<NodeView>> nodes = lazy(this::listNodes);
-    private final Supplier<List<QueueView>> queues =
-            lazy(() -> new QueueViews(state(), copyOfEngine().balances()).all());
+    private final Supplier<QueueViews> queueViews =
+            lazy(() -> new QueueViews(state(), copyOfEngine().balances()));
+    private final Supplier<List<QueueView>> queues = lazy(() -> queueViews.get().all());
+    private final Supplier<List<ReservationView>> reservations = lazy(() -> ReservationView.allIn(state()));
     private final Supplier<List<TaskRow>> rows = lazy(this::listRows);
     private final Supplier<AfterRound> afterRound = lazy(this::runRound);
 
@@ -82,6 +86,16 @@ public final class ClusterSnapshot {
     /** Every queue but the root, sorted by path. */
     public List<QueueView> queues() {
         return queues.get();
+    }
+
+    /** The limits on parts of a queue's work. The root's path is empty. */
+    public Caps capsOf(String queue) {
+        return queueViews.get().capsOf(queue);
+    }
+
+    /** The room that is reserved for waiting tasks, the soonest first. */
+    public List<ReservationView> reservations() {
+        return reservations.get();
     }
 
     /** Every task, in the order of {@link #idOrder}. */
@@ -245,11 +259,18 @@ public final class ClusterSnapshot {
                     queues.getOrDefault(task.job().id(), ""),
                     task.shape().request().amounts(),
                     node,
-                    node == null ? own.submitted() : own.started(),
-                    null));
+                    node == null ? own.submitted() : startOf(own),
+                    null,
+                    task.job().gang() == null ? "" : task.job().id(),
+                    TaskRow.Confidential.NONE));
         }
         all.sort(Comparator.comparing(TaskRow::id));
         return all;
+    }
+
+    /** The engine dates a task that it finds running, with no times, by its own first round. That is not its start. */
+    private static @Nullable Instant startOf(InternalState.TaskTimes times) {
+        return Objects.equals(times.started(), times.submitted()) ? null : times.started();
     }
 
     private Map<String, String> queuesByJob() {

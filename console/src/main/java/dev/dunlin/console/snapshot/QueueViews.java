@@ -7,6 +7,7 @@ import dev.dunlin.engine.cluster.Amounts;
 import dev.dunlin.engine.cluster.Balance;
 import dev.dunlin.engine.cluster.Node;
 import dev.dunlin.engine.cluster.Resources;
+import dev.dunlin.engine.policy.Caps;
 import dev.dunlin.engine.policy.Queue;
 import dev.dunlin.engine.policy.QueueQuota;
 import dev.dunlin.engine.policy.ResourceBound;
@@ -49,13 +50,18 @@ final class QueueViews {
                     settings.putIfAbsent(
                             path, requireNonNullElse(parent == null ? null : parent.template(), Queue.named("")));
                 });
-        settings.remove("");
     }
 
     List<QueueView> all() {
         return settings.entrySet().stream()
+                .filter(queue -> !queue.getKey().isEmpty())
                 .map(queue -> view(queue.getKey(), queue.getValue()))
                 .toList();
+    }
+
+    Caps capsOf(String path) {
+        Queue queue = settings.get(path);
+        return queue == null ? Caps.NONE : queue.caps();
     }
 
     private QueueView view(String path, Queue queue) {

@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 /**
  * A filter for the task list. An empty part matches every task.
  *
- * @param words each must be in the id, name, command, owner, queue or node, in any letter case
+ * @param words each must be in the id, name, command, gang, owner, queue or node, in any letter case
  * @param queue this one or one below it
  */
 public record TaskSearch(String words, String state, String queue, String node) {
@@ -60,6 +60,7 @@ public record TaskSearch(String words, String state, String queue, String node) 
                         row.id(),
                         row.name(),
                         row.confidential().command(),
+                        row.gang(),
                         row.owner(),
                         row.queue(),
                         requireNonNullElse(row.node(), ""))

@@ -17,6 +17,10 @@ function showLink(state) {
   }
 }
 
+function showFreshness() {
+  showLink(paused ? "Paused" : document.getElementById("stale") ? "Stale" : "Live");
+}
+
 function isDark() {
   return root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
 }
@@ -29,6 +33,15 @@ function labelTheme() {
 function localiseTimes() {
   for (const time of document.querySelectorAll("time")) {
     time.textContent = new Date(time.dateTime).toLocaleString([], {dateStyle: "medium", timeStyle: "medium"});
+  }
+  // The scheduler's sentences give times in UTC.
+  const local = text => text.replace(/\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ/g,
+    time => new Date(time).toLocaleString([], {dateStyle: "medium", timeStyle: "medium"}));
+  for (const part of document.querySelectorAll(".reason, .lead, .note, #why :is(p, td, div, li)")) {
+    if (part.title) part.title = local(part.title);
+    for (const text of part.childNodes) {
+      if (text.nodeType === Node.TEXT_NODE && text.data !== local(text.data)) text.data = local(text.data);
+    }
   }
 }
 
@@ -106,7 +119,7 @@ function describeCell(event) {
 }
 
 document.addEventListener("DOMContentLoaded", () => {
-  if (paused) showLink("Paused");
+  showFreshness();
   labelTheme();
   localiseTimes();
   drawCharts(true);
@@ -124,7 +137,7 @@ document.addEventListener("click", event => {
   } else if (button?.id === "pause") {
     paused = !paused;
     if (paused) sessionStorage.paused = ""; else delete sessionStorage.paused;
-    showLink(paused ? "Paused" : "Live");
+    showFreshness();
   } else if (button?.dataset.confirm && !confirm(button.dataset.confirm)) {
     event.preventDefault();
   }
@@ -151,8 +164,10 @@ document.addEventListener("htmx:beforeRequest", event => {
 });
 
 document.addEventListener("htmx:afterRequest", event => {
-  if (!paused && (event.detail.successful || event.detail.failed || event.detail.error)) {
-    showLink(event.detail.successful ? "Live" : "Offline");
+  if (event.detail.successful) {
+    showFreshness();
+  } else if (!paused && (event.detail.failed || event.detail.error)) {
+    showLink(event.detail.xhr?.status ? "Stale" : "Offline");
   }
 });
 document.addEventListener("htmx:sendError", () => showLink("Offline"));
@@ -163,6 +178,11 @@ function placeOf(link) {
 }
 
 document.addEventListener("htmx:beforeSwap", event => {
+  // What the page showed has gone, and the answer says so.
+  if (event.detail.xhr.status === 404 && event.detail.target.id === "live") {
+    event.detail.shouldSwap = true;
+    event.detail.isError = false;
+  }
   const active = document.activeElement;
   focused = event.detail.target.contains(active) && active.matches("a") ? placeOf(active) : null;
   scrolled = [...document.querySelectorAll(".scroll")].map(box => box.scrollLeft);

@@ -183,6 +183,12 @@ public final class KubernetesHost implements Host {
         return Optional.ofNullable(activePolicy.policy().sizing()).map(metrics.peaks::report);
     }
 
+    @Override
+    public Optional<Instant> submitted(String task) {
+        return Optional.ofNullable(context.cluster().pods().get(task))
+                .map(pod -> pod.metadata().created());
+    }
+
     private void changed(Kind kind, String key) {
         mode.changed(kind, key);
         if (kind == Kind.NAMESPACE) {

@@ -87,6 +87,22 @@ final class PoolRecords implements TaskRecords {
     }
 
     @Override
+    public int mostFinished() {
+        return MOST_FINISHED;
+    }
+
+    @Override
+    public List<Tail> output(String id, Viewer viewer) {
+        try (Database database = Database.open(home)) {
+            PoolJob job = new JobRecords(database).require(JobId.parse(id));
+            return viewer.administrator()
+                            || viewer.user().equals(job.submission().owner())
+                    ? OutputTails.of(job, home)
+                    : List.of();
+        }
+    }
+
+    @Override
     public Comparator<String> idOrder() {
         return Comparator.comparing(JobId::parse, ORDER);
     }
@@ -219,6 +235,7 @@ final class PoolRecords implements TaskRecords {
                         ? run.started()
                         : requireNonNullElse(status.ended(), job.submission().submitted()),
                 reason.isEmpty() ? null : reason,
+                job.isInGang() ? Long.toString(job.id().submission()) : "",
                 new TaskRow.Confidential(command, batchName == null, job.hasPrivateReason()));
     }
 
@@ -226,6 +243,8 @@ final class PoolRecords implements TaskRecords {
         Map<String, String> facts = new LinkedHashMap<>();
         facts.put("Command", commandOf(job));
         facts.put("Directory", job.spec().program().cwd());
+        Optional.ofNullable(job.spec().streams().stdout()).ifPresent(file -> facts.put("Standard output", file));
+        Optional.ofNullable(job.spec().streams().stderr()).ifPresent(file -> facts.put("Standard error", file));
         // Those of a redacted job are empty.
         facts.values().removeIf(String::isEmpty);
         Optional.ofNullable(job.spec().matching().requirements())
@@ -233,7 +252,7 @@ final class PoolRecords implements TaskRecords {
         Optional.ofNullable(job.spec().handling().durationSeconds())
                 .ifPresent(seconds -> facts.put("Duration", Phrases.roughly(Duration.ofSeconds(seconds))));
         if (job.isInGang()) {
-            facts.put("Gang", job.submission().gangSize() + " jobs");
+            facts.put("Gang size", job.submission().gangSize() + " jobs");
         }
         Optional.ofNullable(job.submission().step())
                 .ifPresent(step -> facts.put("Workflow", step.workflow() + ", node " + step.node()));

@@ -8,11 +8,14 @@ import dev.dunlin.pool.api.PoolAccess;
 import dev.dunlin.pool.api.PoolHost;
 import dev.dunlin.pool.api.PoolService;
 import dev.dunlin.pool.jobs.JobState;
+import dev.dunlin.pool.supervisor.KeptOutput;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -41,7 +44,7 @@ class PoolConsoleTest extends OnFakeBackend {
         startWithAJobInEveryState("");
 
         assertThat(Stream.concat(
-                        Stream.of("/", "/jobs", "/node?name=m", "/api/v1/tasks", "/api/v1/sizes"),
+                        Stream.of("/", "/jobs", "/nodes", "/queues", "/node?name=m", "/api/v1/tasks", "/api/v1/sizes"),
                         JOBS.stream()
                                 .flatMap(id -> Stream.of("/job?id=" + id, "/why?id=" + id, "/api/v1/why?id=" + id))))
                 .allSatisfy(path -> {
@@ -70,6 +73,42 @@ class PoolConsoleTest extends OnFakeBackend {
 
         assertThat(get(OTHER, "/job?id=3.0")).contains("secret-word", directory.toString());
         assertThat(get(OTHER, "/api/v1/tasks?search=secret")).contains("\"total\":6");
+    }
+
+    @Test
+    void aJobHasAPageInEveryState() throws IOException {
+        startWithAJobInEveryState("");
+
+        assertThat(get(owner, "/job?id=1.0")).contains("It succeeded", "sh secret-word 'two words'");
+        assertThat(get(owner, "/job?id=2.0"))
+                .contains("It failed: exit status 3", "Its standard error is in " + directory.resolve("secret.err"));
+        assertThat(get(owner, "/job?id=3.0")).contains("On <a href=\"/node?name=m\">m</a>, for ");
+        assertThat(get(owner, "/job?id=4.0")).contains("data-state=\"waiting\"", "/why?id=4.0");
+        assertThat(get(owner, "/job?id=5.0")).contains("data-state=\"held\"", "/why?id=5.0");
+        assertThat(get(owner, "/job?id=6.0")).contains("It was removed");
+    }
+
+    @Test
+    void onlyItsOwnerReadsTheEndOfAJobsOutput() throws IOException {
+        startWithAJobInEveryState("pool: {showCommands: true}");
+        Path file = KeptOutput.file(home.accountDirectory(pool.users().accountOf(owner)), "1.0", true);
+        Files.createDirectories(file.getParent());
+        Files.writeString(file, "the first line\n" + "more\n".repeat(100) + "<b>the last line\n");
+
+        assertThat(get(owner, "/job?id=1.0"))
+                .contains("The end of its standard error", "&lt;b&gt;the last line")
+                .doesNotContain("the first line");
+        assertThat(get(OTHER, "/job?id=1.0")).doesNotContain("the last line");
+    }
+
+    @Test
+    void aPoolShowsItsMachineAndSaysWhatItsSearchCovers() throws IOException {
+        startWithAJobInEveryState("");
+        submit("universe = parallel\nmachine_count = 2\nhold = true\nqueue");
+
+        assertThat(get(owner, "/nodes")).contains("<h1>m</h1>", "Who holds what", "/job?id=3.0");
+        assertThat(get(owner, "/jobs?search=secret-word")).contains("/job?id=3.0", "cover the latest 2,000");
+        assertThat(get(owner, "/gang?name=7")).contains("/job?id=7.0", "/job?id=7.1");
     }
 
     /** In order: succeeded, failed, running, waiting, held and removed. */
