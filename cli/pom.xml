@@ -120,7 +120,7 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
           <!-- These tests run last, and one at a time they take half of the whole build. -->
-          <forkCount>2</forkCount>
+          <forkCount>3</forkCount>
           <excludes>
             <exclude>**/RealNodesIT.java</exclude>
           </excludes>

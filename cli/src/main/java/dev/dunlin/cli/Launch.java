@@ -1,8 +1,7 @@
 package dev.dunlin.cli;
 
-import java.util.Map;
-
 import dev.dunlin.cli.forwarding.CommandClient;
+import java.util.Map;
 
 /** Where the launchers start. It loads the commands only if the home's server does not run this one. */
 public final class Launch {

@@ -1,7 +1,5 @@
 package dev.dunlin.cli;
 
-import java.util.stream.Stream;
-import dev.dunlin.engine.text.Spelling;
 import dev.dunlin.cli.jobs.ActionCommand;
 import dev.dunlin.cli.jobs.ListCommand;
 import dev.dunlin.cli.jobs.LogsCommand;
@@ -29,8 +27,10 @@ import dev.dunlin.cli.tools.ImportCommand;
 import dev.dunlin.cli.why.PreviewCommand;
 import dev.dunlin.cli.why.RightsizeCommand;
 import dev.dunlin.cli.why.WhyCommand;
+import dev.dunlin.engine.text.Spelling;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 

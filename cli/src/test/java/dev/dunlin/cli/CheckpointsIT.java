@@ -1,10 +1,11 @@
 package dev.dunlin.cli;
 
-import java.nio.file.Files;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.dunlin.pool.jobs.JobState;
+import java.nio.file.Files;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class CheckpointsIT extends OnFlock {
     @ParameterizedTest
@@ -19,8 +20,7 @@ class CheckpointsIT extends OnFlock {
                 echo step >> state; echo start >> %1$s/starts
                 [ $(wc -l < state) -lt 3 ] && exit 85
                 [ -e %1$s/stopped ] && cp state result && exit
-                echo unsaved >> state; echo now > %1$s/stopped; exec sleep 600""".formatted(scratch),
-                (away ? AWAY : "") + """
+                echo unsaved >> state; echo now > %1$s/stopped; exec sleep 600""".formatted(scratch), (away ? AWAY : "") + """
                 should_transfer_files = YES
                 checkpoint_exit_code = 85
                 transfer_checkpoint_files = state

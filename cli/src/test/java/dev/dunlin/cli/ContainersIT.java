@@ -1,14 +1,16 @@
 package dev.dunlin.cli;
 
-import java.util.stream.Collectors;
-import java.nio.file.Files;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.util.stream.Stream;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
-
 import static org.assertj.core.api.Assumptions.assumeThat;
+
+import dev.dunlin.pool.machine.UnixAccounts;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
 /** Runs jobs in an image made of BusyBox alone, with each real runtime. */
 class ContainersIT extends OnLauncher {
     @ParameterizedTest
@@ -17,7 +19,15 @@ class ContainersIT extends OnLauncher {
         serveWith(runtime);
         write("input", "from outside\n");
 
-        Result result = dunlin("run", "--image", "./image", "--env", "WORDS=a $b", "--", "sh", "-c",
+        Result result = dunlin(
+                "run",
+                "--image",
+                "./image",
+                "--env",
+                "WORDS=a $b",
+                "--",
+                "sh",
+                "-c",
                 "cat /etc/marker input; echo \"$WORDS\"; echo made > made; exit 4");
         assertThat(result.out()).as(result.err()).isEqualTo("from inside\nfrom outside\na $b\n");
         assertThat(result.status()).isEqualTo(4);
@@ -35,13 +45,23 @@ class ContainersIT extends OnLauncher {
         dunlin("remove", "2").succeeds();
         awaitEnd(process);
 
-        assertThat(dunlin("run", "--image", "./image", "--memory", "150Mi", "--", "sh", "-c",
-                "dd if=/dev/zero bs=400M count=1 | sleep 100").err()).contains("memory limit");
+        assertThat(dunlin(
+                                "run",
+                                "--image",
+                                "./image",
+                                "--memory",
+                                "150Mi",
+                                "--",
+                                "sh",
+                                "-c",
+                                "dd if=/dev/zero bs=400M count=1 | sleep 100")
+                        .err())
+                .contains("memory limit");
     }
 
     private void serveWith(String runtime) throws Exception {
         Result found = shell("[ $(id -u) = 0 ] && [ -x /bin/busybox ] && command -v " + runtime);
-        assumeThat(found.status() == 0 || System.getenv("CI") != null && shell("[ $(id -u) = 0 ]").status() == 0)
+        assumeThat(found.status() == 0 || (System.getenv("CI") != null && UnixAccounts.uid() == 0))
                 .as("needs root, BusyBox and " + runtime)
                 .isTrue();
         found.succeeds();
@@ -55,9 +75,11 @@ class ContainersIT extends OnLauncher {
         environment.put("CONTAINERS_CONF", directory.resolve("containers.conf").toString());
         environment.put("APPTAINER_NO_PRIVS", "1");
         // Apptainer is preferred for a directory, so Podman is tried without it.
-        environment.put("PATH", Stream.of(System.getenv("PATH").split(":", -1))
-                .filter(place -> runtime.equals("apptainer") || !Files.exists(Path.of(place, "apptainer")))
-                .collect(Collectors.joining(":")));
+        environment.put(
+                "PATH",
+                Stream.of(System.getenv("PATH").split(":", -1))
+                        .filter(place -> runtime.equals("apptainer") || !Files.exists(Path.of(place, "apptainer")))
+                        .collect(Collectors.joining(":")));
         serve();
     }
 }

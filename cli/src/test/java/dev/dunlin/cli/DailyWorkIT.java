@@ -1,17 +1,18 @@
 package dev.dunlin.cli;
 
-import java.nio.file.Files;
-import java.io.IOException;
-import dev.dunlin.pool.jobs.JobState;
-import java.util.List;
-import java.io.OutputStream;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.dunlin.pool.jobs.JobState;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Retries, edits, dependencies, caps, tables, streams and terminals. */
 class DailyWorkIT extends OnLauncher {
@@ -63,7 +64,8 @@ class DailyWorkIT extends OnLauncher {
         writeScript("alone", "mkdir lock && sleep 0.1 && rmdir lock");
 
         dunlin("run", "--count", "4", "--max-running", "1", "--", "./alone").succeeds();
-        dunlin("run", "--count", "4", "--concurrency-limits", "Database", "--", "./alone").succeeds();
+        dunlin("run", "--count", "4", "--concurrency-limits", "Database", "--", "./alone")
+                .succeeds();
         shell("dunlin run --count 9 --max-running 1 --max-failures 2 -- sh -c 'echo {} >> ran; [ -e mended ]'");
         assertThat(lines("ran")).containsExactly("0", "1");
 
@@ -75,10 +77,13 @@ class DailyWorkIT extends OnLauncher {
     @Test
     void theCommandThatWhyPrintsStartsTheJob() throws Exception {
         serve("--cpus", "3");
-        shell("dunlin submit --cpus 2 -- sleep 600 && dunlin submit --cpus 2 -- true").succeeds();
+        shell("dunlin submit --cpus 2 -- sleep 600 && dunlin submit --cpus 2 -- true")
+                .succeeds();
         awaitState("1.0", JobState.RUNNING);
 
-        String command = dunlin("why", "2.0").out().lines()
+        String command = dunlin("why", "2.0")
+                .out()
+                .lines()
                 .filter(line -> line.contains("dunlin edit") && line.contains("--cpus"))
                 .findFirst()
                 .orElseThrow();
@@ -92,8 +97,21 @@ class DailyWorkIT extends OnLauncher {
     void aTableIsReadByColumnAndItsValuesStayText() throws Exception {
         write("runs.csv", "name,Note (µg/l)\r\none,\"a, \"\"b\"\"\"\r\n\r\ntwo,$(touch x) {name}\r\n");
 
-        dunlin("run", "--csv", "runs.csv", "--output", "{name}.out", "--error", "{name}.err", "--",
-                "sh", "-c", "echo \"$0\"; echo \"$1\" >&2", "{Note (µg/l)}", "{note_µg_l} {\"name\"}").succeeds();
+        dunlin(
+                        "run",
+                        "--csv",
+                        "runs.csv",
+                        "--output",
+                        "{name}.out",
+                        "--error",
+                        "{name}.err",
+                        "--",
+                        "sh",
+                        "-c",
+                        "echo \"$0\"; echo \"$1\" >&2",
+                        "{Note (µg/l)}",
+                        "{note_µg_l} {\"name\"}")
+                .succeeds();
 
         assertThat(lines("one.out")).containsExactly("a, \"b\"");
         assertThat(lines("two.out")).containsExactly("$(touch x) {name}");
@@ -124,7 +142,9 @@ class DailyWorkIT extends OnLauncher {
         try (OutputStream keys = terminal.getOutputStream()) {
             keys.write("[ -t 0 ] && [ -t 1 ] && env -u OMP_NUM_THREADS nproc > cores; exit 5\n".getBytes(UTF_8));
             keys.flush();
-            assertThat(terminal.waitFor()).as(Files.readString(directory.resolve("screen"))).isEqualTo(5);
+            assertThat(terminal.waitFor())
+                    .as(Files.readString(directory.resolve("screen")))
+                    .isEqualTo(5);
         }
         assertThat(lines("cores")).containsExactly("1");
     }
@@ -132,7 +152,8 @@ class DailyWorkIT extends OnLauncher {
     @Test
     void aDrainLetsOnlyJobsStartThatEndInTimeAndOutlastsTheServer() throws Exception {
         serve("--cpus", "2");
-        shell("dunlin drain --by 1h && dunlin submit --duration 2h -- true && dunlin serve --stop").succeeds();
+        shell("dunlin drain --by 1h && dunlin submit --duration 2h -- true && dunlin serve --stop")
+                .succeeds();
         serve();
 
         dunlin("run", "--duration", "5m", "--", "true").succeeds();
@@ -145,8 +166,11 @@ class DailyWorkIT extends OnLauncher {
 
     @Test
     void thePolicyGivesDefaultsAndAHookThatRunsOncePerSubmission() throws Exception {
-        Path hook = writeScript("hook", "echo $DUNLIN_SUBMISSION $DUNLIN_SUCCEEDED $DUNLIN_FAILED >> '" + directory + "/ended'");
-        Path policy = write("policy.yaml", "version: 1\npool:\n  defaultTimeLimit: 1s\n  maxTimeLimit: 1h\n  onSubmissionEnd: " + hook + "\n");
+        Path hook = writeScript(
+                "hook", "echo $DUNLIN_SUBMISSION $DUNLIN_SUCCEEDED $DUNLIN_FAILED >> '" + directory + "/ended'");
+        Path policy = write(
+                "policy.yaml",
+                "version: 1\npool:\n  defaultTimeLimit: 1s\n  maxTimeLimit: 1h\n  onSubmissionEnd: " + hook + "\n");
         serve("--cpus", "2", "--policy", policy.toString());
 
         assertThat(dunlin("submit", "--time-limit", "2h", "--", "true").err()).contains("longer than the 1h");
@@ -159,7 +183,8 @@ class DailyWorkIT extends OnLauncher {
     @Test
     void aConstraintChoosesTheJobsToActOn() throws Exception {
         serve("--cpus", "2");
-        shell("dunlin drain && dunlin submit --count 3 -- true && dunlin remove --constraint 'ProcId > 0'").succeeds();
+        shell("dunlin drain && dunlin submit --count 3 -- true && dunlin remove --constraint 'ProcId > 0'")
+                .succeeds();
 
         assertThat(Stream.of("1.0", "1.1", "1.2").map(id -> job(id).state()))
                 .containsExactly(JobState.WAITING, JobState.REMOVED, JobState.REMOVED);

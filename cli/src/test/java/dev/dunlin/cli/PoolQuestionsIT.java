@@ -183,18 +183,23 @@ class PoolQuestionsIT extends OnLauncher {
                     continue;
                 }
                 JsonNode asks = operation.at("/requestBody/content/application~1json/schema");
-                String body = path.getKey().endsWith("/signal") ? "{\"ids\": [\"2.0\"], \"signal\": 18}" : operation.has("requestBody") && path.getKey().endsWith("/drain") ? "{}" : asks.isMissingNode()
-                        ? (path.getKey().endsWith("/previews") ? "version: 1" : "")
-                        : asks.toString().contains("Submission")
-                                ? submission
-                                : asks.toString().contains("Terms")
-                                        ? "{\"name\": \"lab\", \"queue\": \"guests\", \"valid_seconds\": 60, \"transfer_bytes\": 1}"
-                                        : asks.toString().contains("Ids")
-                                                ? "{\"ids\": [\"1\"]}"
-                                                : "{\"ids\": [\"2.1\"], \"queue\": \"other\"}";
+                String body = path.getKey().endsWith("/signal")
+                        ? "{\"ids\": [\"2.0\"], \"signal\": 18}"
+                        : operation.has("requestBody") && path.getKey().endsWith("/drain")
+                                ? "{}"
+                                : asks.isMissingNode()
+                                        ? (path.getKey().endsWith("/previews") ? "version: 1" : "")
+                                        : asks.toString().contains("Submission")
+                                                ? submission
+                                                : asks.toString().contains("Terms")
+                                                        ? "{\"name\": \"lab\", \"queue\": \"guests\", \"valid_seconds\": 60, \"transfer_bytes\": 1}"
+                                                        : asks.toString().contains("Ids")
+                                                                ? "{\"ids\": [\"1\"]}"
+                                                                : "{\"ids\": [\"2.1\"], \"queue\": \"other\"}";
                 String address = path.getKey()
                         .replace("submissions/{id}", "submissions/2")
-                        .replace("workflows/{id}", "workflows/3").replace("{id}", "1.0")
+                        .replace("workflows/{id}", "workflows/3")
+                        .replace("{id}", "1.0")
                         .replace("{name}", "lab")
                         .replace("{user}", System.getProperty("user.name"));
                 HttpResponse<String> answer = web.send(

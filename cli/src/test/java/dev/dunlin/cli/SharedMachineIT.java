@@ -44,7 +44,7 @@ class SharedMachineIT extends OnLauncher {
         awaitFile("two");
         write("go", "");
 
-        assertThat(List.of(first.waitFor(), second.waitFor())).containsExactly(1, 0);
+        assertThat(List.of(first.waitFor(), second.waitFor())).containsExactly(3, 0);
         assertThat(shell("cat one two").out()).isEqualTo("GPU-a\nGPU-b\n");
         assertThat(first.inputReader(UTF_8).lines()).containsExactly("first");
         assertThat(second.inputReader(UTF_8).lines()).containsExactly("second");
@@ -169,7 +169,10 @@ class SharedMachineIT extends OnLauncher {
         shell("ulimit -t 500; ulimit -n 300; nice -n 7 taskset -c 0 dunlin submit -- true")
                 .succeeds();
 
-        List<String> job = shell("dunlin run -- " + limits).out().lines().toList();
+        List<String> job = shell("dunlin run --cpus " + Runtime.getRuntime().availableProcessors() + " -- " + limits)
+                .out()
+                .lines()
+                .toList();
 
         List<String> own = shell(limits).out().lines().toList();
         assertThat(List.of(job.get(0), job.get(1), job.get(3))).containsExactly(own.get(0), own.get(1), own.get(3));

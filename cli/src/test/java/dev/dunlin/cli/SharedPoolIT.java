@@ -1,23 +1,29 @@
 package dev.dunlin.cli;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assumptions.assumeThat;
+
+import dev.dunlin.pool.machine.UnixAccounts;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
-import dev.dunlin.pool.machine.UnixAccounts;
-import static org.assertj.core.api.Assertions.assertThat;
 
-import static org.assertj.core.api.Assumptions.assumeThat;
 /** Runs the unpacked archive, since other accounts may not be able to read the checkout. */
 class SharedPoolIT extends OnLauncher {
     @Test
     void eachAccountFindsThePoolAndIsKnownByItsUnixIdentity() throws Exception {
         assumeThat(UnixAccounts.uid()).as("only root can share a pool").isZero();
         shell("chmod 755 . && mkdir -m 777 work && mkdir install && tar -xzf '"
-                        + Path.of(LAUNCHER).resolveSibling("cli/target") + "'/dunlin-*.tar.gz -C install --strip-components=1")
+                        + Path.of(LAUNCHER).resolveSibling("cli/target")
+                        + "'/dunlin-*.tar.gz -C install --strip-components=1")
                 .succeeds();
         environment.put("DUNLIN_SOCKET", directory.resolve("socket").toString());
-        Process server = launchShell("XDG_CACHE_HOME=/proc/none exec install/bin/dunlin serve --shared > server.out 2>&1").start();
-        eventually(() -> assertThat(directory.resolve("socket")).as(Files.readString(directory.resolve("server.out"))).exists());
+        Process server = launchShell(
+                        "XDG_CACHE_HOME=/proc/none exec install/bin/dunlin serve --shared > server.out 2>&1")
+                .start();
+        eventually(() -> assertThat(directory.resolve("socket"))
+                .as(Files.readString(directory.resolve("server.out")))
+                .exists());
 
         assertThat(as("nobody", "run -- id -un").out()).isEqualTo("nobody\n");
         as("nobody", "submit --hold --name visible -- echo password").succeeds();
@@ -31,7 +37,8 @@ class SharedPoolIT extends OnLauncher {
 
     /** With a cache that cannot be written, no time goes into preparing a quick start. */
     private Result as(String user, String command) throws Exception {
-        return shell("cd work && setpriv --reuid=" + user + " --regid=nogroup --clear-groups env -u DUNLIN_HOME HOME=/nonexistent"
-                + " ../install/bin/dunlin " + command);
+        return shell("cd work && setpriv --reuid=" + user
+                + " --regid=nogroup --clear-groups env -u DUNLIN_HOME HOME=/nonexistent" + " ../install/bin/dunlin "
+                + command);
     }
 }

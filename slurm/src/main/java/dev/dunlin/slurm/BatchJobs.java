@@ -77,9 +77,11 @@ final class BatchJobs {
         dependencies = options.parsed("dependency", text -> SlurmDependencies.of(text, name, indexes != null, context))
                 .orElse(new SlurmDependencies(List.of(), null));
         allocation = Allocation.of(options, context::machine);
-        Map<String, String> inherited = JobEnvironment.exported(
-                options.value("export").orElse("ALL"), submitter.environment(), context.shimsOf(new Slurm()));
+        Path shims = context.shimsOf(new Slurm());
+        Map<String, String> inherited =
+                JobEnvironment.exported(options.value("export").orElse("ALL"), submitter.environment(), shims);
         inherited.putAll(JobEnvironment.of(options, allocation, name, context.user(), submitter.directory()));
+        inherited.putAll(JobEnvironment.functionsFor(script, shims));
         inherited.put("PWD", directory.toString());
         common = new JobSpec(
                 new JobSpec.Program(

@@ -27,6 +27,9 @@ record BatchScript(String base64, Getopt options, List<String> warnings) {
     private static final Pattern WORD = Pattern.compile("\\s*+((?:[^\\s\"'\\\\#]++|\\\\.?|\"[^\"]*+\"|'[^']*+')++)");
     private static final Pattern QUOTED = Pattern.compile("\\\\(.?)|\"([^\"]*)\"|'([^']*)'");
 
+    private static final Pattern LOGIN =
+            Pattern.compile("\\A#![^\\n]*[ \\t](-[a-z]*l|--login)|/etc/profile\\b(?!\\.d)");
+
     static BatchScript read(String name, Submitter submitter) {
         try (InputStream file = submitter.open(name)) {
             return of(name, file.readNBytes(LARGEST_BYTES + 1));
@@ -76,6 +79,11 @@ record BatchScript(String base64, Getopt options, List<String> warnings) {
             }
         }
         return new BatchScript(Base64.getEncoder().encodeToString(script), options, warnings);
+    }
+
+    boolean readsLoginProfile() {
+        return LOGIN.matcher(new String(Base64.getDecoder().decode(base64), ISO_8859_1))
+                .find();
     }
 
     /** Quotes group, a backslash escapes, and # starts a comment. */

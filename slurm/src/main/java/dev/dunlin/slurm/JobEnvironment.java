@@ -3,6 +3,7 @@ package dev.dunlin.slurm;
 import static java.util.Objects.requireNonNull;
 
 import dev.dunlin.pool.jobs.HostIdentity;
+import dev.dunlin.pool.jobs.ShellWords;
 import dev.dunlin.pool.jobs.Variables;
 import dev.dunlin.pool.machine.UnixAccounts;
 import java.nio.file.Path;
@@ -14,6 +15,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The variables of a batch job. */
@@ -67,6 +69,19 @@ final class JobEnvironment {
         String path = variables.getOrDefault("PATH", "/usr/local/bin:/usr/bin:/bin");
         variables.put("PATH", path.startsWith(shims + ":") ? path : shims + ":" + path);
         return variables;
+    }
+
+    /** For a script that reads the login profile, which resets the PATH and would hide Slurm's commands. */
+    static Map<String, String> functionsFor(BatchScript script, Path shims) {
+        return !script.readsLoginProfile()
+                ? Map.of()
+                : new Slurm()
+                        .commands().stream()
+                                .collect(Collectors.toMap(
+                                        command -> "BASH_FUNC_" + command + "%%",
+                                        command -> "() { "
+                                                + ShellWords.quote(
+                                                        shims.resolve(command).toString()) + " \"$@\"; }"));
     }
 
     /** The pool would replace it with one that goes as the job ends. Another job's is not passed on, since it goes too. */

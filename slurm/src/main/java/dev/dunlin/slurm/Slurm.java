@@ -1,7 +1,9 @@
 package dev.dunlin.slurm;
 
+import dev.dunlin.pool.api.PoolAccess;
 import dev.dunlin.pool.client.CommandContext;
 import dev.dunlin.pool.client.FrontEnd;
+import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.submit.BatchScripts;
 import dev.dunlin.pool.submit.ParsedJobs;
 import dev.dunlin.runtime.input.InputException;
@@ -27,6 +29,14 @@ public final class Slurm implements FrontEnd {
                         .filter(why -> why.contains("#SBATCH"))
                         .isPresent();
         return isOne ? Optional.of(Sbatch.jobsOf(file, arguments, context)) : Optional.empty();
+    }
+
+    /** The job that is an array's task, such as 12_3. */
+    public static JobId taskOf(String id, PoolAccess pool) {
+        return new SlurmJobs(pool, false)
+                .resolve(id).stream()
+                        .findFirst()
+                        .orElseThrow(() -> new InputException("no job array has the task " + id));
     }
 
     @Override

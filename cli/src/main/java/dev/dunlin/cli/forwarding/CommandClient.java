@@ -70,6 +70,8 @@ public final class CommandClient {
             if (!socket.exists() || (arguments[0].equals("submit") && System.in.available() > 0) || !isOwn(socket)) {
                 return NOT_FORWARDED;
             }
+            // Otherwise Java opens every jar in search of another provider. The check of /proc has shown this is Linux.
+            System.setProperty("java.nio.channels.spi.SelectorProvider", "sun.nio.ch.EPollSelectorProvider");
             Path shortPath = reach(socket.toPath());
             try {
                 client = new CommandClient(SocketChannel.open(UnixDomainSocketAddress.of(shortPath)));

@@ -252,7 +252,9 @@ public abstract class ActionCommand implements Callable<Integer> {
         if (output.isJson()) {
             Json.printValue(terminal.out(), "ids", changed);
         } else {
-            String none = (all ? ": none of yours " : words.isEmpty() ? ": none that matches " : ": none ") + (action == Action.RETRY ? "has " : "is ") + eligible;
+            String none = (all ? ": none of yours " : words.isEmpty() ? ": none that matches " : ": none ")
+                    + (action == Action.RETRY ? "has " : "is ")
+                    + eligible;
             String which = action == Action.RETRY
                     ? ": "
                             + TextFormats.some(

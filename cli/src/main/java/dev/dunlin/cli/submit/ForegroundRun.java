@@ -54,7 +54,11 @@ public final class ForegroundRun {
         bar = new ProgressBar(this.terminal);
     }
 
-    /** @param passesInput whether a single job reads this process's standard input */
+    /**
+     * Returns the exit status.
+     *
+     * @param passesInput whether a single job reads this process's standard input
+     */
     public int run(boolean passesInput) throws InterruptedException {
         ParsedJobs jobs = submission.first();
         if (onTerminal && (jobs.jobs().size() > 1 || jobs.workflow() != null || !PseudoTerminal.isAtHand())) {

@@ -61,9 +61,10 @@ final class Placeholders {
         if (place.group(1) != null) {
             return "{" + name + "}";
         }
-        int column = table.indexOf(name) >= 0 ? table.indexOf(name) : table.columns().indexOf(CsvTable.keyOf(name));
+        int column =
+                table.indexOf(name) >= 0 ? table.indexOf(name) : table.columns().indexOf(CsvTable.keyOf(name));
 
-    // With a $ before it, it is the shell's.
+        // With a $ before it, it is the shell's.
         if (!place.group(2).isEmpty() || (column < 0 && name.contains(" "))) {
             return place.group();
         }

@@ -74,7 +74,8 @@ record RunSummary(
                 .limit(FailureReport.MOST_SHOWN)
                 .forEach(job -> terminal.note("job " + job.id() + " is held: " + job.reason()));
         jobs.stream()
-                .filter(job -> job.state() == JobState.REMOVED && requireNonNullElse(job.reason(), "").contains("periodic_remove"))
+                .filter(job -> job.state() == JobState.REMOVED
+                        && requireNonNullElse(job.reason(), "").contains("periodic_remove"))
                 .limit(FailureReport.MOST_SHOWN)
                 .forEach(job -> terminal.note("job " + job.id() + " was removed: " + job.reason()));
         long repeated = jobs.stream()

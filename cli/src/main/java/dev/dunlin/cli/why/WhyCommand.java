@@ -18,6 +18,7 @@ import dev.dunlin.pool.Servers;
 import dev.dunlin.pool.api.PoolClient;
 import dev.dunlin.runtime.input.Field;
 import dev.dunlin.runtime.input.InputException;
+import dev.dunlin.slurm.Slurm;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -93,6 +94,9 @@ public final class WhyCommand implements Callable<Integer> {
         }
         if (namespace == null && id.matches("[\\d.]+|\\d+:.+|(application|appattempt|container)_.*")) {
             return servers.why(id);
+        }
+        if (namespace == null && id.matches("\\d+_\\d+")) {
+            return servers.why(Slurm.taskOf(id, servers.serverOrRecords()).toString());
         }
         if (servers.isNamed()
                 && terminal.environment().getOrDefault("DUNLIN_TOKEN", "").isEmpty()) {

@@ -1,8 +1,5 @@
 package dev.dunlin.pool.api;
 
-import java.util.stream.Stream;
-import java.util.function.Supplier;
-import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.classad.Matchmaker;
 import dev.dunlin.engine.Event;
 import dev.dunlin.engine.cluster.Amounts;
@@ -11,6 +8,7 @@ import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.text.Phrases;
 import dev.dunlin.engine.why.Remedy;
 import dev.dunlin.pool.jobs.JobSpec;
+import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.jobs.ShellWords;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -20,6 +18,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** The command that does what a remedy advises. */
 final class RemedyCommands {
@@ -31,7 +31,9 @@ final class RemedyCommands {
     /** Empty unless the job's owner can do all of it. */
     static Optional<String> of(Task task, Remedy remedy, Supplier<List<PoolJob>> unfinished) {
         if (remedy.kinds().equals(List.of(Remedy.Kind.OTHER_TASKS))) {
-            return remedy.message().startsWith("wait for ") ? Optional.empty() : removal(task, remedy, unfinished.get());
+            return remedy.message().startsWith("wait for ")
+                    ? Optional.empty()
+                    : removal(task, remedy, unfinished.get());
         }
         Task changed = task;
         for (Event event : remedy.events()) {
@@ -69,8 +71,8 @@ final class RemedyCommands {
                 .toList();
         long own = unfinished.stream()
                 .filter(job ->
-                      job.submission().owner().equals(task.job().owner().user())
-                        && ended.contains(job.id().toString()))
+                        job.submission().owner().equals(task.job().owner().user())
+                                && ended.contains(job.id().toString()))
                 .count();
         return own > 0 && own == ended.size()
                 ? Optional.of("dunlin remove " + String.join(" ", ended))

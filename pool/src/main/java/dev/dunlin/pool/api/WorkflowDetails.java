@@ -160,7 +160,8 @@ final class WorkflowDetails {
                 .forEach(node -> notes.add("the node " + node.name() + " failed (" + node.reason() + ")"));
         notes.add("'dunlin why " + view.id() + ":NODE' explains a node"
                 + (own.state() == JobState.FAILED
-                        ? ", and 'dunlin retry " + view.id() + "' runs those that are not done"
+                        ? ", and 'dunlin retry " + view.id()
+                                + "' runs those that are not done; after a change to the DAG file, submit that again instead"
                         : ""));
         return notes;
     }

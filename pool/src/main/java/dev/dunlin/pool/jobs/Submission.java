@@ -32,7 +32,6 @@ public record Submission(
     /** The reason of a job that has been held from the start. */
     public static final String ON_HOLD = "submitted on hold";
 
-
     public static final int MOST_JOBS = 250_000;
     public static final int MOST_ATTRIBUTES = 1_000;
     public static final int LARGEST_BYTES = 64 << 20;

@@ -1,7 +1,5 @@
 package dev.dunlin.pool.submit;
 
-import java.util.stream.IntStream;
-
 import com.fasterxml.jackson.databind.MappingIterator;
 import com.fasterxml.jackson.dataformat.csv.CsvMapper;
 import com.fasterxml.jackson.dataformat.csv.CsvParser;
@@ -16,6 +14,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.stream.IntStream;
 
 /**
  * A table with a header, as a spreadsheet saves it.
@@ -52,14 +51,17 @@ public record CsvTable(List<String> headings, List<String> columns, List<List<St
                 }
                 if (columns == null) {
                     columns = columnsOf(name, line, row);
- headings = row.stream().limit(columns.size()).toList();
+                    headings = row.stream().limit(columns.size()).toList();
                 } else if (row.size() < columns.size()
                         || !row.stream().skip(columns.size()).allMatch(String::isEmpty)) {
                     throw InputException.at(
                             name,
                             line,
                             "this row has " + Phrases.count(row.size(), "value") + ", and the header has "
-                                    + columns.size() + (rows.isEmpty() ? "; the header must be the first line, and a value that holds the separator needs double quotes" : "; put a value in double quotes if it holds the separator"));
+                                    + columns.size()
+                                    + (rows.isEmpty()
+                                            ? "; the header must be the first line, and a value that holds the separator needs double quotes"
+                                            : "; put a value in double quotes if it holds the separator"));
                 } else {
                     rows.add(List.copyOf(row.subList(0, columns.size())));
                 }
@@ -116,15 +118,21 @@ public record CsvTable(List<String> headings, List<String> columns, List<List<St
         for (int place = 0; place < columns.size(); place++) {
             columns.set(place, columns.get(place).isEmpty() ? "column" + (place + 1) : columns.get(place));
             if (columns.get(place).matches("[\\d._]+")) {
-                throw InputException.at(name, line, Field.quote(header.get(place))
-                        + " looks like a value; the first row must name the columns, and a name needs a letter");
+                throw InputException.at(
+                        name,
+                        line,
+                        Field.quote(header.get(place))
+                                + " looks like a value; the first row must name the columns, and a name needs a letter");
             }
             if (!seen.add(columns.get(place))) {
-                throw InputException.at(name, line, "the first row must give each column a name of its own, and has "
-                        + Field.quote(columns.get(place)) + " twice");
+                throw InputException.at(
+                        name,
+                        line,
+                        "the first row must give each column a name of its own, and has "
+                                + Field.quote(columns.get(place)) + " twice");
             }
         }
 
-    return columns;
+        return columns;
     }
 }

@@ -419,7 +419,9 @@ final class SupervisedAttempt {
     private synchronized List<ProcessStat> find(List<ProcessStat> all) {
         return processes.find(
                 all,
-                process -> adopted || supervisor.orphans.mayBeOne(process),
+                // Podman starts a container's processes from a monitor that has left the task.
+                process ->
+                        adopted || supervisor.orphans.mayBeOne(process) || (start.image() != null && mayOwn(process)),
                 process -> leaderEnded && supervisor.isOwnerless(process));
     }
 

@@ -1,6 +1,5 @@
 package dev.dunlin.pool.translation;
 
-import dev.dunlin.pool.jobs.Submission;
 import dev.dunlin.classad.ClassAd;
 import dev.dunlin.classad.Expression;
 import dev.dunlin.classad.Matchmaker;
@@ -21,6 +20,7 @@ import dev.dunlin.pool.jobs.JobRules;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.jobs.PoolJob;
+import dev.dunlin.pool.jobs.Submission;
 import dev.dunlin.pool.machine.ContainerRuntimes;
 import dev.dunlin.pool.machine.Machine;
 import dev.dunlin.pool.machine.Users;

@@ -17,7 +17,7 @@ final class SlurmCluster {
     private SlurmCluster() {}
 
     /** Equal nodes, each as large as any job needs, and together as large as the jobs' peak use. */
-    static List<Node> inferred(Collection<SlurmJob> jobs, TraceOptions options, List<String> notes) {
+    static List<Node> inferred(Collection<RecordedSlurmJob> jobs, TraceOptions options, List<String> notes) {
         long peakMillicores = peakOf(jobs, Resources.CPU);
         long least = largestOf(jobs, Resources.CPU);
         long millicores = options.coresPerNode != null
@@ -30,7 +30,7 @@ final class SlurmCluster {
                 ? options.nodes
                 : Math.max(
                         divided(peakMillicores, millicores),
-                        jobs.stream().mapToInt(SlurmJob::nodes).max().orElse(1));
+                        jobs.stream().mapToInt(RecordedSlurmJob::nodes).max().orElse(1));
         Footprint.checkJobs(2 * count);
         Resources capacity = Resources.of(millicores, 0);
         for (String resource : List.of(Resources.MEMORY, SlurmDumps.GPU)) {
@@ -50,7 +50,7 @@ final class SlurmCluster {
      * A job's part on each node. It did run, so it is never left out: if equal parts fit too few nodes, it is shared
      * among the largest by their sizes.
      */
-    static List<Resources> split(SlurmJob job, List<Node> nodes) {
+    static List<Resources> split(RecordedSlurmJob job, List<Node> nodes) {
         Resources even = job.parts().get(0);
         if (nodes.stream()
                         .filter(node -> even.minus(node.capacity()).amounts().isEmpty())
@@ -86,7 +86,7 @@ final class SlurmCluster {
     }
 
     /** A replay on fewer nodes than the record used is no fair comparison. */
-    static void noteExcess(Collection<SlurmJob> jobs, List<Node> nodes, List<String> notes) {
+    static void noteExcess(Collection<RecordedSlurmJob> jobs, List<Node> nodes, List<String> notes) {
         Resources excess = Resources.of(0, 0);
         for (String resource : List.of(Resources.CPU, Resources.MEMORY, SlurmDumps.GPU)) {
             long capacity = nodes.stream()
@@ -100,16 +100,16 @@ final class SlurmCluster {
         }
     }
 
-    private static long largestOf(Collection<SlurmJob> jobs, String resource) {
+    private static long largestOf(Collection<RecordedSlurmJob> jobs, String resource) {
         return jobs.stream()
                 .mapToLong(job -> job.parts().get(0).get(resource))
                 .max()
                 .orElse(0);
     }
 
-    private static long peakOf(Collection<SlurmJob> jobs, String resource) {
+    private static long peakOf(Collection<RecordedSlurmJob> jobs, String resource) {
         Map<Long, Long> changes = new TreeMap<>();
-        for (SlurmJob job : jobs) {
+        for (RecordedSlurmJob job : jobs) {
             changes.merge(job.start(), job.total().get(resource), Long::sum);
             changes.merge(job.end(), -job.total().get(resource), Long::sum);
         }

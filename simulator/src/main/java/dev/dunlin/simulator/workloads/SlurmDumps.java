@@ -40,7 +40,7 @@ final class SlurmDumps {
             Pattern.compile("(?:^|,)(?:gres/)?gpu:(?:[^:,(]+:)?(\\d{1,6})(?=$|[,(])");
 
     /** By id and start. Dumps of neighbouring periods both list the jobs that span them. */
-    private final Map<List<Object>, SlurmJob> jobs = new LinkedHashMap<>();
+    private final Map<List<Object>, RecordedSlurmJob> jobs = new LinkedHashMap<>();
 
     private final Map<String, Node> nodes = new LinkedHashMap<>();
     private final Map<String, Set<String>> leftOut = new HashMap<>();
@@ -56,7 +56,7 @@ final class SlurmDumps {
         return files;
     }
 
-    Collection<SlurmJob> jobs() {
+    Collection<RecordedSlurmJob> jobs() {
         return jobs.values();
     }
 
@@ -155,17 +155,17 @@ final class SlurmDumps {
                     "");
             Resources total = Resources.of(1000 * cores, memoryOf(rows, tres, nodeCount, cores))
                     .with(GPU, gpusOf(rows, tres));
-            SlurmJob job = new SlurmJob(
+            RecordedSlurmJob job = new RecordedSlurmJob(
                     id,
                     owners.computeIfAbsent(owner, same -> same),
                     rows.text("Partition").intern(),
                     total,
-                    SlurmJob.evenly(total, nodeCount),
+                    RecordedSlurmJob.evenly(total, nodeCount),
                     Math.min(submitted, start),
                     start,
                     end,
                     secondsOf(rows.text("Timelimit")));
-            jobs.merge(List.of(id, start), job, (one, other) -> one.end() == SlurmJob.RUNNING ? other : one);
+            jobs.merge(List.of(id, start), job, (one, other) -> one.end() == RecordedSlurmJob.RUNNING ? other : one);
             Footprint.checkJobs(4L * jobs.size());
         }
     }
@@ -173,7 +173,7 @@ final class SlurmDumps {
     private static long endOf(CsvRows rows, long start) {
         if (rows.has("End")) {
             long end = timeOf(rows, "End");
-            return end == UNKNOWN ? SlurmJob.RUNNING : end;
+            return end == UNKNOWN ? RecordedSlurmJob.RUNNING : end;
         }
         long elapsed =
                 rows.has("ElapsedRaw") ? rows.whole("ElapsedRaw", Integer.MAX_VALUE) : secondsOf(rows.text("Elapsed"));

@@ -45,7 +45,7 @@ final class SlurmHistory implements RecordedHistory {
         END_AT_ONCE
     }
 
-    private record Step(long time, Change change, SlurmJob job) {}
+    private record Step(long time, Change change, RecordedSlurmJob job) {}
 
     private final List<Node> nodes;
     private final Set<String> partitions;
@@ -54,17 +54,17 @@ final class SlurmHistory implements RecordedHistory {
     /** The time from which the dump has every job. */
     private final long completeFrom;
 
-    private SlurmHistory(List<Node> nodes, Set<String> partitions, List<SlurmJob> jobs) {
+    private SlurmHistory(List<Node> nodes, Set<String> partitions, List<RecordedSlurmJob> jobs) {
         this.nodes = nodes;
         this.partitions = partitions;
         completeFrom = completeFrom(jobs);
-        for (SlurmJob job : jobs) {
+        for (RecordedSlurmJob job : jobs) {
             steps.add(new Step(job.arrival(), Change.ARRIVAL, job));
             if (isHeld(job)) {
                 steps.add(new Step(Math.min(job.start(), completeFrom), Change.RELEASE, job));
             }
             steps.add(new Step(job.start(), Change.START, job));
-            if (job.end() != SlurmJob.RUNNING) {
+            if (job.end() != RecordedSlurmJob.RUNNING) {
                 steps.add(new Step(job.end(), job.end() == job.start() ? Change.END_AT_ONCE : Change.END, job));
             }
         }
@@ -84,8 +84,8 @@ final class SlurmHistory implements RecordedHistory {
         Map<String, Integer> leftOut = dumps.leftOut();
         Map<List<Object>, List<Resources>> splits = new HashMap<>();
         Map<String, Integer> uses = new HashMap<>();
-        List<SlurmJob> jobs = new ArrayList<>();
-        for (SlurmJob job : dumps.jobs()) {
+        List<RecordedSlurmJob> jobs = new ArrayList<>();
+        for (RecordedSlurmJob job : dumps.jobs()) {
             String label = SlurmDumps.labelOf(job.partition());
             List<Resources> parts = splits.computeIfAbsent(
                     List.of(label, job.nodes(), job.total()),
@@ -105,7 +105,7 @@ final class SlurmHistory implements RecordedHistory {
                         && !partitions.contains(SlurmDumps.labelOf(job.partition())),
                 "Jobs that may use any node, as no listed node is in their partition",
                 notes);
-        noteOf(jobs, SlurmJob::isCutDown, "Jobs that are cut down to what their nodes have", notes);
+        noteOf(jobs, RecordedSlurmJob::isCutDown, "Jobs that are cut down to what their nodes have", notes);
         SlurmCluster.noteExcess(jobs, nodes, notes);
 
         SlurmHistory history = new SlurmHistory(nodes, partitions, jobs);
@@ -122,11 +122,12 @@ final class SlurmHistory implements RecordedHistory {
                     + (leftOut.isEmpty() ? "" : ": " + origin.describeLeftOut()));
         }
         return new RecordedWorkload(
-                history, "job", jobs.stream().mapToInt(SlurmJob::nodes).sum(), origin);
+                history, "job", jobs.stream().mapToInt(RecordedSlurmJob::nodes).sum(), origin);
     }
 
-    private static void noteOf(List<SlurmJob> jobs, Predicate<SlurmJob> test, String subject, List<String> notes) {
-        List<String> ids = jobs.stream().filter(test).map(SlurmJob::id).toList();
+    private static void noteOf(
+            List<RecordedSlurmJob> jobs, Predicate<RecordedSlurmJob> test, String subject, List<String> notes) {
+        List<String> ids = jobs.stream().filter(test).map(RecordedSlurmJob::id).toList();
         if (!ids.isEmpty()) {
             notes.add(subject + ": " + Phrases.names(ids) + ".");
         }
@@ -167,8 +168,8 @@ final class SlurmHistory implements RecordedHistory {
      * sacct lists the jobs that were alive in a period, and not those that they had waited for before it. Gaps among the
      * ids of the earliest jobs show that, and a replay must then not start those jobs on a cluster that only seems empty.
      */
-    private static long completeFrom(List<SlurmJob> jobs) {
-        long firstEnd = jobs.stream().mapToLong(SlurmJob::end).min().orElse(0);
+    private static long completeFrom(List<RecordedSlurmJob> jobs) {
+        long firstEnd = jobs.stream().mapToLong(RecordedSlurmJob::end).min().orElse(0);
         LongSummaryStatistics ids = jobs.stream()
                 .filter(job -> job.arrival() < firstEnd)
                 .map(job -> job.id().replaceFirst("(?s)\\D.*", ""))
@@ -179,12 +180,12 @@ final class SlurmHistory implements RecordedHistory {
         return ids.getCount() > 0 && ids.getMax() - ids.getMin() >= 2 * ids.getCount() ? firstEnd : Long.MIN_VALUE;
     }
 
-    private boolean isHeld(SlurmJob job) {
+    private boolean isHeld(RecordedSlurmJob job) {
         return job.arrival() < Math.min(job.start(), completeFrom);
     }
 
     private Stream<Event> eventsOf(Step step) {
-        SlurmJob job = step.job();
+        RecordedSlurmJob job = step.job();
         if (step.change() == Change.END || step.change() == Change.END_AT_ONCE) {
             return idsOf(job).map(Event.TaskEnded::new);
         }
@@ -205,7 +206,7 @@ final class SlurmHistory implements RecordedHistory {
         });
     }
 
-    private Shape shapeOf(SlurmJob job, Resources part) {
+    private Shape shapeOf(RecordedSlurmJob job, Resources part) {
         Shape shape = Shape.of(part);
         String partition = SlurmDumps.labelOf(job.partition());
         if (partitions.contains(partition)) {
@@ -218,14 +219,14 @@ final class SlurmHistory implements RecordedHistory {
     }
 
     /** Slurm lets a job pass its limit by a little before it is killed, which must not count as an overrun. */
-    private @Nullable Duration declaredBy(SlurmJob job) {
+    private @Nullable Duration declaredBy(RecordedSlurmJob job) {
         return job.limitSeconds() < 0
                 ? null
-                : Duration.ofSeconds(
-                        Math.max(job.limitSeconds(), job.end() == SlurmJob.RUNNING ? 0 : job.end() - job.start()));
+                : Duration.ofSeconds(Math.max(
+                        job.limitSeconds(), job.end() == RecordedSlurmJob.RUNNING ? 0 : job.end() - job.start()));
     }
 
-    private static Stream<String> idsOf(SlurmJob job) {
+    private static Stream<String> idsOf(RecordedSlurmJob job) {
         return IntStream.range(0, job.nodes()).mapToObj(index -> job.id() + "." + index);
     }
 }

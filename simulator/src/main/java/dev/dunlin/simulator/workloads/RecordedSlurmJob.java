@@ -17,7 +17,7 @@ import java.util.Map;
  * @param end {@link #RUNNING} if it had not ended
  * @param limitSeconds negative if it had none
  */
-record SlurmJob(
+record RecordedSlurmJob(
         String id,
         Owner owner,
         String partition,
@@ -44,7 +44,7 @@ record SlurmJob(
         return !parts.stream().reduce(total, Resources::minus).amounts().isEmpty();
     }
 
-    SlurmJob as(String newId, List<Resources> newParts) {
-        return new SlurmJob(newId, owner, partition, total, newParts, arrival, start, end, limitSeconds);
+    RecordedSlurmJob as(String newId, List<Resources> newParts) {
+        return new RecordedSlurmJob(newId, owner, partition, total, newParts, arrival, start, end, limitSeconds);
     }
 }
