@@ -1,5 +1,4 @@
 @import dev.dunlin.console.host.PoolAnswer
-@import dev.dunlin.console.host.TaskRow
 @import dev.dunlin.console.why.When
 @import dev.dunlin.console.why.Why
 @import dev.dunlin.engine.text.Phrases
@@ -47,7 +46,7 @@
       </table></div>
     </section>
   @endif
-  @if(why.needsRemedy() && !why.message().equals(TaskRow.WITHHELD))
+  @if(why.needsRemedy())
     <section class="card">
       <h2>What would start it</h2>
       <ul class="remedies">@for(Why.Change remedy : why.remedies())<li>${Phrases.capital(remedy.message())}@if(remedy.command() != null)<br><code>${remedy.command()}</code>@endif</li>@endfor</ul>

@@ -216,4 +216,19 @@ class DailyWorkIT extends OnLauncher {
 
         assertThat(lines("ran")).hasSize(2);
     }
+
+    @Test
+    void aJobThatIsHeldForItsMemoryIsAdvisedToAskForMore() throws Exception {
+        serve();
+        write("job.sub", """
+                shell = dd if=/dev/zero bs=150M count=1 | sleep 600
+                request_memory = 20
+                retry_request_memory = 40
+                queue
+                """);
+        dunlin("submit", "job.sub").succeeds();
+        awaitState("1.0", JobState.HELD);
+
+        assertThat(dunlin("why", "1.0").out()).contains("dunlin edit 1.0 --memory 80Mi && dunlin release 1.0");
+    }
 }

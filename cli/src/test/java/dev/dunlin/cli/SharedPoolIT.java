@@ -29,6 +29,11 @@ class SharedPoolIT extends OnLauncher {
         as("nobody", "submit --hold --name visible -- echo password").succeeds();
 
         assertThat(as("daemon", "jobs -o json").out()).contains("visible").doesNotContain("password");
+        write("work/picky.sub", "executable = /bin/true\nrequirements = Name == \"password\"\nqueue\n");
+        shell("cd work && dunlin submit picky.sub").succeeds();
+        assertThat(as("daemon", "why 3.0").out())
+                .contains("only its owner")
+                .doesNotContain("password", "null", "none of the changes");
         assertThat(as("daemon", "remove 2").err()).contains("belongs to nobody");
         assertThat(as("daemon", "drain").err()).contains("administrator");
         assertThat(dunlin("remove", "--user", "nobody").out()).contains("removed 1 job");

@@ -19,7 +19,8 @@ final class OtherUsersWhy {
             answer.put("message", TaskRow.WITHHELD).put("headline", TaskRow.WITHHELD);
             List.of("rules", "notes", "remedies", "pools").forEach(answer::putArray);
             if (answer.get("when") instanceof ObjectNode when) {
-                when.putNull("because").putArray("assumptions");
+                when.put("because", when.hasNonNull("because") ? TaskRow.WITHHELD : null)
+                        .putArray("assumptions");
             }
         }
         return PlainJson.mapper().convertValue(answer, Why.class);

@@ -330,16 +330,17 @@ public record Why(
         return truth + (clause.evidence().isEmpty() ? "" : " (" + clause.evidence() + ")");
     }
 
-    /** False if the task runs, has finished, is about to start or is preempting. */
+    /** False if the task runs, has finished, is about to start or is preempting, or if the asker is not told why. */
     public boolean needsRemedy() {
-        return !Set.of(
-                        "Fits",
-                        "Running",
-                        "Finished",
-                        "Preempting",
-                        TaskRecords.Outlook.WORKFLOW,
-                        TaskRecords.Outlook.NODE)
-                .contains(reason);
+        return !message.equals(TaskRow.WITHHELD)
+                && !Set.of(
+                                "Fits",
+                                "Running",
+                                "Finished",
+                                "Preempting",
+                                TaskRecords.Outlook.WORKFLOW,
+                                TaskRecords.Outlook.NODE)
+                        .contains(reason);
     }
 
     /** What is to be said under the remedies, or in their place. */

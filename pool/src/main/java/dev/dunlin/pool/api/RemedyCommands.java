@@ -7,6 +7,7 @@ import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.text.Phrases;
 import dev.dunlin.engine.why.Remedy;
+import dev.dunlin.pool.jobs.HoldCode;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.jobs.ShellWords;
@@ -59,9 +60,22 @@ final class RemedyCommands {
                     "dunlin move " + id + " " + ShellWords.quote(changed.job().queue()));
         }
         if (remedy.kinds().contains(Remedy.Kind.GATE)) {
+            if (!options.get().contains("--memory")) {
+                moreMemoryFor(task, unfinished.get()).ifPresent(commands::add);
+            }
             commands.add("dunlin release " + id);
         }
         return Optional.of(String.join(" && ", commands)).filter(line -> !line.isEmpty());
+    }
+
+    /** A job that is held for going over its memory would only go over it again. */
+    private static Optional<String> moreMemoryFor(Task task, List<PoolJob> unfinished) {
+        long twice = 2 * task.shape().request().get(Resources.MEMORY);
+        return unfinished.stream()
+                .filter(job -> job.status().past().hold().equals(HoldCode.OUT_OF_MEMORY)
+                        && job.id().toString().equals(task.id()))
+                .findFirst()
+                .map(job -> "dunlin edit " + job.id() + " --memory " + Amounts.format(Resources.MEMORY, twice));
     }
 
     /** Empty if one of the jobs to end is somebody else's. */
