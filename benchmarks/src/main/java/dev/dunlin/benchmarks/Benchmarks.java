@@ -16,6 +16,7 @@ import picocli.CommandLine.ScopeType;
         subcommands = {
             SpeedBenchmark.class,
             KubernetesBenchmark.class,
+            SteadyBenchmark.class,
             PlacementBenchmark.class,
             TrafficBenchmark.class,
             SurgeBenchmark.class,
@@ -48,6 +49,10 @@ public final class Benchmarks {
 
     static double secondsSince(long startNanos) {
         return (System.nanoTime() - startNanos) / 1e9;
+    }
+
+    static double cpuSeconds(Process process) {
+        return process.info().totalCpuDuration().orElseThrow().toMillis() / 1e3;
     }
 
     /** By the nearest-rank method. */

@@ -19,10 +19,12 @@ import picocli.CommandLine.Command;
 /** Three pools as processes of their own, through their own commands. */
 @Command(
         name = "flock",
-        description = "How soon a job starts in the third pool of three, and how fast short jobs flow.")
+        description =
+                "How soon a job starts in the third pool of three, how fast short jobs flow, and what a large file costs.")
 final class FlockBenchmark implements Callable<Integer> {
     private static final int SAMPLES = 11;
     private static final int JOBS = 1_000;
+    private static final int FILE_MEGABYTES = 500;
 
     private final Map<String, Process> servers = new LinkedHashMap<>();
     private String launcher = "";
@@ -55,6 +57,7 @@ final class FlockBenchmark implements Callable<Integer> {
             long second = requireNonNull(servers.get("second")).pid();
             delays("the second has just begun to hang", "kill -STOP " + second, "kill -CONT " + second);
             shortJobs();
+            largeFile();
             shell("home", "kill -KILL " + second);
             delays("the second is down", ":", ":");
         } finally {
@@ -104,6 +107,35 @@ final class FlockBenchmark implements Callable<Integer> {
             }
         }
         print("%,d short jobs in the two other pools: %.0f a second", JOBS, JOBS / seconds);
+    }
+
+    /** The file goes to the third pool, and comes back under another name. */
+    private void largeFile() throws IOException, InterruptedException {
+        shell("home", "head -c " + FILE_MEGABYTES + "000000 /dev/urandom > large");
+        Files.writeString(scratch.resolve("large.sub"), """
+                executable = /bin/cp
+                transfer_executable = false
+                arguments = large copy
+                transfer_input_files = large
+                transfer_output_files = copy
+                flock = true
+                requirements = Name == "third"
+                queue
+                """);
+        double before = cpuOfBothEnds();
+        long start = System.nanoTime();
+        shell("home", "\"$dunlin\" run large.sub");
+        double seconds = Benchmarks.secondsSince(start);
+        double cpu = cpuOfBothEnds() - before;
+        shell("home", "cmp large copy");
+        print(
+                "%d MB there and back: %.1f s, and %.0f MB for each second of the two servers' CPU",
+                FILE_MEGABYTES, seconds, 2 * FILE_MEGABYTES / cpu);
+    }
+
+    private double cpuOfBothEnds() {
+        return Benchmarks.cpuSeconds(requireNonNull(servers.get("home")))
+                + Benchmarks.cpuSeconds(requireNonNull(servers.get("third")));
     }
 
     private String shell(String pool, String script) throws IOException, InterruptedException {

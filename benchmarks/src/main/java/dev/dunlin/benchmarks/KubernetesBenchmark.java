@@ -41,7 +41,7 @@ final class KubernetesBenchmark implements Callable<Integer> {
         for (String name : workloads.isEmpty() ? PodWorkload.NAMES : workloads) {
             PodWorkload workload = PodWorkload.named(name, seed, traces);
             boolean oneAtATime = name.equals("latency");
-            SchedulerRun peer = SchedulerRun.of(workload, oneAtATime, KubernetesBenchmark::kubeScheduler);
+            SchedulerRun peer = SchedulerRun.of(workload, oneAtATime, plane -> kubeScheduler(plane, "dunlin"));
             show(name + ", kube-scheduler", peer);
             SchedulerRun own = SchedulerRun.of(
                     workload,
@@ -79,13 +79,13 @@ final class KubernetesBenchmark implements Callable<Integer> {
                 run.violations());
     }
 
-    /** With its default scoring, under Dunlin's name, and with its client's rate limit lifted. */
-    private static List<String> kubeScheduler(ControlPlane plane) {
+    /** With its default scoring, and with its client's rate limit lifted. */
+    static List<String> kubeScheduler(ControlPlane plane, String name) {
         JsonNode configuration = Kube.json("""
                 {apiVersion: 'kubescheduler.config.k8s.io/v1', kind: 'KubeSchedulerConfiguration',
                  clientConnection: {kubeconfig: '%s', qps: 100000, burst: 100000},
-                 leaderElection: {leaderElect: false}, profiles: [{schedulerName: 'dunlin'}]}
-                """.formatted(plane.schedulerConfig()));
+                 leaderElection: {leaderElect: false}, profiles: [{schedulerName: '%s'}]}
+                """.formatted(plane.schedulerConfig(), name));
         try {
             Path file = Files.writeString(plane.directory().resolve("kube-scheduler.json"), configuration.toString());
             return List.of(ControlPlane.binary("kube-scheduler"), "--config=" + file, "--secure-port=0");

@@ -9,7 +9,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.stream.IntStream;
 import picocli.CommandLine.Command;
@@ -111,11 +113,17 @@ final class PoolBenchmark implements Callable<Integer> {
     }
 
     private void answers(String state) throws IOException, InterruptedException {
-        double[] seconds = new double[SAMPLES];
-        for (int sample = 0; sample < SAMPLES; sample++) {
-            seconds[sample] = seconds("queue", "\"$dunlin\" jobs");
+        Map<String, String> commands = new LinkedHashMap<>();
+        commands.put("an idle Java", Path.of(System.getProperty("java.home"), "bin", "java") + " -version");
+        commands.put("dunlin jobs", "\"$dunlin\" jobs");
+        commands.put("dunlin submit", "\"$dunlin\" submit --hold -- true </dev/null");
+        for (Map.Entry<String, String> command : commands.entrySet()) {
+            double[] millis = new double[SAMPLES];
+            for (int sample = 0; sample < SAMPLES; sample++) {
+                millis[sample] = 1_000 * seconds("queue", command.getValue());
+            }
+            System.out.println(SpeedBenchmark.row(state + ": " + command.getKey() + ", ms", 0, millis));
         }
-        System.out.println(SpeedBenchmark.row(state + ": dunlin jobs, s", 2, seconds));
     }
 
     private double seconds(String home, String script) throws IOException, InterruptedException {

@@ -66,13 +66,7 @@ record SchedulerRun(
             double peak;
             try (Child scheduler =
                     new Child(command.apply(plane), plane.directory().resolve("scheduler.log"))) {
-                Runnable sample = () -> cpuSeconds[0] = scheduler
-                                .process()
-                                .info()
-                                .totalCpuDuration()
-                                .orElseThrow()
-                                .toMillis()
-                        / 1e3;
+                Runnable sample = () -> cpuSeconds[0] = Benchmarks.cpuSeconds(scheduler.process());
                 seconds = oneAtATime
                         ? medianWait(workload, kube, binds, sample)
                         : (lastBind(names.size(), binds, sample) - start) / 1e9;
@@ -144,7 +138,7 @@ record SchedulerRun(
                 waits.stream().skip(WARM_UP_PODS).mapToDouble(wait -> wait).toArray(), 50);
     }
 
-    private static double peakMebibytes(Process process) throws IOException {
+    static double peakMebibytes(Process process) throws IOException {
         return Files.readAllLines(Path.of("/proc", Long.toString(process.pid()), "status")).stream()
                 .filter(line -> line.startsWith("VmHWM:"))
                 .mapToDouble(line -> Long.parseLong(line.replaceAll("\\D", "")) / 1024.0)

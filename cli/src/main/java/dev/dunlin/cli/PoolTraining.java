@@ -1,6 +1,5 @@
 package dev.dunlin.cli;
 
-import dev.dunlin.cli.forwarding.CommandServer;
 import dev.dunlin.cli.terminal.ExitStatus;
 import dev.dunlin.cli.terminal.Terminal;
 import dev.dunlin.pool.PoolServer;
@@ -71,11 +70,6 @@ final class PoolTraining {
                             Stream.of(line.split(" "))
                                     .map(word -> word.replace("FILE", file.toString()))
                                     .toArray(String[]::new)));
-            try (CommandServer forwarded =
-                    new CommandServer(Home.of(environment), Dunlin::execute, false, terminal::log)) {
-                forwarded.listen(server.access());
-                Launch.forward(new String[] {"jobs"}, environment);
-            }
             server.stop();
         });
     }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.sun.net.httpserver.HttpServer;
+import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.machine.UnixAccounts;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -67,11 +68,10 @@ class NothingDroppedIT extends OnLauncher {
     }
 
     @Test
-    void aScriptWithSbatchLinesIsRefusedHoweverItIsGiven() throws Exception {
+    void aScriptWithSbatchLinesIsRefusedAsACommand() throws Exception {
         writeScript("job.sbatch", "\n#SBATCH --gres=gpu:2\ntouch ran");
 
-        for (String way :
-                List.of("run job.sbatch", "run -- job.sbatch", "run -- ./job.sbatch", "run -- bash -l job.sbatch")) {
+        for (String way : List.of("run -- job.sbatch", "run -- ./job.sbatch", "run -- bash -l job.sbatch")) {
             assertThat(dunlin(way.split(" ")))
                     .as(way)
                     .matches(result -> result.status() == 2 && result.err().contains("has #SBATCH lines"));
@@ -180,11 +180,8 @@ class NothingDroppedIT extends OnLauncher {
 
     @Test
     void anAttributeDoesWhatItsCommandDoesOrIsRefusedLikeIt() throws Exception {
-        for (String line : List.of(
-                "+PeriodicRemove = true",
-                "MY.OnExitRemove = false",
-                "+ConcurrencyLimits = \"a\"",
-                "universe = docker")) {
+        for (String line :
+                List.of("+Args = \"a\"", "MY.WantDocker = true", "+PeriodicRemove = (", "universe = docker")) {
             write("job.sub", "executable = /bin/true\n" + line + "\nqueue");
             assertThat(dunlin("submit", "--dry-run", "job.sub").status())
                     .as(line)
@@ -194,6 +191,9 @@ class NothingDroppedIT extends OnLauncher {
 
         assertThat(dunlin("run", "job.sub").err()).contains("time limit of 1s");
         assertThat(job("1.0").queue()).isEqualTo(System.getProperty("user.name") + ".physics");
+        write("job.sub", "shell = sleep 30\n+PeriodicRemove = true\nqueue");
+        dunlin("submit", "job.sub").succeeds();
+        awaitState("2.0", JobState.REMOVED);
     }
 
     @Test

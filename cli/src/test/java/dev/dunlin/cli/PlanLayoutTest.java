@@ -108,7 +108,7 @@ class PlanLayoutTest {
             worker | dunlin.dev/gang-roles: worker                | "worker" is not a role with its minimum
             wroker | dunlin.dev/gang-roles: worker=1              | "wroker" is not in dunlin.dev/gang-roles, which has worker
             worker | dunlin.dev/gang-roles: worker=3              | add up to 3, which is more than its size of 2
-            worker | dunlin.dev/gang-roles: "worker=1, server=1"  | needs 1 task in the role server and has 0
+            worker | dunlin.dev/gang-roles: "worker=1, server=1"  | needs 1 pod in the role server and has 0
             worker | dunlin.dev/gang-slice-size: "2"              | need each other
             """)
     void aLayoutThatMakesNoSenseKeepsTheGangWaiting(String role, String annotation, String message) throws IOException {

@@ -93,7 +93,7 @@ class PoolRecoveryIT extends OnLauncher {
         serve();
         Files.writeString(directory.resolve("go"), "");
 
-        assertThat(run.waitFor()).isEqualTo(1);
+        assertThat(run.waitFor()).isEqualTo(7);
         assertThat(job("1.0"))
                 .as(new String(run.getErrorStream().readAllBytes(), UTF_8))
                 .extracting(JobView::exitCode, JobView::attempts)

@@ -36,7 +36,7 @@ class SharedPoolIT extends OnLauncher {
                 .doesNotContain("password", "null", "none of the changes");
         assertThat(as("daemon", "remove 2").err()).contains("belongs to nobody");
         assertThat(as("daemon", "drain").err()).contains("administrator");
-        assertThat(dunlin("remove", "--user", "nobody").out()).contains("removed 1 job");
+        assertThat(dunlin("remove", "--user", "nobody").out()).contains("Removed 1 job");
         assertThat(server.isAlive()).isTrue();
     }
 

@@ -10,7 +10,9 @@ import static dev.dunlin.engine.TestHost.task;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dunlin.engine.cluster.Amounts;
+import dev.dunlin.engine.cluster.Job;
 import dev.dunlin.engine.cluster.Node;
+import dev.dunlin.engine.cluster.Owner;
 import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.engine.cluster.Shape;
@@ -372,7 +374,7 @@ class WhyServiceTest {
         HostVocabulary pods =
                 new HostVocabulary("pod", "", Set.of(), Set.of(), Set.of(), Resources.NONE, HostBehaviour.PLAIN);
 
-        assertThat(pods.reword("its gang needs 4 tasks near a task in the queue task (a/task-1); 1 node has", 1))
+        assertThat(pods.reword("its gang needs 4 tasks near a task in the queue task (a/task-1); 1 node has"))
                 .isEqualTo("its gang needs 4 pods near a pod in the queue task (a/task-1); 1 node has");
     }
 
@@ -384,6 +386,32 @@ class WhyServiceTest {
         host.submit(1, task("new", cores(8)));
 
         assertThat(remedies("new-0")).contains("end large-0 on n1");
+    }
+
+    @Test
+    void aRemedySaysWhichRunningGangItWouldBreak() {
+        host.nodes(1, cores(4));
+        host.run(2, gang("g", 2, cores(2)), "n0");
+        host.submit(1, task("new", cores(2)));
+
+        assertThat(remedies("new-0"))
+                .anyMatch(remedy -> remedy.matches("end g-. on n0, which breaks the running gang g"));
+    }
+
+    @Test
+    void workIsNotCalledLowerOnAccountOfAPriorityThatIsCapped() {
+        host = new TestHost(Policy.DEFAULT.withRoot(Queue.named("").withCaps(Caps.NONE.withMaxPriority(3))));
+        host.nodes(1, cores(4));
+        host.run(
+                1,
+                task("old", cores(4)).inJob(Job.of("old", Owner.namespace("a"))).withPriority(5),
+                "n0");
+        host.submit(
+                1,
+                task("new", cores(4)).inJob(Job.of("new", Owner.namespace("b"))).withPriority(9));
+
+        assertThat(whyService().explain("new-0").notes())
+                .contains("it evicts nobody, because nothing on the nodes that it could use has a lower priority");
     }
 
     @Test

@@ -233,7 +233,7 @@ class OtherGangsTest {
         assertThat(outcomes).containsEntry("default/a-0", "n");
         assertThat(outcomes.get("default/b-0"))
                 .contains("its gang needs room for 1 task and for the tasks to come (nvidia.com/gpu 3)");
-        assertThat(outcomes.get("default/other-0")).startsWith("RoomHeld").contains("default/Gang/a (tasks to come");
+        assertThat(outcomes.get("default/other-0")).startsWith("RoomHeld").contains("default/Gang/a (members to come");
     }
 
     @Test

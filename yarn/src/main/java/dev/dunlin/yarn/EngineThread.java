@@ -8,7 +8,7 @@ import dev.dunlin.engine.Event;
 import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.cluster.Reservation;
 import dev.dunlin.engine.policy.Policy;
-import dev.dunlin.engine.reasons.Reason;
+import dev.dunlin.engine.why.HostVocabulary;
 import dev.dunlin.runtime.loop.DutyCycle;
 import dev.dunlin.runtime.loop.Loop;
 import dev.dunlin.yarn.applications.AskTasks;
@@ -169,7 +169,7 @@ final class EngineThread {
         state.queues().all().forEach(this::publishFree);
         Map<DunlinAppAttempt, String> reasons = new HashMap<>();
         firstTasks.forEach((attempt, task) -> (ready
-                        ? engine.reason(task).map(Reason::message)
+                        ? engine.reason(task).map(HostVocabulary.PLAIN.withNoun(YarnHost.NOUN)::messageOf)
                         : Optional.of("the ResourceManager has restarted, and waits for its nodes to report"))
                 .ifPresent(reason -> reasons.put(attempt, reason)));
         state.change(() -> diagnose(reasons));

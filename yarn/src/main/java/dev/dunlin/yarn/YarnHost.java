@@ -41,6 +41,8 @@ import org.slf4j.LoggerFactory;
 
 /** What can be switched on to watch the scheduler: its usage in Hadoop's metrics, a journal and the console. */
 final class YarnHost implements Host, AutoCloseable {
+    static final String NOUN = "container";
+
     static final String PORT = "dunlin.console.port";
     static final String ADDRESS = "dunlin.console.address";
     static final String TOKEN_FILE = "dunlin.console.token-file";
@@ -62,7 +64,7 @@ final class YarnHost implements Host, AutoCloseable {
         this.loop = loop;
         this.engineThread = engineThread;
         HostVocabulary vocabulary = new HostVocabulary(
-                "container",
+                NOUN,
                 "release",
                 EnumSet.of(
                         Remedy.Kind.REQUEST,

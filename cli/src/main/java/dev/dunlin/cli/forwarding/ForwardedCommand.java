@@ -1,86 +1,93 @@
 package dev.dunlin.cli.forwarding;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dunlin.cli.terminal.Terminal;
 import dev.dunlin.pool.api.PoolAccess;
+import dev.dunlin.pool.store.Home;
 import dev.dunlin.runtime.input.InputException;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
-import java.io.DataOutputStream;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.PrintStream;
-import java.nio.channels.Channels;
-import java.nio.channels.SocketChannel;
-import java.nio.file.Path;
-import java.util.Arrays;
-import java.util.HashMap;
-import java.util.Map;
+import java.net.Socket;
+import java.nio.file.Files;
+import jdk.net.ExtendedSocketOptions;
 
-/** One client's command, with streams that lead to that process. */
+/** The connection with one run of the script {@code forward}, and streams that lead to that process. */
 final class ForwardedCommand {
-    final String identity;
-    final int pid;
-    final String[] arguments;
-    private final int umask;
-    private final Path directory;
-    private final boolean colours;
-    private final Map<String, String> environment = new HashMap<>();
+    // Exit statuses that have the launcher start Java after all.
+    private static final int DECLINED = 250;
+    private static final int DECLINED_WITH_INPUT = 251;
+
+    private static final int LONGEST_LINE = 200;
+
+    private final Socket client;
     private final DataInputStream from;
-    private final DataOutputStream to;
+    private final ByteArrayOutputStream inputTaken = new ByteArrayOutputStream();
+    private boolean inputHasEnded;
     private boolean ended;
 
-    ForwardedCommand(SocketChannel client) throws IOException {
-        from = new DataInputStream(new BufferedInputStream(Channels.newInputStream(client)));
-        to = new DataOutputStream(new BufferedOutputStream(Channels.newOutputStream(client)));
-        identity = text();
-        pid = Integer.parseInt(text());
-        umask = Integer.parseInt(text(), 8);
-        directory = Path.of(text());
-        colours = from.readBoolean();
-        arguments = new String[from.readInt()];
-        for (int index = 0; index < arguments.length; index++) {
-            arguments[index] = text();
-        }
-        for (int left = from.readInt(); left > 0; left--) {
-            environment.put(text(), text());
-        }
+    ForwardedCommand(Socket client) throws IOException {
+        this.client = client;
+        client.setTcpNoDelay(true);
+        from = new DataInputStream(new BufferedInputStream(client.getInputStream()));
     }
 
-    Terminal terminal(PoolAccess pool) {
-        return new Terminal(
-                input(),
-                new PrintStream(new BufferedOutputStream(output(CommandClient.OUT), 1 << 16), false, UTF_8),
-                new PrintStream(output(CommandClient.ERR), true, UTF_8),
-                false,
-                colours,
-                environment,
-                new Terminal.Forwarded(directory, umask, pool, this::decline));
+    String readLine() throws IOException {
+        StringBuilder line = new StringBuilder();
+        for (int next = from.read(); next != '\n'; next = from.read()) {
+            if (next < 0 || line.length() == LONGEST_LINE) {
+                throw new EOFException();
+            }
+            line.append((char) next);
+        }
+        return line.toString();
     }
 
-    void send(int kind, int number, byte... bytes) throws IOException {
+    /** Each character is a byte. */
+    void send(String bytes) throws IOException {
         if (!ended) {
-            to.writeByte(kind);
-            to.writeInt(number);
-            to.write(bytes);
-            to.flush();
+            client.getOutputStream().write(bytes.getBytes(ISO_8859_1));
         }
     }
 
     /** Nothing is sent after this. */
-    void end(int kind, int number) throws IOException {
-        send(kind, number);
-        ended = true;
+    void exit(int status) throws IOException {
+        try {
+            send("exit " + status + "\n");
+        } finally {
+            ended = true;
+        }
     }
 
-    private void decline() {
+    Terminal terminal(CallerProcess caller, PoolAccess pool, Home home) {
+        return new Terminal(
+                input(),
+                new PrintStream(new BufferedOutputStream(output("out"), 1 << 16), false, UTF_8),
+                new PrintStream(output("err"), true, UTF_8),
+                false,
+                caller.colours(),
+                caller.environment(),
+                new Terminal.Forwarded(caller.directory(), caller.umask(), pool, () -> decline(caller, home)));
+    }
+
+    private void decline(CallerProcess caller, Home home) {
         try {
-            end(CommandClient.DECLINED, 0);
-        } catch (IOException gone) {
-            ended = true;
+            boolean hasInput = inputTaken.size() > 0;
+            if (hasInput) {
+                input().transferTo(OutputStream.nullOutputStream());
+                Files.write(home.privateFile(home.path("input-" + caller.launcher())), inputTaken.toByteArray());
+            }
+            exit(hasInput ? DECLINED_WITH_INPUT : DECLINED);
+        } catch (IOException failure) {
+            throw InputException.unreadable("standard input", failure);
         }
         throw new InputException("the command needs a process of its own");
     }
@@ -95,32 +102,39 @@ final class ForwardedCommand {
 
             @Override
             public int read(byte[] bytes, int offset, int length) throws IOException {
-                if (length == 0) {
-                    return 0;
+                if (length == 0 || inputHasEnded) {
+                    return length == 0 ? 0 : -1;
                 }
-                send(CommandClient.WANTS_INPUT, length);
-                int count = from.readInt();
+                send("input " + length + "\n");
+                // The shell writes a line at a time, and each write would wait 40 ms for the one before to be answered.
+                client.setOption(ExtendedSocketOptions.TCP_QUICKACK, true);
+                int count = Integer.parseInt(readLine());
                 from.readFully(bytes, offset, count);
+                inputTaken.write(bytes, offset, count);
+                // The shell waits for all that is asked, and a terminal gives its end only once.
+                inputHasEnded = count < length && (count == 0 || bytes[offset + count - 1] != 0);
                 return count == 0 ? -1 : count;
             }
         };
     }
 
-    private OutputStream output(int kind) {
+    private OutputStream output(String kind) {
         return new OutputStream() {
             @Override
             public void write(int one) throws IOException {
-                send(kind, 1, (byte) one);
+                write(new byte[] {(byte) one}, 0, 1);
             }
 
+            /** Escaped for printf's %b, since a shell's variable cannot hold a NUL. */
             @Override
             public void write(byte[] bytes, int offset, int length) throws IOException {
-                send(kind, length, Arrays.copyOfRange(bytes, offset, offset + length));
+                String escaped = new String(bytes, offset, length, ISO_8859_1)
+                        .replace("\\", "\\\\")
+                        .replace("\0", "\\0000");
+                if (length > 0) {
+                    send(kind + " " + escaped.length() + "\n" + escaped);
+                }
             }
         };
-    }
-
-    private String text() throws IOException {
-        return new String(from.readNBytes(from.readInt()), UTF_8);
     }
 }

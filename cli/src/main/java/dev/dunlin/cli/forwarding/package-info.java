@@ -1,4 +1,4 @@
-/** Has the home's server run a short command, which spares the command's own process the loading of all its code. */
+/** Has the home's server run a short command, which spares that command the start of Java. */
 @NullMarked
 package dev.dunlin.cli.forwarding;
 

@@ -8,6 +8,7 @@ import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.reasons.Reason;
 import dev.dunlin.kubernetes.plan.Plan;
 import dev.dunlin.kubernetes.plan.Repack;
+import dev.dunlin.kubernetes.translation.PodBehaviour;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.util.IdentityHashMap;
@@ -59,7 +60,8 @@ final class PlanJson {
         Json.objects(json, "pending", plan.pending(), pending -> {
             json.writeStringField("task", pending.task().id());
             json.writeStringField("reason", pending.reason().code());
-            json.writeStringField("message", messages.computeIfAbsent(pending.reason(), Reason::message));
+            json.writeStringField(
+                    "message", messages.computeIfAbsent(pending.reason(), PodBehaviour.VOCABULARY::messageOf));
             queue(pending.queue(), json);
         });
         Json.objects(json, "resources", plan.resources(), resource -> {

@@ -12,6 +12,7 @@ import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.reasons.Reason;
 import dev.dunlin.engine.text.Phrases;
 import dev.dunlin.kubernetes.plan.Plan;
+import dev.dunlin.kubernetes.translation.PodBehaviour;
 import java.io.PrintStream;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -25,7 +26,7 @@ import java.util.stream.Stream;
 /** A plan for people: one screen, with like pods on one line and the largest groups first. */
 final class PlanSummary {
     private static final int MOST_GROUPS = 10;
-    private static final int MOST_NODE_NAMES = 3;
+    private static final int MOST_NAMES = 3;
 
     /**
      * A DaemonSet's or a StatefulSet's pods differ in shape, by their nodes or volumes, but a reader takes them as one.
@@ -122,7 +123,9 @@ final class PlanSummary {
                     .distinct()
                     .count();
             table.add(
-                    name(first.task().id(), group.size()),
+                    group.size() <= MOST_NAMES
+                            ? group.stream().map(evicted -> evicted.task().id()).collect(Collectors.joining(", "))
+                            : name(first.task().id(), group.size()),
                     group.size(),
                     asks(first.task()),
                     nodes(group.stream().map(evicted -> evicted.eviction().node())),
@@ -172,7 +175,7 @@ final class PlanSummary {
             Reason reason = group.get(0).reason();
             out.println(Terminal.printable(name(task.id(), group.size()) + " (" + Phrases.count(group.size(), "pod")
                     + "; " + asks(task) + "): " + reason.code()));
-            reason.clauses().forEach(clause -> out.println("  " + Terminal.printable(clause)));
+            PodBehaviour.VOCABULARY.clausesOf(reason).forEach(clause -> out.println("  " + Terminal.printable(clause)));
         }
         printRest(groups);
     }
@@ -217,7 +220,7 @@ final class PlanSummary {
 
     private static String nodes(Stream<String> names) {
         List<String> nodes = names.distinct().sorted().toList();
-        return nodes.size() <= MOST_NODE_NAMES ? String.join(", ", nodes) : Phrases.count(nodes.size(), "node");
+        return nodes.size() <= MOST_NAMES ? String.join(", ", nodes) : Phrases.count(nodes.size(), "node");
     }
 
     /** Every pod takes one pod slot, which goes without saying. */

@@ -10,8 +10,9 @@ import dev.dunlin.engine.Event;
 import dev.dunlin.engine.policy.Policy;
 import dev.dunlin.engine.why.HostVocabulary;
 import dev.dunlin.kubernetes.scheduler.KubernetesHost;
+import dev.dunlin.kubernetes.translation.PodBehaviour;
 import dev.dunlin.pool.api.PoolHost;
-import dev.dunlin.pool.forecast.SubmissionForecast;
+import dev.dunlin.pool.translation.PoolVocabulary;
 import dev.dunlin.runtime.input.Field;
 import dev.dunlin.runtime.input.InputException;
 import dev.dunlin.runtime.journal.JournalHeader;
@@ -87,10 +88,8 @@ public final class ReplayCommand implements Callable<Integer> {
                                 + "' compares them with Dunlin's");
             }
             HostVocabulary vocabulary = journal.header().equals(PoolHost.JOURNAL)
-                    ? SubmissionForecast.VOCABULARY
-                    : journal.header().equals(KubernetesHost.JOURNAL)
-                            ? KubernetesHost.VOCABULARY
-                            : HostVocabulary.PLAIN;
+                    ? PoolVocabulary.WORDS
+                    : journal.header().equals(KubernetesHost.JOURNAL) ? PodBehaviour.VOCABULARY : HostVocabulary.PLAIN;
             ReplayOutput printer = new ReplayOutput(terminal, output.isJson(), vocabulary);
             boolean agrees = true;
             if (round != null || time != null || task != null) {
@@ -137,7 +136,7 @@ public final class ReplayCommand implements Callable<Integer> {
                         .orElseThrow(() ->
                                 new InputException("no " + vocabulary.noun() + " " + Field.quote(String.valueOf(task))
                                         + " was waiting or running at round " + moment.round()
-                                        + (vocabulary.equals(SubmissionForecast.VOCABULARY)
+                                        + (vocabulary.equals(PoolVocabulary.WORDS)
                                                 ? "; name one job, such as 12.0, that was not held or behind --after"
                                                 : ""))),
                 output,

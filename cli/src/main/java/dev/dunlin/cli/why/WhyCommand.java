@@ -13,7 +13,7 @@ import dev.dunlin.console.why.Why;
 import dev.dunlin.engine.Engine;
 import dev.dunlin.kubernetes.client.ApiServer;
 import dev.dunlin.kubernetes.objects.Pod;
-import dev.dunlin.kubernetes.scheduler.KubernetesHost;
+import dev.dunlin.kubernetes.translation.PodBehaviour;
 import dev.dunlin.pool.Servers;
 import dev.dunlin.pool.api.PoolClient;
 import dev.dunlin.runtime.input.Field;
@@ -149,7 +149,7 @@ public final class WhyCommand implements Callable<Integer> {
 
     private Why ofPod(PodNames names, Engine engine) {
         String full = names.resolve(id);
-        return Why.of(engine, List.of(), full, Instant.now(), KubernetesHost.VOCABULARY, TIME_LIMIT)
+        return Why.of(engine, List.of(), full, Instant.now(), PodBehaviour.VOCABULARY, TIME_LIMIT)
                 .orElseThrow(() -> new InputException("there is no pod " + Field.quote(full) + " that waits or runs"
                         + names.nearest(id)
                                 .map(near -> "; did you mean " + near + "?")

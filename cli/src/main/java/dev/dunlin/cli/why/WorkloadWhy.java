@@ -3,7 +3,7 @@ package dev.dunlin.cli.why;
 import dev.dunlin.console.why.Why;
 import dev.dunlin.engine.Engine;
 import dev.dunlin.engine.reasons.Reason;
-import dev.dunlin.kubernetes.scheduler.KubernetesHost;
+import dev.dunlin.kubernetes.translation.PodBehaviour;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
@@ -23,7 +23,7 @@ final class WorkloadWhy {
                         .thenComparing(pod -> reasons.get(pod) instanceof Reason.Reserved)
                         .thenComparing(pod -> engine.placementOf(pod).isPresent()))
                 .orElseThrow();
-        Why why = Why.of(engine, List.of(), furthest, now, KubernetesHost.VOCABULARY, WhyCommand.TIME_LIMIT)
+        Why why = Why.of(engine, List.of(), furthest, now, PodBehaviour.VOCABULARY, WhyCommand.TIME_LIMIT)
                 .orElseThrow();
         long waiting = pods.stream().filter(reasons::containsKey).count();
         return waiting == 0 || pods.size() == 1

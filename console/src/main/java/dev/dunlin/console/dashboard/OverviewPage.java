@@ -57,7 +57,7 @@ record OverviewPage(
                                     largest.firstTask(),
                                     withheld.contains(largest.firstTask())
                                             ? TaskRow.WITHHELD
-                                            : ClusterSnapshot.inShort(largest.reason()));
+                                            : snapshot.inShort(largest.reason()));
                         })
                         .sorted(Comparator.comparingLong(Cause::tasks)
                                 .reversed()

@@ -188,8 +188,8 @@ public final class ClusterSnapshot {
     }
 
     /** The reason on one line. That may be cut off, so the rules that refuse the closest nodes come first. */
-    public static String inShort(Reason reason) {
-        List<String> clauses = new ArrayList<>(reason.clauses());
+    public String inShort(Reason reason) {
+        List<String> clauses = new ArrayList<>(host.profile().vocabulary().clausesOf(reason));
         Collections.reverse(clauses);
         return String.join("; ", clauses);
     }

@@ -6,11 +6,13 @@ import dev.dunlin.console.host.TaskRecords;
 import dev.dunlin.console.host.TaskRow;
 import dev.dunlin.console.host.Viewer;
 import dev.dunlin.console.why.Redaction;
+import dev.dunlin.console.why.When;
 import dev.dunlin.console.why.Why;
 import dev.dunlin.engine.Engine;
 import dev.dunlin.engine.Event;
 import dev.dunlin.engine.why.DependentTasks;
 import dev.dunlin.engine.why.Estimate;
+import dev.dunlin.engine.why.HostVocabulary;
 import dev.dunlin.engine.why.WhyService;
 import io.javalin.http.TooManyRequestsResponse;
 import java.time.Duration;
@@ -78,17 +80,19 @@ public final class QueryExecutor {
                         .map(latest -> Why.ofAbsent(latest.row(), latest.ending(), Instant.now())));
     }
 
-    private @Nullable Estimate estimate(@Nullable String task, Engine engine, List<DependentTasks> dependents) {
+    private @Nullable When estimate(@Nullable String task, Engine engine, List<DependentTasks> dependents) {
         boolean known = task != null
                 && (engine.task(task).isPresent()
                         || dependents.stream()
                                 .flatMap(group -> group.arrivals().stream())
                                 .anyMatch(arrival -> arrival.task().id().equals(task)));
-        return task == null || !known
+        HostVocabulary vocabulary = host.profile().vocabulary();
+        Estimate estimate = task == null || !known
                 ? null
-                : new WhyService(engine, Instant.now(), host.profile().vocabulary(), dependents)
+                : new WhyService(engine, Instant.now(), vocabulary, dependents)
                         .estimates(List.of(task), Why.within(TIME_LIMIT))
                         .get(task);
+        return estimate == null ? null : When.of(estimate, vocabulary);
     }
 
     /** The same for a tenant, without the names in the namespaces that it may not read. */

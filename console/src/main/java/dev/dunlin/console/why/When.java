@@ -2,6 +2,7 @@ package dev.dunlin.console.why;
 
 import dev.dunlin.engine.text.Phrases;
 import dev.dunlin.engine.why.Estimate;
+import dev.dunlin.engine.why.HostVocabulary;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -23,12 +24,12 @@ public record When(
         List<String> victims,
         List<String> assumptions) {
 
-    public static When of(Estimate estimate) {
+    public static When of(Estimate estimate, HostVocabulary vocabulary) {
         if (estimate instanceof Estimate.At at) {
             return new When("at", at.start().toString(), at.node(), null, at.victims(), at.assumptions());
         }
         return estimate instanceof Estimate.Never never
-                ? new When("never", null, null, never.because(), List.of(), List.of())
+                ? new When("never", null, null, vocabulary.reword(never.because()), List.of(), List.of())
                 : new When("unknown", null, null, ((Estimate.Unknown) estimate).because(), List.of(), List.of());
     }
 

@@ -26,7 +26,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
-import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -113,7 +112,7 @@ public record Why(
         WhyService whyService = new WhyService(engine, now, vocabulary, dependents);
         Explanation found = whyService.explain(id);
         Estimate estimate = whyService.estimates(List.of(id), within(timeLimit)).get(id);
-        When when = estimate == null ? null : When.of(withoutRepeating(found.reason(), estimate));
+        When when = estimate == null ? null : When.of(withoutRepeating(found.reason(), estimate), vocabulary);
         BooleanSupplier mayContinue = within(timeLimit);
         List<Change> remedies = whyService.remedies(id, mayContinue).stream()
                 .map(remedy -> new Change(
@@ -127,11 +126,10 @@ public record Why(
         Reason reason = found.reason();
         Reason obstacle = found.obstacle();
         String message = reason != null
-                ? reason.message()
+                ? vocabulary.messageOf(reason)
                 : (found.running() ? "it is running on " : "nothing holds it; it can start on ")
                         + found.node()
                         + found.notes().stream().map(note -> ", but " + note).collect(Collectors.joining());
-        UnaryOperator<String> reword = text -> vocabulary.reword(text, found.nodes());
         return Optional.of(new Why(
                 id,
                 found.running() ? TaskRow.RUNNING : TaskRow.WAITING,
@@ -140,18 +138,20 @@ public record Why(
                 found.node(),
                 reason != null ? reason.code() : found.running() ? "Running" : "Fits",
                 message,
-                obstacle == null ? message : reword.apply(headline(obstacle, found.nodes())),
+                obstacle == null
+                        ? message
+                        : obstacle instanceof Reason.Held
+                                ? obstacle.message()
+                                : vocabulary.reword(headline(obstacle, found.nodes())),
                 found.nodes(),
                 found.rules().stream()
                         .map(rule -> new Rule(
                                 rule.refusal().nodes(),
-                                reword.apply(rule.refusal().message()),
+                                vocabulary.reword(rule.refusal().message()),
                                 rule.clauses()))
                         .toList(),
                 Stream.of(
-                                Stream.of(message)
-                                        .filter(held -> !Objects.equals(reason, obstacle))
-                                        .map(reword),
+                                Stream.of(message).filter(held -> !Objects.equals(reason, obstacle)),
                                 slippage(reason, estimate),
                                 found.notes().stream())
                         .flatMap(notes -> notes)
@@ -192,8 +192,7 @@ public record Why(
     }
 
     /** The answer for a workflow, or for one of its nodes that has not been submitted. */
-    public static Why of(TaskRow row, TaskRecords.Outlook outlook, @Nullable Estimate estimate, Instant now) {
-        When when = estimate == null ? null : When.of(estimate);
+    public static Why of(TaskRow row, TaskRecords.Outlook outlook, @Nullable When when, Instant now) {
         return new Why(
                 row.id(),
                 row.state(),

@@ -127,7 +127,7 @@ public final class ExpectedTasks {
         for (int part = 1; part <= parts; part++) {
             applier.submit(
                     new Task(
-                            job.description.id() + " (tasks to come, part " + part + ")",
+                            job.description.id() + " (members to come, part " + part + ")",
                             shape,
                             job.description,
                             priority,

@@ -208,7 +208,7 @@ final class BlockerNotes {
                         !other.job().id().equals(task.job().id()) || task.job().gang() == null)
                 .toList();
         List<Task> lower = neighbours.stream()
-                .filter(other -> other.priority() < task.priority())
+                .filter(other -> current.comparePriorities(other, task) < 0)
                 .toList();
         boolean hasGuarantee = PolicyEdits.isGuaranteed(current.state.policy(), current.queueOf(task));
         if (neighbours.isEmpty()
@@ -236,7 +236,7 @@ final class BlockerNotes {
         if (!other.is(Task.Mark.MOVABLE)) {
             return Optional.of(vocabulary.behaviour().whyImmovable());
         }
-        if (other.is(Task.Mark.OPTS_OUT) || other.priority() > task.priority()) {
+        if (other.is(Task.Mark.OPTS_OUT) || current.comparePriorities(other, task) > 0) {
             return Optional.of("not preemptible, or of a higher priority");
         }
         return other.budgets().stream()
@@ -272,7 +272,7 @@ final class BlockerNotes {
         boolean older = true;
         for (Task other : current.waiting().toList()) {
             older &= !other.id().equals(task.id());
-            int order = Comparator.comparingInt(Task::priority)
+            int order = ((Comparator<Task>) current::comparePriorities)
                     .thenComparingInt(one -> one.job().queuePriority())
                     .thenComparingInt(
                             one -> other.job().owner().equals(task.job().owner())

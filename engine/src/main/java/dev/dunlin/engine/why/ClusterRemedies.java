@@ -1,8 +1,10 @@
 package dev.dunlin.engine.why;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.dunlin.engine.Event;
+import dev.dunlin.engine.cluster.Job;
 import dev.dunlin.engine.cluster.Node;
 import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.engine.cluster.Shape;
@@ -135,8 +137,31 @@ final class ClusterRemedies {
                     .map(id -> current.engine.placementOf(id).orElseThrow().node())
                     .distinct()
                     .toList();
-            return "end " + Phrases.names(ended) + " on " + Phrases.names(nodes);
+            List<String> gangs = gangsLeftShort(ended);
+            return "end " + Phrases.names(ended) + " on " + Phrases.names(nodes)
+                    + (gangs.isEmpty()
+                            ? ""
+                            : ", which breaks the running " + (gangs.size() == 1 ? "gang " : "gangs ")
+                                    + Phrases.names(gangs));
         });
+    }
+
+    /** The gangs that would still have members running, but fewer than they need. */
+    private List<String> gangsLeftShort(List<String> ended) {
+        return ended.stream()
+                .map(id -> current.task(id).job())
+                .filter(job -> job.gang() != null)
+                .distinct()
+                .filter(job -> {
+                    long left = current.state.tasks().stream()
+                            .filter(other -> other.job().id().equals(job.id())
+                                    && !current.waits(other)
+                                    && !ended.contains(other.id()))
+                            .count();
+                    return left > 0 && left < requireNonNull(job.gang()).minimum();
+                })
+                .map(Job::id)
+                .toList();
     }
 
     /** A new node gets the model's daemons, which take their part of it. */

@@ -12,6 +12,8 @@ import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.cluster.Reservation;
 import dev.dunlin.engine.cluster.Shape;
 import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.ledger.JobPrivileges;
+import dev.dunlin.engine.queues.QueueTree;
 import dev.dunlin.engine.reasons.Reason;
 import dev.dunlin.engine.text.Spelling;
 import java.time.Instant;
@@ -38,6 +40,8 @@ final class CurrentState {
 
     private final Map<String, Task> dependentsById = new HashMap<>();
     private final Engine original;
+    private final QueueTree queues;
+    private final Map<String, JobPrivileges> privileges = new HashMap<>();
     private final List<Task> waiting = new ArrayList<>();
     private final Map<String, List<Task>> byNode = new HashMap<>();
 
@@ -51,6 +55,7 @@ final class CurrentState {
         engine = original.copy();
         decisions = engine.roundWithoutReasons(now);
         state = engine.snapshot();
+        queues = new QueueTree(state.policy(), state.memory().draining());
         // An engine's time never goes back, and counts in milliseconds.
         this.now = requireNonNull(state.memory().time());
         // Placements are in the order of their tasks.
@@ -155,6 +160,22 @@ final class CurrentState {
                         state.nodes().stream()
                                 .flatMap(node -> node.labels().keySet().stream())
                                 .collect(Collectors.toSet()));
+    }
+
+    JobPrivileges privilegesOf(Task task) {
+        return privileges.computeIfAbsent(
+                task.job().id(), unused -> queues.privileges(task.job().owner(), queueOf(task)));
+    }
+
+    /** As they count against each other: a queue's cap on priorities does not hold among one user's tasks in it. */
+    int comparePriorities(Task one, Task other) {
+        return one.job().owner().equals(other.job().owner()) && queueOf(one).equals(queueOf(other))
+                ? Integer.compare(one.priority(), other.priority())
+                : Integer.compare(cappedPriority(one), cappedPriority(other));
+    }
+
+    private int cappedPriority(Task task) {
+        return Math.min(task.priority(), privilegesOf(task).maxPriority());
     }
 
     String queueOf(Task task) {

@@ -52,7 +52,8 @@ final class ExpectedRoomNotes {
                 .toList();
         String job = first.job().id();
         return (job.equals(task.job().id()) ? "its gang" : job) + " holds room on " + Phrases.names(nodes)
-                + " for the tasks to come (" + first.shape().request().times(parts.size()) + ")"
+                + " for the " + current.vocabulary.noun() + "s to come ("
+                + first.shape().request().times(parts.size()) + ")"
                 + current.engine
                         .heldUntil(job)
                         .map(end -> ", until " + Phrases.time(end) + " at the latest")

@@ -2,8 +2,10 @@ package dev.dunlin.engine.why;
 
 import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.engine.constraints.Taint;
+import dev.dunlin.engine.reasons.Reason;
 import dev.dunlin.engine.text.Phrases;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
 
@@ -40,7 +42,7 @@ public record HostVocabulary(
 
     /** The word is only taken after these, so that a queue or a label that is named "task" keeps its name. */
     private static final Pattern TASK =
-            Pattern.compile("(?<=(?:\\d|\\ba|more|other|running|the) )task(?=s?(?:[ ',;:]|$))");
+            Pattern.compile("(?<=(?:\\d|\\ba|more|other|running|the|waits for) )task(?=s?(?:[ ',;:]|$))");
 
     public HostVocabulary {
         offers = Set.copyOf(offers);
@@ -48,24 +50,40 @@ public record HostVocabulary(
         fixedResources = Set.copyOf(fixedResources);
     }
 
+    /** The same with another word for a task. */
+    public HostVocabulary withNoun(String other) {
+        return new HostVocabulary(other, ungate, offers, conditionPrefixes, fixedResources, increments, behaviour);
+    }
+
     /** Such as "1 pod" or "3 pods". */
     public String count(long tasks) {
         return Phrases.count(tasks, noun);
     }
 
-    /**
-     * Puts the message of a reason or a refusal into the host's words. The engine makes those without knowing its host.
-     *
-     * @param nodes how many the cluster has
-     */
-    public String reword(String message, int nodes) {
+    /** A reason's message in the host's words. Why a task is held may be a user's own text, and stays as it is. */
+    public String messageOf(Reason reason) {
+        return reason instanceof Reason.Held ? reason.message() : reword(reason.message());
+    }
+
+    /** A reason's clauses, worded as by {@link #messageOf}. */
+    public List<String> clausesOf(Reason reason) {
+        return reason instanceof Reason.Held
+                ? reason.clauses()
+                : reason.clauses().stream().map(this::reword).toList();
+    }
+
+    /** Puts a message of the engine, which knows no host, into the host's words. */
+    public String reword(String message) {
         String text = TASK.matcher(message).replaceAll(noun);
         return behaviour
                 .onlyNode()
-                .filter(name -> nodes == 1)
                 .map(name -> text.replaceAll("\\b(?:1|the only|the largest) node\\b", name)
                         .replace("no node has any", name + " has none")
-                        .replace("no node that it could use has room", name + " has no room for it"))
+                        .replace("no node that it could use has room", name + " has no room for it")
+                        // The users of one machine ask for GPUs, and not for a vendor's resource.
+                        .replaceAll("\\b1 of \\S+/gpu\\b(?![-.])", "1 GPU")
+                        .replaceAll("(\\d) of \\S+/gpu\\b(?![-.])", "$1 GPUs")
+                        .replaceAll("too little \\S+/gpu ", "too few GPUs "))
                 .orElse(text);
     }
 

@@ -11,7 +11,6 @@ import dev.dunlin.engine.cluster.Reservation;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.ledger.JobPrivileges;
 import dev.dunlin.engine.policy.ResourceBound;
-import dev.dunlin.engine.queues.QueueTree;
 import dev.dunlin.engine.text.Phrases;
 import java.util.HashSet;
 import java.util.List;
@@ -87,9 +86,7 @@ final class PreemptionObstacles {
 
     /** Says how the policy caps the task's priority or ignores its critical mark, if it does. */
     Optional<String> priorityCapNote() {
-        JobPrivileges privileges = new QueueTree(
-                        current.state.policy(), current.state.memory().draining())
-                .privileges(task.job().owner(), current.queueOf(task));
+        JobPrivileges privileges = current.privilegesOf(task);
         if (task.priority() > privileges.maxPriority()) {
             return Optional.of("against other owners' work its priority counts as " + privileges.maxPriority()
                     + ", its queue's maxPriority");

@@ -6,9 +6,6 @@ import dev.dunlin.console.HttpServer;
 import dev.dunlin.console.host.Host;
 import dev.dunlin.console.host.Viewer;
 import dev.dunlin.engine.Engine;
-import dev.dunlin.engine.cluster.Resources;
-import dev.dunlin.engine.why.HostVocabulary;
-import dev.dunlin.engine.why.Remedy;
 import dev.dunlin.kubernetes.client.ApiServer;
 import dev.dunlin.kubernetes.objects.ClusterObjects;
 import dev.dunlin.kubernetes.objects.Kind;
@@ -31,26 +28,15 @@ import dev.dunlin.runtime.sizing.Size;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Instant;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Dunlin against a running cluster: as its scheduler, or as a shadow that writes nothing. */
 public final class KubernetesHost implements Host {
     public static final JournalHeader JOURNAL = JournalHeader.of("kubernetes", false);
-
-    public static final HostVocabulary VOCABULARY = new HostVocabulary(
-            "pod",
-            "remove the scheduling gates of",
-            EnumSet.allOf(Remedy.Kind.class),
-            Set.of("node.kubernetes.io/", "dunlin.dev/"),
-            Set.of("pods"),
-            Resources.NONE,
-            new PodBehaviour());
 
     private final SchedulerSettings settings;
     private final @Nullable PolicyWatch policy;
@@ -146,8 +132,8 @@ public final class KubernetesHost implements Host {
     @Override
     public Profile profile() {
         return mode instanceof ShadowMode
-                ? new Profile("Kubernetes, in shadow of", context.server().address(), VOCABULARY)
-                : new Profile("Kubernetes scheduler", context.schedulerName(), VOCABULARY);
+                ? new Profile("Kubernetes, in shadow of", context.server().address(), PodBehaviour.VOCABULARY)
+                : new Profile("Kubernetes scheduler", context.schedulerName(), PodBehaviour.VOCABULARY);
     }
 
     @Override

@@ -4,13 +4,26 @@ import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.reasons.Reason;
 import dev.dunlin.engine.why.HostBehaviour;
+import dev.dunlin.engine.why.HostVocabulary;
+import dev.dunlin.engine.why.Remedy;
 import dev.dunlin.kubernetes.objects.SchedulingAnnotations;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** Reads what controllers and admission do to a pod from its task alone, so that it holds for a journal too. */
 public final class PodBehaviour implements HostBehaviour {
+    public static final HostVocabulary VOCABULARY = new HostVocabulary(
+            "pod",
+            "remove the scheduling gates of",
+            EnumSet.allOf(Remedy.Kind.class),
+            Set.of("node.kubernetes.io/", "dunlin.dev/"),
+            Set.of("pods"),
+            Resources.NONE,
+            new PodBehaviour());
+
     private static final String OVERHEAD = "<overhead of> ";
 
     /** Notes a pod's overhead among its task's labels, under keys that no selector can name. */

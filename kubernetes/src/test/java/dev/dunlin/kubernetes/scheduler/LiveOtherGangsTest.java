@@ -74,12 +74,12 @@ class LiveOtherGangsTest extends OnControlPlane {
         addPod("driver-one", 1, in("one"));
         awaitNode("driver-one");
         addPod("driver-two", 1, in("two"));
-        assertThat(awaitReason("driver-two", "Unschedulable")).contains("for the tasks to come (cpu 6)");
+        assertThat(awaitReason("driver-two", "Unschedulable")).contains("for the pods to come (cpu 6)");
         first.stop();
 
         addPod("other", 2);
         startAs("dunlin");
-        assertThat(awaitReason("other", "Unschedulable")).contains("default/Gang/one (tasks to come");
+        assertThat(awaitReason("other", "Unschedulable")).contains("default/Gang/one (members to come");
         for (int executor = 0; executor < 3; executor++) {
             addPod("executor-" + executor, 2, in("one"));
             awaitNode("executor-" + executor);

@@ -9,7 +9,6 @@ import dev.dunlin.console.host.Viewer;
 import dev.dunlin.engine.Engine;
 import dev.dunlin.engine.cluster.Node;
 import dev.dunlin.pool.flock.transport.Flock;
-import dev.dunlin.pool.forecast.SubmissionForecast;
 import dev.dunlin.pool.jobs.PoolException;
 import dev.dunlin.pool.scheduling.Pool;
 import dev.dunlin.pool.store.AttemptLog;
@@ -17,6 +16,7 @@ import dev.dunlin.pool.store.Database;
 import dev.dunlin.pool.store.Home;
 import dev.dunlin.pool.store.Peaks;
 import dev.dunlin.pool.store.UserTokens;
+import dev.dunlin.pool.translation.PoolVocabulary;
 import dev.dunlin.runtime.journal.JournalHeader;
 import dev.dunlin.runtime.sizing.Size;
 import io.javalin.http.HttpStatus;
@@ -58,7 +58,7 @@ public final class PoolHost implements Host {
 
     @Override
     public Profile profile() {
-        return new Profile("Pool", pool.machine().node().name(), SubmissionForecast.VOCABULARY);
+        return new Profile("Pool", pool.machine().node().name(), PoolVocabulary.WORDS);
     }
 
     @Override

@@ -6,11 +6,7 @@ import dev.dunlin.console.why.When;
 import dev.dunlin.console.why.Why;
 import dev.dunlin.engine.Engine;
 import dev.dunlin.engine.Event;
-import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.engine.text.Phrases;
-import dev.dunlin.engine.why.HostBehaviour;
-import dev.dunlin.engine.why.HostVocabulary;
-import dev.dunlin.engine.why.Remedy;
 import dev.dunlin.engine.why.WhyService;
 import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.PoolJob;
@@ -21,16 +17,15 @@ import dev.dunlin.pool.jobs.SweepCaps;
 import dev.dunlin.pool.machine.Machine;
 import dev.dunlin.pool.machine.Users;
 import dev.dunlin.pool.translation.AdmissionCheck;
+import dev.dunlin.pool.translation.PoolVocabulary;
 import dev.dunlin.pool.translation.TaskTranslator;
 import dev.dunlin.runtime.input.InputException;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 
@@ -41,29 +36,6 @@ import java.util.stream.Collectors;
  * @param assumptions those of all the jobs
  */
 public record SubmissionForecast(List<When> starts, List<String> assumptions) {
-    public static final HostVocabulary VOCABULARY = new HostVocabulary(
-            "job",
-            "release",
-            EnumSet.complementOf(EnumSet.of(
-                    Remedy.Kind.MORE_MEMBERS,
-                    Remedy.Kind.TOLERATION,
-                    Remedy.Kind.NODE_STATE,
-                    Remedy.Kind.MORE_NODES,
-                    Remedy.Kind.PRIORITY)),
-            Set.of(),
-            Set.of(),
-            Resources.NONE,
-            new HostBehaviour() {
-                @Override
-                public boolean regroupsInPlace() {
-                    return false;
-                }
-
-                @Override
-                public Optional<String> onlyNode() {
-                    return Optional.of("this machine");
-                }
-            });
 
     private static final int MOST_ASSUMPTIONS = 6;
 
@@ -113,9 +85,10 @@ public record SubmissionForecast(List<When> starts, List<String> assumptions) {
             engine.apply(new Event.TaskSubmitted(TaskTranslator.withBlockers(translator.of(job), job, blocker), now));
             ids.add(job.id().toString());
         }
-        List<When> starts = new WhyService(engine, now, VOCABULARY, new DependencyForecast(all, translator).all())
+        List<When> starts = new WhyService(
+                        engine, now, PoolVocabulary.WORDS, new DependencyForecast(all, translator).all())
                 .estimates(ids, Why.within(QueryExecutor.TIME_LIMIT)).values().stream()
-                        .map(When::of)
+                        .map(estimate -> When.of(estimate, PoolVocabulary.WORDS))
                         .toList();
         return new SubmissionForecast(
                 starts.stream()

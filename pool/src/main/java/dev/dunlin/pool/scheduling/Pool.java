@@ -2,7 +2,6 @@ package dev.dunlin.pool.scheduling;
 
 import dev.dunlin.engine.Engine;
 import dev.dunlin.engine.cluster.Task;
-import dev.dunlin.engine.reasons.Reason;
 import dev.dunlin.pool.execution.LocalExecutions;
 import dev.dunlin.pool.flock.protocol.GuestStorage;
 import dev.dunlin.pool.history.FollowedSubmissions;
@@ -23,6 +22,7 @@ import dev.dunlin.pool.store.Database;
 import dev.dunlin.pool.store.Home;
 import dev.dunlin.pool.store.JobStore;
 import dev.dunlin.pool.supervisor.Uptime;
+import dev.dunlin.pool.translation.PoolVocabulary;
 import dev.dunlin.pool.translation.TaskTranslator;
 import dev.dunlin.runtime.backend.Backend;
 import dev.dunlin.runtime.input.InputException;
@@ -263,7 +263,7 @@ public final class Pool {
                     Map<JobId, String> reasons = new HashMap<>();
                     for (JobId id : ids) {
                         whyOutside(id)
-                                .or(() -> components.engine().reason(id).map(Reason::message))
+                                .or(() -> components.engine().reason(id).map(PoolVocabulary.WORDS::messageOf))
                                 .or(() -> Optional.ofNullable(storeFailure))
                                 .ifPresent(reason -> reasons.put(id, reason));
                     }

@@ -9,7 +9,6 @@ import dev.dunlin.engine.cluster.Node;
 import dev.dunlin.engine.cluster.Shape;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.policy.Policy;
-import dev.dunlin.engine.reasons.Reason;
 import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.jobs.Status;
 import dev.dunlin.runtime.input.InputException;
@@ -83,7 +82,7 @@ public final class AdmissionCheck {
             engine.apply(new Event.TaskSubmitted(task));
         } else if (first && obstacles.size() < MOST_OBSTACLES && !Matchmaker.readsTime(task.shape())) {
             engine.apply(new Event.TaskSubmitted(task));
-            engine.reason(task.id()).ifPresent(reason -> obstacles.add(reason.message()));
+            engine.reason(task.id()).ifPresent(reason -> obstacles.add(PoolVocabulary.WORDS.messageOf(reason)));
             engine.apply(new Event.TaskEnded(task.id()));
         }
     }
@@ -100,7 +99,7 @@ public final class AdmissionCheck {
         engine.apply(new Event.TaskSubmitted(task));
         Optional<String> obstacle = engine.reason(task.id())
                 .filter(reason -> !Matchmaker.readsTime(task.shape()))
-                .map(Reason::message);
+                .map(PoolVocabulary.WORDS::messageOf);
         engine.apply(new Event.TaskEnded(task.id()));
         return obstacle;
     }
@@ -109,7 +108,9 @@ public final class AdmissionCheck {
     public List<String> obstacles() {
         if (kinds.stream().noneMatch(kind -> Matchmaker.readsTime(kind.shape()))
                 && engine.roundWithoutReasons(Instant.now()).placements().isEmpty()) {
-            engine.reasons().values().stream().limit(1).forEach(reason -> obstacles.add(reason.message()));
+            engine.reasons().values().stream()
+                    .limit(1)
+                    .forEach(reason -> obstacles.add(PoolVocabulary.WORDS.messageOf(reason)));
         }
         return List.copyOf(obstacles);
     }

@@ -338,7 +338,7 @@ class PoolTest extends OnFakeBackend {
         awaitState(submit("requirements = time() > QDate + 1\nqueue"), JobState.RUNNING);
 
         eventually(() -> assertThat(job(never).reason())
-                .isEqualTo("1 node does not meet the requirements OpSys == \"WINDOWS\""));
+                .isEqualTo("this machine does not meet the requirements OpSys == \"WINDOWS\""));
     }
 
     @Test

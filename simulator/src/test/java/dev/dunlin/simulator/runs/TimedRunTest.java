@@ -152,7 +152,7 @@ class TimedRunTest {
         assertThat(figures.neverStarted()).singleElement().satisfies(left -> {
             assertThat(left.count()).isEqualTo(2);
             assertThat(left.first()).isEqualTo("2");
-            assertThat(left.message()).contains("wide", "cpu");
+            assertThat(left.message()).contains("wide", "2 cores");
         });
     }
 

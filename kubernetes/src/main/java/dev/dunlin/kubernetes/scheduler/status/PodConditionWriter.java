@@ -128,7 +128,11 @@ public final class PodConditionWriter {
                         .orElse("");
                 Status status = new Status(
                         code,
-                        withoutOthersNames(messages.computeIfAbsent(reason, Reason::message), reason, pod) + cause,
+                        withoutOthersNames(
+                                        messages.computeIfAbsent(reason, PodBehaviour.VOCABULARY::messageOf),
+                                        reason,
+                                        pod)
+                                + cause,
                         nominations.getOrDefault(id, ""));
                 due = Loop.earlier(due, write(pod, status, now));
             }

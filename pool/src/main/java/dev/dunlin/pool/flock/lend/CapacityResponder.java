@@ -10,11 +10,11 @@ import dev.dunlin.engine.reasons.Reason;
 import dev.dunlin.engine.why.Estimate;
 import dev.dunlin.engine.why.WhyService;
 import dev.dunlin.pool.flock.protocol.Message;
-import dev.dunlin.pool.forecast.SubmissionForecast;
 import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.machine.Machine;
 import dev.dunlin.pool.machine.Users;
 import dev.dunlin.pool.translation.AdmissionCheck;
+import dev.dunlin.pool.translation.PoolVocabulary;
 import dev.dunlin.pool.translation.Ranks;
 import dev.dunlin.pool.translation.TaskTranslator;
 import dev.dunlin.runtime.input.InputException;
@@ -142,8 +142,7 @@ final class CapacityResponder {
                 .toList();
         return firsts.isEmpty()
                 ? Map.of()
-                : new WhyService(engine, now, SubmissionForecast.VOCABULARY)
-                        .estimates(firsts, Why.within(ESTIMATE_PATIENCE));
+                : new WhyService(engine, now, PoolVocabulary.WORDS).estimates(firsts, Why.within(ESTIMATE_PATIENCE));
     }
 
     private static String discreetly(Reason reason) {
