@@ -245,6 +245,11 @@ public final class Servers {
 
     private ServerAddress start(String main, List<String> arguments) throws InterruptedException {
         List<String> options = new ArrayList<>(List.of("-Xms64m", "-XX:+ExitOnOutOfMemoryError"));
+        // The options that the launcher gives to 'dunlin serve'.
+        String jvm = System.getProperty("dunlin.jvm");
+        if (jvm != null) {
+            options.addAll(List.of("@" + jvm + "/serve.options", "-XX:CompilerDirectivesFile=" + jvm + "/serve.directives"));
+        }
         Stream.of(environment.getOrDefault("DUNLIN_JAVA_OPTIONS", "").split("\\s+"))
                 .filter(word -> !word.isEmpty())
                 .forEach(options::add);
