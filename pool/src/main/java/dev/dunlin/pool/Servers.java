@@ -248,7 +248,8 @@ public final class Servers {
         // The options that the launcher gives to 'dunlin serve'.
         String jvm = System.getProperty("dunlin.jvm");
         if (jvm != null) {
-            options.addAll(List.of("@" + jvm + "/serve.options", "-XX:CompilerDirectivesFile=" + jvm + "/serve.directives"));
+            options.addAll(
+                    List.of("@" + jvm + "/serve.options", "-XX:CompilerDirectivesFile=" + jvm + "/serve.directives"));
         }
         Stream.of(environment.getOrDefault("DUNLIN_JAVA_OPTIONS", "").split("\\s+"))
                 .filter(word -> !word.isEmpty())

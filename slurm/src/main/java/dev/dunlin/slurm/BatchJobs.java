@@ -40,6 +40,7 @@ final class BatchJobs {
     private final Getopt options;
     private final CommandContext context;
     private final String name;
+    private final String user;
     private final Path directory;
     private final @Nullable List<Integer> indexes;
     private final SlurmDependencies dependencies;
@@ -80,7 +81,8 @@ final class BatchJobs {
         Path shims = context.shimsOf(new Slurm());
         Map<String, String> inherited =
                 JobEnvironment.exported(options.value("export").orElse("ALL"), submitter.environment(), shims);
-        inherited.putAll(JobEnvironment.of(options, allocation, name, context.user(), submitter.directory()));
+        user = context.user();
+        inherited.putAll(JobEnvironment.of(options, allocation, name, user, submitter.directory()));
         inherited.putAll(JobEnvironment.functionsFor(script, shims));
         inherited.put("PWD", directory.toString());
         common = new JobSpec(
@@ -184,7 +186,7 @@ final class BatchJobs {
                 Long.toString(number),
                 index == null ? null : index.toString(),
                 name,
-                context.user(),
+                user,
                 "batch",
                 "0");
         UnaryOperator<String> path = pattern -> pattern.equals("none")

@@ -19,6 +19,7 @@ import dev.dunlin.runtime.backend.BackendCommand;
 import dev.dunlin.runtime.backend.Outcome;
 import dev.dunlin.runtime.input.InputException;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -42,6 +43,9 @@ public final class LocalExecutions implements JobListener, SupervisorSession.Han
     private final Executor loop;
     private final Consumer<String> log;
     private final Set<JobId> toStart = new LinkedHashSet<>();
+
+    /** These are sent after the starts, which would otherwise wait for the supervisor to remove its records. */
+    private final List<Runnable> toForget = new ArrayList<>();
 
     private final Set<Attempt> stagingIn = new HashSet<>();
     private final Set<Attempt> stagingOut = new HashSet<>();
@@ -151,6 +155,8 @@ public final class LocalExecutions implements JobListener, SupervisorSession.Han
             PoolJob job = jobs.get(id);
             all &= job == null || !job.runsHere() || lacksFiles(job) || start(job);
         }
+        toForget.forEach(Runnable::run);
+        toForget.clear();
         return all;
     }
 
@@ -294,7 +300,7 @@ public final class LocalExecutions implements JobListener, SupervisorSession.Han
                 jobs.whenStored(() -> stager.clear(job.attempt()));
             }
         });
-        jobs.whenStored(() -> session.send(new BackendCommand.Forget(outcome.attempt())));
+        jobs.whenStored(() -> toForget.add(() -> session.send(new BackendCommand.Forget(outcome.attempt()))));
     }
 
     private static boolean isFromBeforeTheBoot(PoolJob job) {

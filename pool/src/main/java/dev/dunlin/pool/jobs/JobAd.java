@@ -26,7 +26,7 @@ public final class JobAd {
         JobSpec spec = job.spec();
         ClassAd ad = new ClassAd();
         // Custom attributes go first, so that none can pose as the owner.
-        spec.matching().attrs().forEach((name, source) -> ad.put(name, Expression.parse(source)));
+        spec.matching().attrs().forEach((name, source) -> ad.put(name, JobExpression.parseOnce(source)));
         putExpression(ad, Matchmaker.REQUIREMENTS, spec.matching().requirements());
         putExpression(ad, Matchmaker.RANK, spec.matching().rank());
         putExpression(ad, "RequireGPUs", spec.matching().requireGpus());
@@ -151,7 +151,7 @@ public final class JobAd {
 
     private static void putExpression(ClassAd ad, String name, @Nullable String source) {
         if (source != null) {
-            ad.put(name, Expression.parse(source));
+            ad.put(name, JobExpression.parseOnce(source));
         }
     }
 

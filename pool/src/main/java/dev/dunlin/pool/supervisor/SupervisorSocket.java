@@ -16,6 +16,9 @@ import java.nio.channels.Channels;
 import java.nio.channels.ReadableByteChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.charset.CodingErrorAction;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ExecutorService;
@@ -34,9 +37,16 @@ final class SupervisorSocket implements AutoCloseable {
 
     record Vacated(Attempt attempt) {}
 
+    /**
+     * Most of a start is its environment, which differs little from the one before on the connection.
+     *
+     * @param start with only the variables that are new or have changed
+     */
+    private record NextStart(BackendCommand.Start start, List<String> unset) {}
+
     /** The tags are spelt out, since a supervisor outlives an upgrade and so a change of a class's name. */
     private static final Map<String, Class<?>> KINDS = Map.ofEntries(
-            Map.entry("Start", BackendCommand.Start.class),
+            Map.entry("Start", NextStart.class),
             Map.entry("Stop", BackendCommand.Stop.class),
             Map.entry("Signal", BackendCommand.Signal.class),
             Map.entry("Renew", BackendCommand.Renew.class),
@@ -55,6 +65,9 @@ final class SupervisorSocket implements AutoCloseable {
     private final BufferedReader lines;
     /** So that a peer that has been suspended holds up nobody. */
     private final ExecutorService sender = Executors.newSingleThreadExecutor(work -> Threads.unstarted("send", work));
+
+    /** The environment of the latest start that was sent or received. */
+    private Map<String, String> environment = Map.of();
 
     SupervisorSocket(SocketChannel channel) {
         this.channel = channel;
@@ -99,7 +112,7 @@ final class SupervisorSocket implements AutoCloseable {
     /** Sends without waiting. The message is lost if the connection is. */
     synchronized void send(Object message) {
         if (!sender.isShutdown()) {
-            sender.execute(() -> write(message));
+            sender.execute(() -> write(message instanceof BackendCommand.Start start ? shorten(start) : message));
         }
     }
 
@@ -111,7 +124,8 @@ final class SupervisorSocket implements AutoCloseable {
                 int space = line.indexOf(' ');
                 Class<?> kind = KINDS.get(line.substring(0, Math.max(0, space)));
                 if (kind != null) {
-                    return PoolJson.MAPPER.readValue(line.substring(space), kind);
+                    Object message = PoolJson.MAPPER.readValue(line.substring(space), kind);
+                    return message instanceof NextStart next ? complete(next) : message;
                 }
             }
             return null;
@@ -128,6 +142,28 @@ final class SupervisorSocket implements AutoCloseable {
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);
         }
+    }
+
+    private NextStart shorten(BackendCommand.Start start) {
+        Map<String, String> before = environment;
+        environment = start.environment();
+        Map<String, String> changed = new HashMap<>();
+        environment.forEach((name, value) -> {
+            if (!value.equals(before.get(name))) {
+                changed.put(name, value);
+            }
+        });
+        List<String> unset = new ArrayList<>(before.keySet());
+        unset.removeIf(environment::containsKey);
+        return new NextStart(start.with(changed), unset);
+    }
+
+    private BackendCommand.Start complete(NextStart next) {
+        Map<String, String> whole = new HashMap<>(environment);
+        next.unset().forEach(whole::remove);
+        whole.putAll(next.start().environment());
+        environment = whole;
+        return next.start().with(whole);
     }
 
     private void write(Object message) {

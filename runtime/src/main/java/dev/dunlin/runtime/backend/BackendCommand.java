@@ -34,7 +34,26 @@ public sealed interface BackendCommand {
             @Nullable String script,
             @Nullable Checkpoint checkpoint,
             @Nullable Image image)
-            implements BackendCommand {}
+            implements BackendCommand {
+        public Start with(Map<String, String> otherEnvironment) {
+            return new Start(
+                    attempt,
+                    command,
+                    otherEnvironment,
+                    directory,
+                    umask,
+                    input,
+                    output,
+                    error,
+                    limits,
+                    lease,
+                    container,
+                    needsNoExecuteBit,
+                    script,
+                    checkpoint,
+                    image);
+        }
+    }
 
     /** Asks the task to end, and kills it after the grace period. */
     record Stop(Attempt attempt, long graceMillis) implements BackendCommand {}
