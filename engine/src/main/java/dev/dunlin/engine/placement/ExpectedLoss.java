@@ -71,6 +71,10 @@ final class ExpectedLoss {
     private final double meanCapacity;
     private final Kind[] kinds;
     private final double[][] examples;
+
+    /** In each resource, the most that an example asks for. */
+    private final double[] largestExample;
+
     private final int nodeCount;
 
     /** From zero to one. A few tasks say little about the work to come. */
@@ -113,6 +117,10 @@ final class ExpectedLoss {
                 .toArray(Kind[]::new);
         priceKinds(worth(dimensions.free()));
         examples = examplesOf(mix);
+        largestExample = new double[count];
+        for (double[] example : examples) {
+            Arrays.setAll(largestExample, dimension -> Math.max(largestExample[dimension], example[dimension]));
+        }
     }
 
     /**
@@ -191,22 +199,31 @@ final class ExpectedLoss {
 
     /** A node's gap is its room, times the part of the examples that do not fit in it. Only resources that bind count as room. */
     private double growthOfGap(double[] need, boolean usesDevices) {
+        if (!misses(largestExample, need, 1)) {
+            return 0;
+        }
         int before = 0;
         int after = 0;
         for (double[] example : examples) {
-            boolean missesBefore = false;
-            boolean missesAfter = false;
-            for (int dimension = 0; dimension < need.length; dimension++) {
-                missesBefore |= example[dimension] > free[dimension];
-                missesAfter |= example[dimension] > free[dimension] - need[dimension];
+            if (misses(example, need, 1)) {
+                after++;
+                before += misses(example, need, 0) ? 1 : 0;
             }
-            before += missesBefore ? 1 : 0;
-            after += missesAfter ? 1 : 0;
         }
         return after == 0
                 ? 0
                 : (after * roomAfter(need, 1, usesDevices) - before * roomAfter(need, 0, usesDevices))
                         / examples.length;
+    }
+
+    /** Whether the request does not fit after so many tasks. */
+    private boolean misses(double[] request, double[] need, int tasks) {
+        for (int dimension = 0; dimension < need.length; dimension++) {
+            if (request[dimension] > free[dimension] - tasks * need[dimension]) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /**
