@@ -33,6 +33,7 @@
     <errorprone.options>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/generated-sources/.*</errorprone.options>
     <!-- For the tests' JVMs, which end before the optimising compiler has repaid its cost. -->
     <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+    <excludedGroups>slow</excludedGroups>
   </properties>
 
   <dependencyManagement>
@@ -292,9 +293,12 @@
   </build>
 
   <profiles>
-    <!-- The YARN plug-in on older versions of Hadoop, and under Spark through a failover. -->
+    <!-- The tests that are tagged slow, and the YARN plug-in on older versions of Hadoop and under Spark. -->
     <profile>
       <id>slow</id>
+      <properties>
+        <excludedGroups/>
+      </properties>
       <modules>
         <module>yarn/spark-job</module>
         <module>yarn/compatibility</module>

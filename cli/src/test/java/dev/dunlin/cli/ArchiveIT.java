@@ -9,12 +9,14 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Uses the archive as it is installed: read-only, under a path with a space, through a link, and not as root. */
 @Timeout(300)
+@Tag("slow")
 class ArchiveIT {
     private static final boolean IS_ROOT = System.getProperty("user.name").equals("root");
 

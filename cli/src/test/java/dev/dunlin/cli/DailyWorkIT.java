@@ -10,11 +10,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Retries, edits, dependencies, caps, tables, streams and terminals. */
+@Tag("slow")
 class DailyWorkIT extends OnLauncher {
     private List<String> lines(String name) throws IOException {
         return Files.readAllLines(directory.resolve(name));

@@ -11,9 +11,11 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Runs the commands of "Write your own scheduler" as they are printed, and its plug-in in a pool. */
+@Tag("slow")
 class ExtendingIT extends OnLauncher {
     @Test
     void theGuidesCommandsWorkAndItsPluginRulesInAPoolAsWell() throws Exception {

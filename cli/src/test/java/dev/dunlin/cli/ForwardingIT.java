@@ -44,8 +44,9 @@ class ForwardingIT extends OnLauncher {
         dunlin("submit", "--hold", "--count", "500", "--", "echo", "é\\c%s\\0{}")
                 .succeeds();
 
-        for (String command :
-                new String[] {"history -o json", "jobs 1 -o json | grep -F '%s'", "jobs 9", "jobs --what"}) {
+        for (String command : new String[] {
+            "history -o json", "jobs 1 -o json | grep -F '%s'", "jobs 1.0 -o json", "jobs 9", "jobs --what"
+        }) {
             // With another time zone the server declines.
             assertThat(shell(NO_JAVA + "dunlin " + command)).as(command).isEqualTo(shell("TZ=UTC0 dunlin " + command));
         }

@@ -15,10 +15,12 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Types each guide's commands into one shell, in a new home, and expects the output that the guide shows. */
+@Tag("slow")
 class GuidesIT {
     /** Stops at the first failure, and leaves nothing running. */
     private static final String PROLOGUE = """

@@ -15,9 +15,11 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Questions about a real cluster, and the journal of a scheduler that meets faults there. */
+@Tag("slow")
 class KubernetesQuestionsIT extends OnCluster {
     @Test
     void aJournalOfARunWithFaultsAndAKillReplaysToIdenticalDecisions() throws Exception {

@@ -14,12 +14,14 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Runs the real launcher, in a copy of the checkout so that its builds disturb no other. */
 @Timeout(600)
+@Tag("slow")
 class LauncherIT {
     private static Path checkout;
 

@@ -13,11 +13,13 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a job is given and what it prints is neither dropped nor rewritten in silence. */
+@Tag("slow")
 class NothingDroppedIT extends OnLauncher {
     @Test
     void aSubmissionWhoseAnswerIsLostKeepsBothItsJobsOutputAndTheEarlierOne() throws Exception {

@@ -13,12 +13,14 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What people really write is taken, and what cannot be is refused with its cause. */
+@Tag("slow")
 class OrdinaryInputIT extends OnLauncher {
     @ParameterizedTest
     @ValueSource(strings = {"YES", "IF_NEEDED"})

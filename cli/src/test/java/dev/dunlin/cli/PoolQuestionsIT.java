@@ -18,9 +18,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Questions to a pool's server, its journal and its whole API. */
+@Tag("slow")
 class PoolQuestionsIT extends OnLauncher {
     @Test
     void aPoolExplainsForecastsPreviewsAndReplays() throws Exception {

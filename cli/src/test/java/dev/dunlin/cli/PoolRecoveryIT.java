@@ -19,10 +19,12 @@ import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Tag("slow")
 class PoolRecoveryIT extends OnLauncher {
     private static final String UNTIL_TOLD = "echo $$ >> started; until [ -e go ]; do sleep 0.05; done; exit 7";
 

@@ -14,9 +14,11 @@ import java.util.Locale;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Runs the README's commands as they are printed, in a home whose kubeconfig names a real cluster. */
+@Tag("slow")
 class ReadmeIT extends OnCluster {
     @Test
     void everyCommandWorks() throws Exception {

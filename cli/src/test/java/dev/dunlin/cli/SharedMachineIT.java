@@ -13,9 +13,11 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** However many commands share a home, the machine is handed out once. */
+@Tag("slow")
 class SharedMachineIT extends OnLauncher {
     private static final String HOLD_A_GPU = "echo $CUDA_VISIBLE_DEVICES > $0; until [ -e go ]; do sleep 0.05; done";
 

@@ -4,11 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dunlin.pool.jobs.JobState;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A shutdown is neither success nor failure, and a job that may have finished is not run again unasked. */
+@Tag("slow")
 class ShutdownIT extends OnLauncher {
     private static final String FIRST_TIME_ONLY = "[ -e $0 ] && { echo whole > $0.result; exit; }; ";
     private static final String UNTIL_TOLD = "echo $$ >> started; until [ -e go ]; do sleep 0.05; done; $0";

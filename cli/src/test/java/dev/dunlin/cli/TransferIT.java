@@ -21,11 +21,13 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Where a job runs does not change its result. */
+@Tag("slow")
 class TransferIT extends OnFlock {
     private static final List<String> PLACES = List.of("home", "lab");
 

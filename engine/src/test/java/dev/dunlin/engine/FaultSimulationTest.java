@@ -31,6 +31,7 @@ import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -40,6 +41,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * Runs histories from the seed {@code dunlin.firstSeed} on, until the engine has had {@code dunlin.events} events. Set
  * those properties for a long run, or to repeat a seed that has failed.
  */
+@Tag("slow")
 class FaultSimulationTest {
     private static final long FIRST_SEED = Long.getLong("dunlin.firstSeed", 0);
     private static final long EVENTS = Long.getLong("dunlin.events", 100_000);

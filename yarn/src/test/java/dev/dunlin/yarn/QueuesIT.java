@@ -40,9 +40,11 @@ import org.apache.hadoop.yarn.server.resourcemanager.rmapp.RMApp;
 import org.apache.hadoop.yarn.server.resourcemanager.rmapp.RMAppState;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.QueueMetrics;
 import org.apache.hadoop.yarn.util.Records;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Queues, their terms and who may use them. */
+@Tag("slow")
 class QueuesIT extends OnMockCluster {
     @Test
     void aVictimIsWarnedBeforeItIsKilled() throws Exception {

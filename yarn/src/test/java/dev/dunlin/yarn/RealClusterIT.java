@@ -36,10 +36,12 @@ import org.apache.hadoop.yarn.server.security.ApplicationACLsManager;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The packaged jar in a ResourceManager, with real containers. The cluster holds eight of them. */
+@Tag("slow")
 class RealClusterIT {
     @TempDir
     static Path directory;

@@ -28,6 +28,9 @@ final class ForwardedCommand {
 
     private static final int LONGEST_LINE = 200;
 
+    /** The shell passes more than this on too slowly, and starts a program to copy it. */
+    private static final int MOST_BYTES_THROUGH_SHELL = 8 << 10;
+
     private final Socket client;
     private final DataInputStream from;
     private final ByteArrayOutputStream inputTaken = new ByteArrayOutputStream();
@@ -70,7 +73,7 @@ final class ForwardedCommand {
     Terminal terminal(CallerProcess caller, PoolAccess pool, Home home) {
         return new Terminal(
                 input(),
-                new PrintStream(new BufferedOutputStream(output("out"), 1 << 16), false, UTF_8),
+                new PrintStream(new BufferedOutputStream(output("out"), 1 << 19), false, UTF_8),
                 new PrintStream(output("err"), true, UTF_8),
                 false,
                 caller.colours(),
@@ -125,13 +128,16 @@ final class ForwardedCommand {
                 write(new byte[] {(byte) one}, 0, 1);
             }
 
-            /** Escaped for printf's %b, since a shell's variable cannot hold a NUL. */
             @Override
             public void write(byte[] bytes, int offset, int length) throws IOException {
-                String escaped = new String(bytes, offset, length, ISO_8859_1)
-                        .replace("\\", "\\\\")
-                        .replace("\0", "\\0000");
-                if (length > 0) {
+                String text = new String(bytes, offset, length, ISO_8859_1);
+                if (length > MOST_BYTES_THROUGH_SHELL && kind.equals("out") && !ended) {
+                    send("copy " + length + "\n" + text);
+                    // That program may read ahead, so nothing more is sent until it has ended.
+                    readLine();
+                } else if (length > 0) {
+                    // For printf's %b, since a shell's variable cannot hold a NUL.
+                    String escaped = text.replace("\\", "\\\\").replace("\0", "\\0000");
                     send(kind + " " + escaped.length() + "\n" + escaped);
                 }
             }

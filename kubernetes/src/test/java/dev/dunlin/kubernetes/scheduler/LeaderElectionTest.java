@@ -10,8 +10,10 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class LeaderElectionTest extends OnControlPlane {
     private static final SchedulerSettings.Lease LEASE =
             new SchedulerSettings.Lease("kube-system", "kube-scheduler", Duration.ofSeconds(4));

@@ -14,9 +14,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Gangs under the real Job and Deployment controllers. The tests play the kubelet. */
+@Tag("slow")
 class RunningGangsTest extends OnControlPlane {
     private static final String JOBS = "/apis/batch/v1/namespaces/default/jobs";
     private static final String PER_JOB = "annotations: {'dunlin.dev/gang-per-job': 'true'}";

@@ -7,8 +7,10 @@ import dev.dunlin.testbed.Kube;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class UnreadKindsTest extends OnControlPlane {
     private static final String DISK = "storageClassName: 'disks', accessModes: ['ReadWriteOnce']";
 
