@@ -38,7 +38,6 @@ final class BatchJobs {
     private static final long GRACE_SECONDS = 30;
 
     private final Getopt options;
-    private final CommandContext context;
     private final String name;
     private final String user;
     private final Path directory;
@@ -59,7 +58,6 @@ final class BatchJobs {
             throw new InputException("an argument is not UTF-8, so the job would not get it as it is");
         }
         this.options = options;
-        this.context = context;
         warnings = script.warnings();
         Submitter submitter = context.submitter();
         name = options.value("job-name").orElse(command.get(0).replaceFirst(".*/", ""));
