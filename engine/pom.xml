@@ -14,8 +14,6 @@
   <properties>
     <!-- The simulations run long enough for the optimising compiler. -->
     <argLine>-XX:+UseSerialGC</argLine>
-    <!-- Every other module waits for this one. -->
-    <forkCount>2</forkCount>
   </properties>
 
   <dependencies>

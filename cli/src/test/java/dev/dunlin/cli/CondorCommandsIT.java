@@ -11,9 +11,11 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The layouts and messages are those recorded from HTCondor 23.9.6. */
+@Tag("slow")
 class CondorCommandsIT extends OnLauncher {
     private static final String OWNER = "\\S+ +";
     private static final String DAY = "\\d+/\\d+ \\d\\d:\\d\\d";

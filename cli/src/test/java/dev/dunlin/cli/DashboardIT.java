@@ -33,9 +33,11 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Drives the dashboard in a real Chromium, which is looked for on the PATH. */
+@Tag("slow")
 class DashboardIT extends OnLauncher {
     private static final String TAG = "<img src=x onerror=alert(1)>";
 

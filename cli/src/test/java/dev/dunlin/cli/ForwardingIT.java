@@ -10,6 +10,7 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Files;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
@@ -51,6 +52,7 @@ class ForwardingIT extends OnLauncher {
             assertThat(shell(NO_JAVA + "dunlin " + command)).as(command).isEqualTo(shell("TZ=UTC0 dunlin " + command));
         }
         assertThat(shell(NO_JAVA + "dunlin jobs 1 -o json").out()).hasSizeGreaterThan(1 << 17);
+        assertThat(shell(NO_JAVA + "dunlin jobs 1 -o json | head -c 1")).isEqualTo(new Result(0, "{", ""));
         assertThat(shell(NO_JAVA + "dunlin nodes >/dev/full"))
                 .isEqualTo(new Result(1, "", "dunlin: cannot write to standard output\n"));
         assertThat(shell(NO_JAVA + "TZ=UTC0 dunlin jobs").err()).contains("NoSuchOption");
@@ -73,6 +75,50 @@ class ForwardingIT extends OnLauncher {
         assertThat(home).isDirectoryNotContaining("glob:**/input-*");
         String withNul = "printf '#!/bin/sh\\n\\0true\\n' | bin/sbatch";
         assertThat(shell(NO_JAVA + withNul)).isEqualTo(shell("export TZ=UTC0; " + withNul));
+    }
+
+    @Test
+    void aScriptThatIsStillArrivingWhenTheServerStopsIsSubmitted() throws Exception {
+        serveCommands();
+        dunlin("shims", "slurm", "bin").succeeds();
+
+        // More than a pipe holds, so sbatch is reading by the time that the server is stopped.
+        Result result =
+                shell("{ echo '#!/bin/sh'; yes '# padding' | head -n 20000; dunlin serve --stop >/dev/null 2>&1;"
+                        + " echo 'echo whole'; } | bin/sbatch -o out");
+
+        assertThat(result).isEqualTo(new Result(0, "Submitted batch job 1\n", ""));
+        awaitState("1.0", JobState.SUCCEEDED);
+        assertThat(directory.resolve("out")).hasContent("whole");
+    }
+
+    @Test
+    void logsAndDirectoriesAreMadeUnderTheirSubmittersUmask() throws Exception {
+        serveCommands();
+        dunlin("shims", "slurm", "bin").succeeds();
+        write("job.sub", "executable = /bin/true\nlog = $(mask).log\nqueue\n");
+
+        for (String mask : List.of("000", "077", "002")) {
+            shell("umask " + mask + "; dunlin submit job.sub mask=" + mask + " </dev/null && bin/sbatch -o " + mask
+                            + "/logs/out --wrap true && dunlin wait")
+                    .succeeds();
+        }
+
+        assertThat(shell("stat -c %a 000.log 077.log 002.log 000 077/logs 002 002/logs | xargs")
+                        .out())
+                .isEqualTo("666 600 664 777 700 775 775\n");
+    }
+
+    @Test
+    void aShimPassesExportedShellOptionsOn() throws Exception {
+        serveCommands();
+        dunlin("shims", "slurm", "bin").succeeds();
+        write("job", "#!/bin/bash\nfalse\necho went on\n");
+
+        shell("bash -c 'set -e; export SHELLOPTS; bin/sbatch -o out job'").succeeds();
+
+        awaitState("1.0", JobState.FAILED);
+        assertThat(directory.resolve("out")).isEmptyFile();
     }
 
     @Test

@@ -9,9 +9,11 @@ import dev.dunlin.testbed.ControlPlane;
 import dev.dunlin.testbed.Fakes;
 import dev.dunlin.testbed.FaultProxy;
 import dev.dunlin.testbed.Kube;
+import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -103,6 +105,46 @@ class KubernetesQuestionsIT extends OnCluster {
             assertThat(proxy.calls(call -> true))
                     .isNotEmpty()
                     .allMatch(call -> call.method().equals("GET"));
+        }
+    }
+
+    @Test
+    void aPodHasAPageInEveryState() throws Exception {
+        addNodes(1);
+        addPods("running", 1, "{}");
+        addPods("ended", 1, "{}");
+        addPods("leaving", 1, "{metadata: {finalizers: ['dunlin.dev/test']}}");
+        addPods("gated", 1, "{spec: {schedulingGates: [{name: 'later'}]}}");
+        addPods(
+                "gang",
+                1,
+                "{metadata: {labels: {'dunlin.dev/gang': 'g'}, annotations: {'dunlin.dev/gang-size': '2'}}}");
+        kube.create(Kube.PODS, Fakes.pod("large-0", 64_000, 1));
+        schedule(plane.schedulerConfig(), List.of("--port", "0"));
+        await().atMost(PATIENCE).until(() -> bound() == 3);
+        Path home = directory.resolve("home");
+        await().atMost(PATIENCE).until(() -> Files.exists(home.resolve("kubernetes.json")));
+        Web web = new Web(
+                Kube.json(Files.readString(home.resolve("kubernetes.json")))
+                        .path("url")
+                        .asText(),
+                Files.readString(home.resolve("kubernetes.token")).strip());
+        kube.delete(Kube.PODS + "/ended-0");
+        kube.delete(Kube.PODS + "/leaving-0");
+        try {
+            Map.of(
+                            "running", "On <a href=\"/node?name=node-0\"",
+                            "ended", "It has ended",
+                            "leaving", "node-0",
+                            "gated", "data-state=\"waiting\"",
+                            "gang", "/gang?name=",
+                            "large", "data-state=\"waiting\"")
+                    .forEach((pod, text) -> await().atMost(PATIENCE)
+                            .untilAsserted(() -> assertThat(web.get("/job?id=default/" + pod + "-0"))
+                                    .satisfies(page -> assertThat(page.body()).contains(text))
+                                    .returns(200, HttpResponse::statusCode)));
+        } finally {
+            kube.patch(Kube.PODS + "/leaving-0", "{metadata: {finalizers: null}}");
         }
     }
 

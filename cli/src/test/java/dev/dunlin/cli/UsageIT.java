@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.within;
 
 import dev.dunlin.pool.api.JobView;
 import dev.dunlin.pool.jobs.JobState;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class UsageIT extends OnLauncher {
     @Test
     void everyAttemptCountsWithOrWithoutAServer() throws Exception {

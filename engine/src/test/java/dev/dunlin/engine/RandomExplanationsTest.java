@@ -28,9 +28,11 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Asks about the waiting tasks of seeded clusters, and holds each answer against a cluster that lives it out. */
+@Tag("slow")
 class RandomExplanationsTest {
     private static final int SEEDS = Integer.getInteger("dunlin.seeds", 80);
     private static final int SECONDS = 20;

@@ -14,9 +14,12 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Rounds after random events, judged by {@link RuleChecker}. */
+@net.jqwik.api.Tag("slow")
+@Tag("slow")
 class RandomHistoryTest {
     private static final int ROUNDS = 5;
 

@@ -50,7 +50,7 @@ record BatchScript(String base64, Getopt options, List<String> warnings) {
                             + (text.isBlank()
                                     ? ": the batch script is empty"
                                     : text.indexOf('\0') >= 0
-                                            ? ": this is not a script, or is not saved as UTF-8; --wrap runs a program"
+                                            ? ": a script cannot hold NUL bytes, as programs and UTF-16 text do; --wrap runs a program"
                                             : ": this does not look like a batch script; its first line must start with #!, as in #!/bin/bash"));
         }
         // The first line's end is that of the whole script. Any other carriage return is the script's own.

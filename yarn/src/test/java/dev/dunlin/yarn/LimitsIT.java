@@ -16,10 +16,12 @@ import org.apache.hadoop.yarn.api.records.ApplicationTimeoutType;
 import org.apache.hadoop.yarn.api.records.Priority;
 import org.apache.hadoop.yarn.api.records.Resource;
 import org.apache.hadoop.yarn.server.resourcemanager.rmapp.RMApp;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** How much one application gets. */
+@Tag("slow")
 class LimitsIT extends BesideHadoop {
     @ParameterizedTest(name = "Dunlin: {0}")
     @ValueSource(booleans = {false, true})

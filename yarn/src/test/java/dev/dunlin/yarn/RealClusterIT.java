@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 import org.apache.hadoop.conf.Configuration;
@@ -162,6 +163,12 @@ class RealClusterIT {
                 .contains("raise the limit on memory in the queue small");
         assertThat(cluster.fetch(console + "/queues")).contains("small");
         assertThat(cluster.fetch(console + "/metrics")).contains("dunlin_round");
+        List<String> containers = Pattern.compile("href=\"(/job\\?id=[^\"]+)\"")
+                .matcher(cluster.fetch(console + "/jobs"))
+                .results()
+                .map(link -> console + link.group(1))
+                .toList();
+        assertThat(fetchAll(containers)).contains("data-state=\"running\"", "data-state=\"waiting\"");
         cluster.client.moveApplicationAcrossQueues(run.id, "default");
 
         run.awaitProcesses(3);
@@ -170,6 +177,15 @@ class RealClusterIT {
                         cluster.statistics("default").getAllocatedMemoryMB()))
                 .containsExactly(0L, 2_048L);
         run.finish();
+        patiently().untilAsserted(() -> assertThat(fetchAll(containers)).contains("It has ended"));
+    }
+
+    private static String fetchAll(List<String> addresses) throws Exception {
+        StringBuilder pages = new StringBuilder();
+        for (String address : addresses) {
+            pages.append(cluster.fetch(address));
+        }
+        return pages.toString();
     }
 
     @Test

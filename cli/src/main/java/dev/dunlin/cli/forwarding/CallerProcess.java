@@ -10,16 +10,17 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The process that forwards a command, as {@code /proc} shows it.
  *
- * @param launcher the pid of its parent
+ * @param savedInput the file in which the launcher has saved its standard input, if it has
  * @param environment the launcher's, as it was before a shell added or dropped anything
  * @param identity what two processes must have in common for one to stand in for the other
  */
 record CallerProcess(
-        int launcher,
+        @Nullable Path savedInput,
         List<String> arguments,
         Map<String, String> environment,
         Path directory,
@@ -27,9 +28,10 @@ record CallerProcess(
         boolean colours,
         ProcessLimits limits,
         List<Object> identity) {
-    // Positions in the command line, which is: bash -p forward FILE JAR COLOURS ARGUMENT...
+    // Positions in the command line, which is: bash -p forward FILE JAR COLOURS HAS_SAVED_INPUT ARGUMENT...
     private static final int JAR = 4;
     private static final int COLOURS = 5;
+    private static final int HAS_SAVED_INPUT = 6;
 
     /** Throws if the process has gone, or its directory has. */
     static CallerProcess of(int pid) throws IOException {
@@ -37,7 +39,7 @@ record CallerProcess(
         List<String> status = status(process);
         int launcher = Integer.parseInt(field(status, "PPid:"));
         List<String> words = strings(process.resolve("cmdline"));
-        if (words.size() <= COLOURS + 1) {
+        if (words.size() <= HAS_SAVED_INPUT + 1) {
             throw new IOException("process " + pid + " has ended");
         }
         Map<String, String> environment = new HashMap<>();
@@ -48,8 +50,8 @@ record CallerProcess(
             }
         }
         return new CallerProcess(
-                launcher,
-                words.subList(COLOURS + 1, words.size()),
+                Boolean.parseBoolean(words.get(HAS_SAVED_INPUT)) ? Path.of("/proc/" + launcher + "/fd/0") : null,
+                words.subList(HAS_SAVED_INPUT + 1, words.size()),
                 environment,
                 process.resolve("cwd").toRealPath(),
                 Integer.parseInt(field(status, "Umask:"), 8),

@@ -71,7 +71,7 @@ public final class CommandServer implements AutoCloseable {
     public void listen(PoolAccess pool) {
         try {
             List<Object> identity = CallerProcess.ownIdentity();
-            ServerSocket own = new ServerSocket(0, MOST_AT_ONCE, InetAddress.getByName("127.0.0.1"));
+            ServerSocket own = new ServerSocket(0, MOST_AT_ONCE, InetAddress.getByAddress(new byte[] {127, 0, 0, 1}));
             listener = own;
             home.replace(
                     FILE,
@@ -129,7 +129,7 @@ public final class CommandServer implements AutoCloseable {
             command.send(ownProof + (READS_ONLY.matcher(name).matches() ? " reads\n" : " changes\n"));
             // A caller that has tired of waiting for the proof runs the command itself, and sends no such line.
             command.readLine();
-            Terminal terminal = command.terminal(caller, pool, home);
+            Terminal terminal = command.terminal(caller, pool);
             int status = commands.execute(terminal, words.toArray(String[]::new));
             terminal.out().flush();
             command.exit(status);

@@ -5,12 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dunlin.cli.terminal.Terminal;
 import dev.dunlin.pool.api.PoolAccess;
-import dev.dunlin.pool.store.Home;
 import dev.dunlin.runtime.input.InputException;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
-import java.io.ByteArrayOutputStream;
-import java.io.DataInputStream;
+import java.io.ByteArrayInputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -18,13 +16,13 @@ import java.io.OutputStream;
 import java.io.PrintStream;
 import java.net.Socket;
 import java.nio.file.Files;
-import jdk.net.ExtendedSocketOptions;
+import java.nio.file.Path;
 
 /** The connection with one run of the script {@code forward}, and streams that lead to that process. */
 final class ForwardedCommand {
-    // Exit statuses that have the launcher start Java after all.
+    // Exit statuses that have the launcher start Java after all, or save its input and ask again.
     private static final int DECLINED = 250;
-    private static final int DECLINED_WITH_INPUT = 251;
+    private static final int NEEDS_INPUT = 251;
 
     private static final int LONGEST_LINE = 200;
 
@@ -32,15 +30,13 @@ final class ForwardedCommand {
     private static final int MOST_BYTES_THROUGH_SHELL = 8 << 10;
 
     private final Socket client;
-    private final DataInputStream from;
-    private final ByteArrayOutputStream inputTaken = new ByteArrayOutputStream();
-    private boolean inputHasEnded;
+    private final InputStream from;
     private boolean ended;
 
     ForwardedCommand(Socket client) throws IOException {
         this.client = client;
         client.setTcpNoDelay(true);
-        from = new DataInputStream(new BufferedInputStream(client.getInputStream()));
+        from = new BufferedInputStream(client.getInputStream());
     }
 
     String readLine() throws IOException {
@@ -70,53 +66,40 @@ final class ForwardedCommand {
         }
     }
 
-    Terminal terminal(CallerProcess caller, PoolAccess pool, Home home) {
+    Terminal terminal(CallerProcess caller, PoolAccess pool) throws IOException {
+        Path savedInput = caller.savedInput();
         return new Terminal(
-                input(),
+                savedInput == null ? unsavedInput() : new ByteArrayInputStream(Files.readAllBytes(savedInput)),
                 new PrintStream(new BufferedOutputStream(output("out"), 1 << 19), false, UTF_8),
                 new PrintStream(output("err"), true, UTF_8),
                 false,
                 caller.colours(),
                 caller.environment(),
-                new Terminal.Forwarded(caller.directory(), caller.umask(), pool, () -> decline(caller, home)));
+                new Terminal.Forwarded(caller.directory(), caller.umask(), pool, () -> {
+                    throw abandon(DECLINED);
+                }));
     }
 
-    private void decline(CallerProcess caller, Home home) {
+    /** Returns what ends the command here. */
+    private InputException abandon(int status) {
         try {
-            boolean hasInput = inputTaken.size() > 0;
-            if (hasInput) {
-                input().transferTo(OutputStream.nullOutputStream());
-                Files.write(home.privateFile(home.path("input-" + caller.launcher())), inputTaken.toByteArray());
-            }
-            exit(hasInput ? DECLINED_WITH_INPUT : DECLINED);
-        } catch (IOException failure) {
-            throw InputException.unreadable("standard input", failure);
+            exit(status);
+        } catch (IOException gone) {
+            // Its caller has been interrupted.
         }
-        throw new InputException("the command needs a process of its own");
+        return new InputException("the command goes back to its launcher");
     }
 
-    private InputStream input() {
+    private InputStream unsavedInput() {
         return new InputStream() {
             @Override
-            public int read() throws IOException {
-                byte[] one = new byte[1];
-                return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
+            public int read() {
+                throw abandon(NEEDS_INPUT);
             }
 
             @Override
-            public int read(byte[] bytes, int offset, int length) throws IOException {
-                if (length == 0 || inputHasEnded) {
-                    return length == 0 ? 0 : -1;
-                }
-                send("input " + length + "\n");
-                // The shell writes a line at a time, and each write would wait 40 ms for the one before to be answered.
-                client.setOption(ExtendedSocketOptions.TCP_QUICKACK, true);
-                int count = Integer.parseInt(readLine());
-                from.readFully(bytes, offset, count);
-                inputTaken.write(bytes, offset, count);
-                // The shell waits for all that is asked, and a terminal gives its end only once.
-                inputHasEnded = count < length && (count == 0 || bytes[offset + count - 1] != 0);
-                return count == 0 ? -1 : count;
+            public int read(byte[] bytes, int offset, int length) {
+                throw abandon(NEEDS_INPUT);
             }
         };
     }

@@ -32,6 +32,14 @@ public final class Shims {
 
     private static final String MARK = "# Written by 'dunlin shims'.";
 
+    /** Bash puts its own options in these variables, and a job would then lose a {@code set -e} that they export. */
+    private static final String KEEP_OPTIONS = """
+            dunlin_env=()
+            while IFS= read -rd '' dunlin_variable; do
+              case $dunlin_variable in SHELLOPTS=* | BASHOPTS=*) dunlin_env=("${dunlin_env[0]:-/usr/bin/env}" "${dunlin_env[@]:1}" "$dunlin_variable") ;; esac
+            done </proc/$$/environ
+            """;
+
     private Shims() {}
 
     public static int run(String frontEnd, String command, List<String> arguments, Terminal terminal) {
@@ -64,6 +72,7 @@ public final class Shims {
         if (launcher == null) {
             throw PoolException.failed("start Dunlin with its launcher, which the commands need to call");
         }
+        boolean isBash = FrontEnd.interpreterLine().contains("bash");
         try {
             Map<Path, byte[]> changed = new LinkedHashMap<>();
             for (String command : frontEnd.commands()) {
@@ -72,8 +81,10 @@ public final class Shims {
                 if (Files.exists(file, LinkOption.NOFOLLOW_LINKS) && !new String(old, UTF_8).contains(MARK)) {
                     throw new InputException(file + " is another program; choose a directory without it");
                 }
-                String call = ShellWords.join(List.of(launcher, CALL, frontEnd.name(), command));
-                byte[] script = (FrontEnd.interpreterLine() + MARK + "\n" + frontEnd.script(command, call) + "\n")
+                String call = (isBash ? "\"${dunlin_env[@]}\" " : "")
+                        + ShellWords.join(List.of(launcher, CALL, frontEnd.name(), command));
+                byte[] script = (FrontEnd.interpreterLine() + MARK + "\n" + (isBash ? KEEP_OPTIONS : "")
+                                + frontEnd.script(command, call) + "\n")
                         .getBytes(UTF_8);
                 if (!Arrays.equals(old, script)) {
                     changed.put(file, script);

@@ -12,7 +12,6 @@ import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.ledger.JobPrivileges;
 import dev.dunlin.engine.policy.ResourceBound;
 import dev.dunlin.engine.text.Phrases;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -40,7 +39,7 @@ final class PreemptionObstacles {
             return Optional.empty();
         }
         Engine trial = current.engine.copy();
-        optedOut.values().forEach(other -> trial.apply(new Event.TaskSubmitted(preemptible(other))));
+        optedOut.values().forEach(other -> trial.apply(new Event.TaskSubmitted(other.unmarked(Task.Mark.OPTS_OUT))));
         // Other waiting work might take the victims first, which would hide that they are in this task's way too.
         Set<String> own = current.withGang(task).stream().map(Task::id).collect(Collectors.toSet());
         Set<String> preempting = preemptors();
@@ -103,20 +102,5 @@ final class PreemptionObstacles {
                 .flatMap(reservation -> reservation.placements().stream())
                 .map(Placement::task)
                 .collect(Collectors.toSet());
-    }
-
-    private static Task preemptible(Task task) {
-        Set<Task.Mark> marks = new HashSet<>(task.marks());
-        marks.remove(Task.Mark.OPTS_OUT);
-        return new Task(
-                task.id(),
-                task.shape(),
-                task.job(),
-                task.priority(),
-                marks,
-                task.duration(),
-                task.gracePeriod(),
-                task.budgets(),
-                task.serial());
     }
 }

@@ -13,10 +13,8 @@ import dev.dunlin.engine.text.Phrases;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.LongStream;
@@ -173,22 +171,10 @@ final class TaskRemedies {
             return "raise its priority from " + task.priority() + " to at least " + (priorities[step] + 1);
         });
         RemedyOption preempting = RemedyOption.of(
-                Remedy.Kind.PREEMPTION, "let it preempt", change -> change.resubmitWith(TaskRemedies::preempting));
+                Remedy.Kind.PREEMPTION,
+                "let it preempt",
+                change -> change.resubmitWith(member -> member.unmarked(Task.Mark.NEVER_PREEMPTS)));
         return task.is(Task.Mark.NEVER_PREEMPTS) ? Stream.of(preempting, higher) : Stream.of(higher);
-    }
-
-    private static Task preempting(Task task) {
-        Set<Task.Mark> marks = new HashSet<>(task.marks());
-        marks.remove(Task.Mark.NEVER_PREEMPTS);
-        return new Task(
-                task.id(),
-                task.shape(),
-                task.job(),
-                task.priority(),
-                marks,
-                task.duration(),
-                task.gracePeriod(),
-                task.budgets());
     }
 
     private long largest(String resource) {

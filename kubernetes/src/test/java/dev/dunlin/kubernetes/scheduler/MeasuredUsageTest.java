@@ -24,9 +24,11 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** No metrics-server can run without kubelets, so the proxy serves NodeMetricsList and PodMetricsList as the API defines them. */
+@Tag("slow")
 class MeasuredUsageTest extends OnWebhook {
     private static final String QUOTAS = "/api/v1/namespaces/default/resourcequotas";
     private static final String AUTOSCALERS = "/apis/autoscaling/v2/namespaces/default/horizontalpodautoscalers";

@@ -8,8 +8,10 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class VolumeBindingTest extends OnControlPlane {
     private static final String CLAIM_SPEC =
             "{storageClassName: 'disks', accessModes: ['ReadWriteOnce'], resources: {requests: {storage: '1Gi'}}}";

@@ -180,9 +180,9 @@ public final class ActiveJobs {
         onStored.accept(entries.appends());
     }
 
-    /** Adds text to one of an account's files, once and together with the changes so far, and then runs an action. */
-    public void append(String account, String file, String text, Runnable then) {
-        whenWritten.put(logs.addWhole(account, file, text), then);
+    /** Adds text to a file of a job's owner, once and together with the changes so far, and then runs an action. */
+    public void append(PoolJob job, String file, String text, Runnable then) {
+        whenWritten.put(logs.addWhole(job, file, text), then);
     }
 
     /** Of the jobs that an id stands for, the first to have failed or, if none has, to have been removed. */

@@ -6,6 +6,7 @@ import dev.dunlin.pool.jobs.PoolJob;
 import dev.dunlin.pool.store.JobStore;
 import dev.dunlin.runtime.backend.BackendCommand;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,18 +20,16 @@ final class EventLogBatch {
     private record Log(String account, String file) {}
 
     private final Map<Log, StringBuilder> open = new LinkedHashMap<>();
+    private final Map<Log, Integer> umasks = new HashMap<>();
     private final List<JobStore.Append> closed = new ArrayList<>();
 
     void add(PoolJob job, Supplier<String> entry) {
         String file = job.spec().streams().log();
         String text = file == null ? "" : entry.get();
-        if (file != null && !text.isEmpty()) {
-            add(job.submission().account(), file, text);
+        if (file == null || text.isEmpty()) {
+            return;
         }
-    }
-
-    void add(String account, String file, String text) {
-        Log log = new Log(account, file);
+        Log log = logOf(job, file);
         if (open.computeIfAbsent(log, unused -> new StringBuilder())
                         .append(text)
                         .length()
@@ -40,8 +39,8 @@ final class EventLogBatch {
     }
 
     /** Adds text as an append of its own, and returns its id. */
-    long addWhole(String account, String file, String text) {
-        return close(new Log(account, file), new StringBuilder(text));
+    long addWhole(PoolJob job, String file, String text) {
+        return close(logOf(job, file), new StringBuilder(text));
     }
 
     boolean isEmpty() {
@@ -55,9 +54,17 @@ final class EventLogBatch {
         return closed;
     }
 
+    private Log logOf(PoolJob job, String file) {
+        Log log = new Log(job.submission().account(), file);
+        umasks.putIfAbsent(log, job.spec().program().umask());
+        return log;
+    }
+
     private long close(Log log, StringBuilder text) {
         long id = ThreadLocalRandom.current().nextLong(1, 1_000_000_000_000_000_000L);
-        closed.add(new JobStore.Append(log.account(), new BackendCommand.Append(id, log.file(), text.toString())));
+        closed.add(new JobStore.Append(
+                log.account(),
+                new BackendCommand.Append(id, log.file(), text.toString(), requireNonNull(umasks.get(log)))));
         return id;
     }
 }

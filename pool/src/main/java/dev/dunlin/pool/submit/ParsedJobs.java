@@ -7,6 +7,7 @@ import dev.dunlin.pool.jobs.Prerequisite;
 import dev.dunlin.pool.jobs.Submission;
 import dev.dunlin.pool.jobs.SweepCaps;
 import dev.dunlin.pool.jobs.Workflow;
+import dev.dunlin.pool.supervisor.Umask;
 import dev.dunlin.runtime.input.InputException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -73,10 +74,26 @@ public record ParsedJobs(
     public void makeDirectories() {
         for (Path directory : directories) {
             try {
-                Files.createDirectories(directory);
+                makeDirectory(
+                        directory,
+                        jobs.isEmpty() ? Umask.own() : jobs.get(0).program().umask());
             } catch (IOException failure) {
                 throw InputException.unreadable(directory.toString(), failure);
             }
+        }
+    }
+
+    /** A server that makes it for the submitter has another umask. */
+    private static void makeDirectory(Path directory, int umask) throws IOException {
+        Path parent = directory.getParent();
+        if (parent == null || Files.isDirectory(directory)) {
+            return;
+        }
+        makeDirectory(parent, umask);
+        Files.createDirectories(directory);
+        if (umask != Umask.own()) {
+            int specialBits = (Integer) Files.getAttribute(directory, "unix:mode") & 07000;
+            Files.setAttribute(directory, "unix:mode", specialBits | (0777 & ~umask));
         }
     }
 

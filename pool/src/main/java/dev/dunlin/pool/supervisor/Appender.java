@@ -3,6 +3,7 @@ package dev.dunlin.pool.supervisor;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dunlin.runtime.backend.BackendCommand;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -84,6 +85,7 @@ final class Appender {
 
     private void write(BackendCommand.Append append) throws InterruptedException {
         try {
+            createIfMissing(append);
             for (byte[] rest = append.text().getBytes(UTF_8); rest.length > 0; ) {
                 int written = Posix.append(append.file(), rest, Posix.ORDINARY);
                 rest = Arrays.copyOfRange(rest, written, rest.length);
@@ -96,6 +98,18 @@ final class Appender {
             }
         } catch (IOException failure) {
             System.err.println("dunlin: cannot write an event log: " + failure.getMessage());
+        }
+    }
+
+    /** The process's own umask is that of whichever task has started last. */
+    private static void createIfMissing(BackendCommand.Append append) throws IOException, InterruptedException {
+        if (!new File(append.file()).exists()) {
+            Umask.hold(append.umask());
+            try {
+                Posix.close(Posix.open(append.file(), Posix.APPEND, Posix.ORDINARY));
+            } finally {
+                Umask.release();
+            }
         }
     }
 }

@@ -170,7 +170,7 @@ final class WorkflowRun {
                 .toList();
         String text = succeeded ? "\n" + RescueFiles.SPENT + "\n" : RescueFiles.textOf(id.submission(), done);
         unwrittenNotes++;
-        pool.jobs().append(own.submission().account(), file, text, () -> {
+        pool.jobs().append(own, file, text, () -> {
             unwrittenNotes--;
             wake.run();
         });

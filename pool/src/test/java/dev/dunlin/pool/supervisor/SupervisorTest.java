@@ -96,12 +96,12 @@ class SupervisorTest {
         Appender appender = new Appender(null);
         Thread writer = Threads.unstarted("test", appender::run);
         writer.start();
-        appender.add(new BackendCommand.Append(1, log.toString(), "one\n"));
+        appender.add(new BackendCommand.Append(1, log.toString(), "one\n", 022));
         await().until(() -> writer.getState() == Thread.State.TIMED_WAITING);
         BlockingQueue<Long> heard = new LinkedBlockingQueue<>();
         appender.attach(heard::add, heard::add);
-        appender.add(new BackendCommand.Append(1, log.toString(), "one\n"));
-        appender.add(new BackendCommand.Append(2, log.toString(), "two\n"));
+        appender.add(new BackendCommand.Append(1, log.toString(), "one\n", 022));
+        appender.add(new BackendCommand.Append(2, log.toString(), "two\n", 022));
 
         Files.delete(log);
 

@@ -95,8 +95,12 @@ public sealed interface BackendCommand {
     /** The attempt's end has been recorded. */
     record Forget(Attempt attempt) implements BackendCommand {}
 
-    /** Adds to one of the account's files, with its rights. */
-    record Append(long id, String file, String text) implements BackendCommand {}
+    /**
+     * Adds to one of the account's files, with its rights.
+     *
+     * @param umask under which the file is made, if it is missing
+     */
+    record Append(long id, String file, String text, int umask) implements BackendCommand {}
 
     /**
      * Where a stream goes.
