@@ -14,9 +14,11 @@ import java.time.Duration;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A pool whose tasks are pods, on a real API server with a stand-in for the kubelet. */
+@Tag("slow")
 class PodPoolIT extends OnFlock {
     private Kube kube;
     private String kubeconfig;

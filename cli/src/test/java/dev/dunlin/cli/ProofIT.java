@@ -11,12 +11,14 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
  * Six nodes of four cores, over which kube-scheduler spreads small pods so that no large one fits. What {@code plan
  * --repack} and a shadow's journal then promise must come true under Dunlin.
  */
+@Tag("slow")
 class ProofIT extends OnCluster {
     private static final String REPLICA_SETS = "/apis/apps/v1/namespaces/default/replicasets";
     private static final int SMALL = 8;

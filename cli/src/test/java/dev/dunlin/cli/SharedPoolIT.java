@@ -6,9 +6,11 @@ import static org.assertj.core.api.Assumptions.assumeThat;
 import dev.dunlin.pool.machine.UnixAccounts;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Runs the unpacked archive, since other accounts may not be able to read the checkout. */
+@Tag("slow")
 class SharedPoolIT extends OnLauncher {
     @Test
     void eachAccountFindsThePoolAndIsKnownByItsUnixIdentity() throws Exception {
@@ -18,6 +20,7 @@ class SharedPoolIT extends OnLauncher {
                         + "'/dunlin-*.tar.gz -C install --strip-components=1")
                 .succeeds();
         environment.put("DUNLIN_SOCKET", directory.resolve("socket").toString());
+        write("server.out", "");
         Process server = launchShell(
                         "XDG_CACHE_HOME=/proc/none exec install/bin/dunlin serve --shared > server.out 2>&1")
                 .start();

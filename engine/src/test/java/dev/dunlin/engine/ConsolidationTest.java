@@ -91,6 +91,10 @@ class ConsolidationTest {
         host.submit(1, LARGE);
         host.settle();
         assertThat(host.evictions).isEmpty();
+        assertThat(new WhyService(host.engine.copy(), Instant.EPOCH, HostVocabulary.PLAIN)
+                        .explain("large-0")
+                        .notes())
+                .contains("the disruption budget web lets consolidation move only 1 task at a time");
 
         host.apply(new Event.BudgetUpdated("web", 2));
         host.settle();

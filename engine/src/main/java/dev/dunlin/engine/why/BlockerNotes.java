@@ -73,6 +73,7 @@ final class BlockerNotes {
             obstacles.priorityCapNote().filter(note -> competesForRoom).ifPresent(notes::add);
             if (reason instanceof Reason.NoRoom && current.state.policy().consolidation()) {
                 notes.addAll(immovableNotes());
+                notes.addAll(tightBudgetNotes());
             }
         }
         if (reason.refusals().stream().anyMatch(Refusal.Nominated.class::isInstance)) {
@@ -230,6 +231,24 @@ final class BlockerNotes {
         return byCause.entrySet().stream()
                 .map(cause -> "consolidation cannot move " + Phrases.names(cause.getValue()) + ": " + cause.getKey())
                 .toList();
+    }
+
+    /** Names the budgets that let consolidation move some of the tasks on its nodes, but not all. */
+    private List<String> tightBudgetNotes() {
+        Map<String, Long> covered = current.eligibleNodes(task.shape()).stream()
+                .flatMap(node -> current.tasksOn(node).stream())
+                .filter(other -> whyImmovable(other).isEmpty())
+                .flatMap(other -> other.budgets().stream())
+                .collect(Collectors.groupingBy(budget -> budget, TreeMap::new, Collectors.counting()));
+        List<String> notes = new ArrayList<>();
+        covered.forEach((budget, tasks) -> {
+            int allowed = current.state.budgets().getOrDefault(budget, Integer.MAX_VALUE);
+            if (allowed < tasks) {
+                notes.add("the disruption budget " + budget + " lets consolidation move only "
+                        + vocabulary.count(allowed) + " at a time");
+            }
+        });
+        return notes;
     }
 
     private Optional<String> whyImmovable(Task other) {
