@@ -97,7 +97,8 @@ final class ApplicationEvents {
         target.limits().checkRoomFor(application);
         // The Capacity Scheduler lets a move pass a queue's maximum.
         if (!queues.replaces(Import.Scheduler.CAPACITY)) {
-            target.limits().checkLimitsFor(application, state.converter());
+            // Without the lock, a container that is being granted might not be counted yet.
+            state.check(() -> target.limits().checkLimitsFor(application, state.converter()));
         }
         DunlinAppAttempt attempt = application.attempt();
         for (String label : attempt == null ? Set.<String>of() : attempt.partitions()) {

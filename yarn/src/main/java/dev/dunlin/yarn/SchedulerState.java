@@ -16,6 +16,7 @@ import java.util.concurrent.locks.Lock;
 import java.util.function.Supplier;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
+import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.hadoop.yarn.server.resourcemanager.RMContext;
 import org.apache.hadoop.yarn.server.resourcemanager.nodelabels.RMNodeLabelsManager;
 
@@ -82,6 +83,20 @@ record SchedulerState(
         lock.lock();
         try {
             change.run();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Throws if it refuses something. */
+    interface Check {
+        void run() throws YarnException;
+    }
+
+    void check(Check check) throws YarnException {
+        lock.lock();
+        try {
+            check.run();
         } finally {
             lock.unlock();
         }
