@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 /** One end of the socket between a server and a supervisor. A line is a message's kind, a space and its JSON. */
 final class SupervisorSocket implements AutoCloseable {
     /** Raise it with any change to the messages or to what a supervisor does with them. */
-    private static final int VERSION = 2;
+    private static final int VERSION = 3;
 
     record Connected(Set<Attempt> known, long lastAppended) {}
 
