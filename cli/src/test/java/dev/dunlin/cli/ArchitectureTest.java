@@ -134,7 +134,7 @@ class ArchitectureTest {
         return type.isPrimitive()
                 || (type.getPackageName()
                                 .matches(
-                                        "dev\\.dunlin\\.engine.*|java\\.(lang|math|time|util|util\\.function|util\\.regex|util\\.stream)|it\\.unimi\\.dsi\\.fastutil(\\.(ints|longs|doubles|objects))?|org\\.jspecify\\..*")
+                                        "dev\\.dunlin\\.engine.*|java\\.(lang|math|time|util|util\\.function|util\\.stream)|it\\.unimi\\.dsi\\.fastutil(\\.(ints|longs|doubles|objects))?|org\\.jspecify\\..*")
                         && !type.getSimpleName()
                                 .matches(
                                         "System|Runtime|Process.*|Thread.*|Timer.*|Clock|InstantSource|Date|Calendar|.*Random|UUID|Scanner|ServiceLoader"));

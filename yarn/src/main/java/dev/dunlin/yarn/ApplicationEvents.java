@@ -98,7 +98,7 @@ final class ApplicationEvents {
         // The Capacity Scheduler lets a move pass a queue's maximum.
         if (!queues.replaces(Import.Scheduler.CAPACITY)) {
             // Without the lock, a container that is being granted might not be counted yet.
-            state.check(() -> target.limits().checkLimitsFor(application, state.converter()));
+            state.change(() -> target.limits().checkLimitsFor(application, state.converter()));
         }
         DunlinAppAttempt attempt = application.attempt();
         for (String label : attempt == null ? Set.<String>of() : attempt.partitions()) {

@@ -16,7 +16,6 @@ import java.util.concurrent.locks.Lock;
 import java.util.function.Supplier;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
-import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.hadoop.yarn.server.resourcemanager.RMContext;
 import org.apache.hadoop.yarn.server.resourcemanager.nodelabels.RMNodeLabelsManager;
 
@@ -79,24 +78,15 @@ record SchedulerState(
         }
     }
 
-    void change(Runnable change) {
+    /** It may refuse, with an exception of its own. */
+    interface Change<E extends Exception> {
+        void run() throws E;
+    }
+
+    <E extends Exception> void change(Change<E> change) throws E {
         lock.lock();
         try {
             change.run();
-        } finally {
-            lock.unlock();
-        }
-    }
-
-    /** Throws if it refuses something. */
-    interface Check {
-        void run() throws YarnException;
-    }
-
-    void check(Check check) throws YarnException {
-        lock.lock();
-        try {
-            check.run();
         } finally {
             lock.unlock();
         }

@@ -57,21 +57,22 @@ record CallerProcess(
                 Integer.parseInt(field(status, "Umask:"), 8),
                 Boolean.parseBoolean(words.get(COLOURS)),
                 ProcessLimits.of(pid),
-                identity(process, Path.of(words.get(JAR)), environment));
+                identity(process, status, Path.of(words.get(JAR)), environment));
     }
 
     static List<Object> ownIdentity() throws IOException {
-        return identity(Path.of("/proc/self"), Path.of(System.getProperty("java.class.path")), System.getenv());
+        Path self = Path.of("/proc/self");
+        return identity(self, status(self), Path.of(System.getProperty("java.class.path")), System.getenv());
     }
 
     /** Its code, its rights, its view of files and its time zone. */
-    private static List<Object> identity(Path process, Path jar, Map<String, String> environment) throws IOException {
+    private static List<Object> identity(Path process, List<String> status, Path jar, Map<String, String> environment)
+            throws IOException {
         List<Object> identity = new ArrayList<>(List.of(
                 jar.toFile().getCanonicalPath(), jar.toFile().lastModified(), environment.getOrDefault("TZ", "")));
         for (String link : List.of("ns/mnt", "ns/pid", "root")) {
             identity.add(Files.readSymbolicLink(process.resolve(link)));
         }
-        List<String> status = status(process);
         List.of("Uid:", "Gid:", "Groups:").forEach(name -> identity.add(field(status, name)));
         return identity;
     }

@@ -203,8 +203,7 @@ final class BlockerNotes {
     }
 
     private Optional<String> noPreemptionNote() {
-        List<Task> neighbours = current.eligibleNodes(task.shape()).stream()
-                .flatMap(node -> current.tasksOn(node).stream())
+        List<Task> neighbours = tasksOnItsNodes()
                 .filter(other ->
                         !other.job().id().equals(task.job().id()) || task.job().gang() == null)
                 .toList();
@@ -222,8 +221,7 @@ final class BlockerNotes {
     /** Names the tasks on its nodes that consolidation must leave where they are. */
     private List<String> immovableNotes() {
         Map<String, List<String>> byCause = new TreeMap<>();
-        current.eligibleNodes(task.shape()).stream()
-                .flatMap(node -> current.tasksOn(node).stream())
+        tasksOnItsNodes()
                 .filter(other -> !other.is(Task.Mark.DAEMON))
                 .forEach(other -> whyImmovable(other)
                         .ifPresent(cause -> byCause.computeIfAbsent(cause, unused -> new ArrayList<>())
@@ -235,8 +233,7 @@ final class BlockerNotes {
 
     /** Names the budgets that let consolidation move some of the tasks on its nodes, but not all. */
     private List<String> tightBudgetNotes() {
-        Map<String, Long> covered = current.eligibleNodes(task.shape()).stream()
-                .flatMap(node -> current.tasksOn(node).stream())
+        Map<String, Long> covered = tasksOnItsNodes()
                 .filter(other -> whyImmovable(other).isEmpty())
                 .flatMap(other -> other.budgets().stream())
                 .collect(Collectors.groupingBy(budget -> budget, TreeMap::new, Collectors.counting()));
@@ -310,6 +307,10 @@ final class BlockerNotes {
                 : Optional.of(Phrases.count(ahead.size(), "waiting " + vocabulary.noun()) + " of its queue "
                         + (ahead.size() == 1 ? "is older or has" : "are older or have") + " a higher priority: "
                         + Phrases.names(ahead));
+    }
+
+    private Stream<Task> tasksOnItsNodes() {
+        return current.eligibleNodes(task.shape()).stream().flatMap(node -> current.tasksOn(node).stream());
     }
 
     private static List<String> idsOf(Stream<Task> tasks) {

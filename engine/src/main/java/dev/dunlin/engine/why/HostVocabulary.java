@@ -7,7 +7,6 @@ import dev.dunlin.engine.text.Phrases;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
-import java.util.regex.Pattern;
 
 /**
  * The words that a host's users know, and the changes that they can make. {@link #PLAIN} suits a host with no terms of
@@ -41,8 +40,7 @@ public record HostVocabulary(
             HostBehaviour.PLAIN);
 
     /** The word is only taken after these, so that a queue or a label that is named "task" keeps its name. */
-    private static final Pattern TASK =
-            Pattern.compile("(?<=(?:\\d|\\ba|more|other|running|the|waits for) )task(?=s?(?:[ ',;:]|$))");
+    private static final String TASK = "(?<=(?:\\d|\\ba|more|other|running|the|waits for) )task(?=s?(?:[ ',;:]|$))";
 
     public HostVocabulary {
         offers = Set.copyOf(offers);
@@ -74,7 +72,7 @@ public record HostVocabulary(
 
     /** Puts a message of the engine, which knows no host, into the host's words. */
     public String reword(String message) {
-        String text = TASK.matcher(message).replaceAll(noun);
+        String text = message.contains("task") ? message.replaceAll(TASK, noun) : message;
         return behaviour
                 .onlyNode()
                 .map(name -> text.replaceAll("\\b(?:1|the only|the largest) node\\b", name)

@@ -147,7 +147,6 @@ public final class JobStore {
                 "SELECT account, id, file, text FROM appends WHERE runner = ? ORDER BY position",
                 row -> appends.add(new Append(
                         row.getString(1),
-
                         // The submitter's umask is not stored with it, so a new file is kept private.
                         new BackendCommand.Append(row.getLong(2), row.getString(3), row.getString(4), 077))),
                 runner);

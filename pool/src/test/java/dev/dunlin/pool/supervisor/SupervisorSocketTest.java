@@ -2,7 +2,6 @@ package dev.dunlin.pool.supervisor;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.dunlin.runtime.backend.Attempt;
 import dev.dunlin.runtime.backend.BackendCommand;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
@@ -10,7 +9,6 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
@@ -30,32 +28,12 @@ class SupervisorSocketTest {
                 for (int left = random.nextInt(5); left > 0; left--) {
                     environment.put("V" + random.nextInt(4), "x".repeat(random.nextInt(3)));
                 }
-                BackendCommand.Start start = startWith(environment);
+                BackendCommand.Start start = SupervisorTest.start("true", 0).with(environment);
 
                 server.send(start);
 
                 assertThat(supervisor.receive()).isEqualTo(start);
             }
         }
-    }
-
-    private static BackendCommand.Start startWith(Map<String, String> environment) {
-        BackendCommand.Sink kept = new BackendCommand.Sink(null, BackendCommand.Unnamed.KEPT, false);
-        return new BackendCommand.Start(
-                new Attempt("1.0", 1),
-                List.of("true"),
-                environment,
-                "/",
-                0,
-                null,
-                kept,
-                kept,
-                new BackendCommand.Limits(0, 0, 0, 0),
-                null,
-                null,
-                false,
-                null,
-                null,
-                null);
     }
 }

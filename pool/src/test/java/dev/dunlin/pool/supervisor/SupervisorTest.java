@@ -146,7 +146,7 @@ class SupervisorTest {
                 supervisor::execute);
     }
 
-    private static BackendCommand.Start start(String script, long memoryBytes) {
+    static BackendCommand.Start start(String script, long memoryBytes) {
         return new BackendCommand.Start(
                 ATTEMPT,
                 List.of("sh", "-c", script),
