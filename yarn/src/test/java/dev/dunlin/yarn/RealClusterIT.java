@@ -86,6 +86,7 @@ class RealClusterIT {
             assertThat(jar.stream().map(ZipEntry::getName).filter(name -> !name.endsWith("/")))
                     .allMatch(name ->
                             name.matches("dev/dunlin/.*|META-INF/(?!services/).*|META-INF/services/dev\\.dunlin\\..*"));
+            assertThat(jar.getEntry("META-INF/THIRD-PARTY-NOTICES.txt")).isNotNull();
         }
     }
 
