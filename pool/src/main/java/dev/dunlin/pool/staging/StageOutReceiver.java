@@ -17,7 +17,6 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileTime;
 import java.time.Instant;
@@ -38,6 +37,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class StageOutReceiver implements AutoCloseable {
     private final PoolJob job;
+    private final Home home;
     private final StageOutManifest outputs;
     private final StageOutPaths paths;
     private final Path directory;
@@ -50,6 +50,7 @@ public final class StageOutReceiver implements AutoCloseable {
     /** Refuses all of the outputs if any may not come back. */
     public StageOutReceiver(PoolJob job, Home home, StageOutManifest outputs, long mostBytes) throws IOException {
         this.job = job;
+        this.home = home;
         this.outputs = outputs;
         paths = new StageOutPaths(job.spec());
         directory = Path.of(job.spec().program().cwd());
@@ -101,12 +102,11 @@ public final class StageOutReceiver implements AutoCloseable {
                 return DigestingCopy.copy(contents, OutputStream.nullOutputStream(), file.bytes());
             }
             // Not in a directory that is about to go.
-            Path beside = SafePaths.ancestorsOf(file.name()).anyMatch(removed::contains)
-                    ? directory
-                    : requireNonNull(target.getParent());
-            if (kept) {
-                Files.createDirectories(beside);
-            }
+            Path beside = kept
+                    ? home.makeAccountDirectory(job.submission().account())
+                    : SafePaths.ancestorsOf(file.name()).anyMatch(removed::contains)
+                            ? directory
+                            : requireNonNull(target.getParent());
             while (!Files.isDirectory(beside)) {
                 beside = requireNonNull(beside.getParent());
             }
@@ -152,8 +152,7 @@ public final class StageOutReceiver implements AutoCloseable {
             FileEntry entry = arrival.getKey();
             Path draft = drafts.get(entry);
             if (entry.kind() != FileEntry.Kind.REMOVED && (draft != null || !entry.isFile())) {
-                PermanentTransferException.guard(
-                        accountFor(entry), () -> put(entry, draft, arrival.getValue(), merger));
+                put(entry, draft, arrival.getValue(), merger);
             }
         }
         List<String> notes = new ArrayList<>();
@@ -168,14 +167,29 @@ public final class StageOutReceiver implements AutoCloseable {
                 missing.isEmpty() ? FileTransfer.Kind.DONE : FileTransfer.Kind.INCOMPLETE, String.join("; ", notes));
     }
 
-    private Path put(FileEntry entry, @Nullable Path draft, Path target, StageOutMerger merger) throws IOException {
+    private void put(FileEntry entry, @Nullable Path draft, Path target, StageOutMerger merger) throws IOException {
+        boolean error = entry.name().equals(Sandbox.ERROR);
         if (isKept(entry)) {
-            return Files.move(requireNonNull(draft), target, StandardCopyOption.ATOMIC_MOVE);
+            PermanentTransferException.guard(
+                    accountFor(entry), () -> KeptOutput.put(keptIn, requireNonNull(draft), target));
+        } else if (entry.isStream() && job.sinkOf(error).append()) {
+            appendOnce(requireNonNull(draft), target, error, merger);
+        } else {
+            PermanentTransferException.guard(accountFor(entry), () -> merger.put(entry, draft, target));
         }
-        return entry.isStream()
-                        && job.sinkOf(entry.name().equals(Sandbox.ERROR)).append()
-                ? merger.append(requireNonNull(draft), target)
-                : merger.put(entry, draft, target);
+    }
+
+    /** The note comes second, so a crash between the two repeats the text and never loses it. */
+    private void appendOnce(Path draft, Path target, boolean error, StageOutMerger merger) throws IOException {
+        Path note = KeptOutput.appendedBy(keptIn, job.id().toString(), error);
+        Path attempt = Path.of(draftPrefix);
+        if (Files.isSymbolicLink(note) && Files.readSymbolicLink(note).equals(attempt)) {
+            return;
+        }
+        PermanentTransferException.guard(job.submission().account(), () -> merger.append(draft, target));
+        Path link = home.makeAccountDirectory(job.submission().account()).resolve(draftPrefix + "appended");
+        Files.deleteIfExists(link);
+        KeptOutput.put(keptIn, Files.createSymbolicLink(link, attempt), note);
     }
 
     /** With the listed directories that hold only an earlier run's files. The job was given those empty. */

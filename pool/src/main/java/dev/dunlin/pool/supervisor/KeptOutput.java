@@ -6,7 +6,7 @@ import dev.dunlin.pool.machine.UnixAccounts;
 import dev.dunlin.runtime.backend.BackendCommand;
 import java.io.File;
 import java.io.IOException;
-import java.nio.file.DirectoryStream;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
@@ -43,13 +43,18 @@ public final class KeptOutput {
         return home.resolve(DIRECTORY).resolve(task + ".checkpoint");
     }
 
+    /** A link whose text names the last attempt that has had this stream added to its file at home. */
+    public static Path appendedBy(Path home, String task, boolean error) {
+        return Path.of(file(home, task, error) + ".appended");
+    }
+
     /** Of all its files. Each begins with its task's id. */
     public static List<String> names(Path home) {
         return List.of(requireNonNullElse(home.resolve(DIRECTORY).toFile().list(), new String[0]));
     }
 
     /**
-     * Removes both streams of each task, and its checkpoint.
+     * Removes all that is kept for each task.
      *
      * @throws IOException if a file stays, once all the others have gone
      */
@@ -57,21 +62,38 @@ public final class KeptOutput {
         remove(
                 home,
                 tasks.stream()
-                        .flatMap(task ->
-                                Stream.of(file(home, task, false), file(home, task, true), checkpoint(home, task)))
+                        .flatMap(task -> Stream.of(
+                                file(home, task, false),
+                                file(home, task, true),
+                                checkpoint(home, task),
+                                appendedBy(home, task, false),
+                                appendedBy(home, task, true)))
                         .toList());
     }
 
-    /** It follows no link, since the directory is a user's and this process may be root. */
+    /** Renames a draft that lies in the supervisor's directory itself to one of the kept files. */
+    public static Path put(Path home, Path draft, Path file) throws IOException {
+        try {
+            Path made = Files.createDirectory(home.resolve(DIRECTORY));
+            Files.setAttribute(made, "unix:uid", Files.getAttribute(home, "unix:uid"), LinkOption.NOFOLLOW_LINKS);
+        } catch (FileAlreadyExistsException usual) {
+            // The supervisor has made it.
+        }
+        try (SecureDirectoryStream<Path> above = open(home);
+                SecureDirectoryStream<Path> output = outputIn(above)) {
+            above.move(draft.getFileName(), output, file.getFileName());
+        }
+        return file;
+    }
+
     public static void remove(Path home, List<Path> files) throws IOException {
 
         if (!Files.isDirectory(home.resolve(DIRECTORY), LinkOption.NOFOLLOW_LINKS)) {
             return;
         }
         IOException refusal = null;
-        try (DirectoryStream<Path> above = Files.newDirectoryStream(home);
-                SecureDirectoryStream<Path> output = ((SecureDirectoryStream<Path>) above)
-                        .newDirectoryStream(Path.of(DIRECTORY), LinkOption.NOFOLLOW_LINKS)) {
+        try (SecureDirectoryStream<Path> above = open(home);
+                SecureDirectoryStream<Path> output = outputIn(above)) {
             for (Path file : files) {
                 try {
                     output.deleteFile(file.getFileName());
@@ -86,6 +108,16 @@ public final class KeptOutput {
         if (refusal != null) {
             throw refusal;
         }
+    }
+
+    @SuppressWarnings("StreamResourceLeak") // The caller closes it.
+    private static SecureDirectoryStream<Path> open(Path home) throws IOException {
+        return (SecureDirectoryStream<Path>) Files.newDirectoryStream(home);
+    }
+
+    /** It follows no link, since the directory is a user's and this process may be root. */
+    private static SecureDirectoryStream<Path> outputIn(SecureDirectoryStream<Path> home) throws IOException {
+        return home.newDirectoryStream(Path.of(DIRECTORY), LinkOption.NOFOLLOW_LINKS);
     }
 
     /** Gives back the disk under what is not to be kept. */

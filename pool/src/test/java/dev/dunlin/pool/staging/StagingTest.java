@@ -111,6 +111,33 @@ class StagingTest {
     }
 
     @Test
+    void aStreamIsAddedToASharedFileOnceForEachAttemptHoweverOftenItIsBroughtBack() throws IOException {
+        PoolJob first = job("flock = true\noutput = all.log\nqueue");
+        PoolJob second = first.with(first.status().with(Status.Run.of(2, Instant.EPOCH, null)));
+        send(first);
+        write(sandbox.root(), Sandbox.OUTPUT, "line\n");
+
+        for (PoolJob attempt : List.of(first, first, second, second)) {
+            bringBack(attempt);
+        }
+
+        assertThat(initial.resolve("all.log")).hasContent("line\nline\n");
+    }
+
+    @Test
+    void keptOutputIsNotWrittenThroughALinkInItsOwnersDirectory() throws IOException {
+        Path elsewhere = Files.createDirectory(directory.resolve("elsewhere"));
+        Files.createSymbolicLink(
+                home.accountDirectory(UnixAccounts.own().name()).resolve("output"), elsewhere);
+        PoolJob job = job("flock = true");
+        send(job);
+        write(sandbox.root(), Sandbox.OUTPUT, "text");
+
+        assertThatThrownBy(() -> bringBack(job)).isInstanceOf(IOException.class);
+        assertThat(elsewhere).isEmptyDirectory();
+    }
+
+    @Test
     void theSameLineAddedHereAndThereIsReportedAndATouchedCopyReplacesNothing() throws IOException {
         write(initial, "st/done", "");
         write(initial, "st/config", "old");
