@@ -72,6 +72,36 @@ class SlurmScriptsIT extends OnLauncher {
         assertThat(directory.resolve("own-2.txt")).hasContent("own ");
     }
 
+    @Test
+    void aLimitIsNamedInTheLogAndWhyFreesWhatCameAfter() throws Exception {
+        serve("--cpus", "1");
+        write(
+                "large.sbatch",
+                "#!/bin/bash\n#SBATCH --mem=20M -o log\n[ -e mended ] || { x=$(head -c 100M /dev/zero | tr '\\0' x); sleep 600; }\n");
+        write("next.sbatch", "#!/bin/sh\n#SBATCH --dependency=afterok:1\ntrue\n");
+        dunlin("submit", "large.sbatch").succeeds();
+        dunlin("submit", "next.sbatch").succeeds();
+        assertThat(dunlin("wait", "1").status()).isNotZero();
+
+        eventually(() -> assertThat(directory.resolve("log")).content().contains("over its memory limit of 20Mi"));
+        assertThat(dunlin("why", "2").out()).contains("'dunlin retry 1");
+        write("mended", "");
+        dunlin("retry", "1").succeeds();
+        dunlin("wait", "2").succeeds();
+    }
+
+    @Test
+    void theAccountInTheEnvironmentIsListed() throws Exception {
+        dunlin("shims", "slurm", ".bin").succeeds();
+
+        Result listed = resultOf(
+                "listed",
+                launchShell(
+                        "list() { .bin/sacctmgr -n -s -P list user me format=account; }; list; export SBATCH_ACCOUNT=lab; list"));
+
+        assertThat(listed.out()).isEqualTo("lab\n");
+    }
+
     /** Those that wait for a time limit come first. */
     private static List<String> cases() throws IOException {
         try (Stream<Path> files = Files.list(CASES)) {

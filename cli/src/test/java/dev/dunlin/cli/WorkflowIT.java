@@ -87,6 +87,24 @@ class WorkflowIT extends OnLauncher {
     }
 
     @Test
+    void aNodeThatIsHeldForASlipInItsFileIsMendedAsWhyAdvises() throws Exception {
+        writeScript("step", "echo ran > made");
+        write("node.sub", "executable = step\ntransfer_output_files = mad\nqueue\n");
+        write("flow.dag", "JOB a node.sub\n");
+        serve("--cpus", "1");
+        dunlin("submit", "flow.dag").succeeds();
+        eventually(() -> assertThat(dunlin("why", "1:a").out()).contains("'dunlin remove 2.0'", "'dunlin retry 1'"));
+        assertThat(dunlin("retry", "1").err()).contains("the workflow 1 has not ended");
+
+        write("node.sub", "executable = step\ntransfer_output_files = made\nqueue\n");
+        dunlin("remove", "2.0").succeeds();
+        assertThat(dunlin("wait", "1").status()).isEqualTo(1);
+        dunlin("retry", "1").succeeds();
+
+        dunlin("wait", "1").succeeds();
+    }
+
+    @Test
     void whyExplainsANodeAndEstimatesTheEndAndTheDashboardDrawsTheGraph() throws Exception {
         write("node.sub", "executable = /bin/sleep\narguments = 600\nduration = 3600\nqueue\n");
         write("flow.dag", """

@@ -238,6 +238,7 @@ final class BatchJobs {
                         .orElse(!isBatch),
                 options.parsed("open-mode", text -> oneOf(text, "append", "truncate"))
                         .orElse(false),
+                isBatch,
                 null);
     }
 

@@ -9,6 +9,7 @@ import java.io.PrintStream;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -171,11 +172,19 @@ final class Sacct {
                 .flatMap(word -> Stream.of(word.substring("format=".length()).split(",")))
                 .map(Sacct::columnOf)
                 .toList();
-        // A tool that finds no account at all skips its check of the one that its user has named.
+        List<Column> shown = columns.isEmpty() ? List.of(columnOf("User"), columnOf("Account")) : columns;
+        // Snakemake's plug-in skips its check of an account if none is listed. Snakemake 7 must find the one that it
+        // names.
+        String account = context.submitter().environment().getOrDefault("SBATCH_ACCOUNT", "");
+        Map<String, String> cells = Map.of("User", context.user(), "Account", context.printable(account));
         print(
                 options,
-                columns.isEmpty() ? List.of(columnOf("User"), columnOf("Account")) : columns,
-                List.of(),
+                shown,
+                account.isEmpty()
+                        ? List.of()
+                        : List.of(shown.stream()
+                                .map(column -> cells.getOrDefault(column.title(), ""))
+                                .toList()),
                 context.out());
         return 0;
     }

@@ -210,6 +210,7 @@ final class CommandOptions {
                         once,
                         false,
                         append,
+                        false,
                         null));
         boolean varies = Stream.concat(command.stream(), variables.stream()).anyMatch(places::varies);
         Set<String> faults = new LinkedHashSet<>();

@@ -19,6 +19,7 @@ import dev.dunlin.pool.jobs.JobId;
 import dev.dunlin.pool.jobs.JobSpec;
 import dev.dunlin.pool.jobs.JobState;
 import dev.dunlin.pool.jobs.PoolJob;
+import dev.dunlin.pool.jobs.Prerequisite;
 import dev.dunlin.pool.jobs.ShellWords;
 import dev.dunlin.pool.jobs.Status;
 import dev.dunlin.pool.jobs.WorkflowStep;
@@ -194,6 +195,15 @@ final class PoolRecords implements TaskRecords {
             notes.add("it is the " + (step.part() == WorkflowStep.Part.JOB ? "job" : step.part() + " script")
                     + " of the node " + step.node() + " in the workflow " + step.workflow()
                     + (step.retry() == 0 ? "" : ", at retry " + step.retry()));
+            if (job.state() == JobState.HELD) {
+                notes.add(
+                        "a release does not read its submit file again. If you have changed that, fail the node with 'dunlin remove "
+                                + job.id() + "', and run 'dunlin retry " + step.workflow()
+                                + "' once the workflow has ended");
+            }
+        }
+        if (!finished) {
+            notes.addAll(retriesFor(whole, records));
         }
         return new TaskDetails(
                 hidden ? row.redacted() : row,
@@ -210,6 +220,20 @@ final class PoolRecords implements TaskRecords {
                         : workflow.outlook(
                                 Optional.ofNullable(pool.heldBack(List.of(job)).get(job.id()))),
                 workflow == null ? null : workflow.graph());
+    }
+
+    /** How to free a job that keeps waiting for others that have failed. */
+    private static List<String> retriesFor(PoolJob job, JobRecords records) {
+        return job.prerequisites().stream()
+                .filter(other -> other.kind() == Prerequisite.Kind.SUCCESS)
+                .flatMap(other -> records
+                        .firstToGoWrong(other.id())
+                        .filter(wrong -> wrong.state() == JobState.FAILED
+                                && !wrong.status().wasNotRun())
+                        .map(wrong -> "'dunlin retry " + other.id()
+                                + "' runs again what has failed there, and this job then follows")
+                        .stream())
+                .toList();
     }
 
     private TaskRow rowOf(PoolJob job, Map<String, Long> request, Optional<String> blocker) {

@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param runsOnce whether it fails if an attempt is cut short, and does not wait again
  * @param keepsWaiting whether it stays in the queue if a prerequisite can no longer be met
  * @param appends whether its files of output keep what they hold
+ * @param logsLimits whether its file for standard error is told if a limit stops it
  * @param counterpart the index of the job that it comes after in another sweep, if that is not its own
  */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
@@ -35,6 +36,7 @@ public record JobRules(
         @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean runsOnce,
         @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean keepsWaiting,
         @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean appends,
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean logsLimits,
         @Nullable Integer counterpart) {
     public static final JobRules NONE = startingAt(null);
 
@@ -48,7 +50,7 @@ public record JobRules(
     }
 
     public static JobRules startingAt(@Nullable Long notBefore) {
-        return new JobRules(Map.of(), List.of(), Map.of(), null, null, notBefore, false, false, false, null);
+        return new JobRules(Map.of(), List.of(), Map.of(), null, null, notBefore, false, false, false, false, null);
     }
 
     public JobRules withCounterpart(int index) {
@@ -62,6 +64,7 @@ public record JobRules(
                 runsOnce,
                 keepsWaiting,
                 appends,
+                logsLimits,
                 index);
     }
 
@@ -76,6 +79,7 @@ public record JobRules(
                 runsOnce,
                 keepsWaiting,
                 appends,
+                logsLimits,
                 counterpart);
     }
 
@@ -88,6 +92,6 @@ public record JobRules(
 
     /** The part that another pool has to carry out. */
     public JobRules forALender() {
-        return new JobRules(Map.of(), List.of(), Map.of(), checkpoint, warning, null, false, false, false, null);
+        return new JobRules(Map.of(), List.of(), Map.of(), checkpoint, warning, null, false, false, false, false, null);
     }
 }

@@ -231,8 +231,18 @@ public final class ActiveJobs {
         }
         changed.put(job.id(), job);
         logs.add(job, () -> EventLog.changed(before, job, outcome, Instant.now()));
-
+        if (outcome != null && job.spec().rules().logsLimits()) {
+            logLimit(job, outcome);
+        }
         return job;
+    }
+
+    private void logLimit(PoolJob job, Outcome outcome) {
+        String file = job.spec().streams().stderr();
+        if (file != null
+                && (outcome.cause() == Outcome.Cause.TIME_LIMIT || outcome.cause() == Outcome.Cause.MEMORY_LIMIT)) {
+            logs.addWhole(job, file, "dunlin: error: " + job.status().reason() + "\n");
+        }
     }
 
     /** Notes that an event log has an append, which need no longer be stored. */

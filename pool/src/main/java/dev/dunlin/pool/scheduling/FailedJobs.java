@@ -42,6 +42,11 @@ final class FailedJobs {
                 throw new InputException(id + " is the node " + step.node() + " of a workflow; 'dunlin retry "
                         + step.workflow() + "' resumes that once it has ended");
             }
+            if (first.isWorkflow() && !first.state().isFinal()) {
+                throw new InputException("the workflow " + id.submission()
+                        + " has not ended, and retry resumes it only once it has. It goes on while a node waits, runs or is held; 'dunlin why "
+                        + id.submission() + "' lists those");
+            }
         }
         return within(ids, wanted);
     }

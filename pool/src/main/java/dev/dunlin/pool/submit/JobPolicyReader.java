@@ -98,6 +98,7 @@ final class JobPolicyReader {
                 false,
                 false,
                 false,
+                false,
                 null);
         return rules.equals(JobRules.NONE) ? JobRules.NONE : rules;
     }
