@@ -19,6 +19,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Nodes have 4 GPUs, so a small task on each keeps a whole-node task waiting. */
 class ConsolidationTest {
@@ -100,6 +101,24 @@ class ConsolidationTest {
         host.settle();
 
         assertThat(host.running).hasSize(5);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2})
+    void movesAreTriedBeforeAPreemptorBreaksABudget(int members) {
+        host.nodes(2 * members, gpus(4));
+        host.apply(new Event.BudgetUpdated("spent", 0));
+        for (int node = 0; node < members; node++) {
+            host.run(1, task("guarded", gpus(1)).underBudgets(List.of("spent")), "n" + node);
+            // The preemptor cannot evict its equals, but may move them.
+            host.run(1, SMALL.withPriority(5), "n" + (members + node));
+        }
+        host.submit(members, LARGE.withPriority(5).inJob(job("large").asGang(members)));
+
+        host.settle();
+
+        assertThat(host.evictions).hasSize(members).allMatch(eviction -> eviction.cause() == Eviction.Cause.MOVE);
+        assertThat(host.running).hasSize(3 * members);
     }
 
     @Test

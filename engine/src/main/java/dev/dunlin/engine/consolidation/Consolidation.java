@@ -169,12 +169,23 @@ public final class Consolidation {
         if (own != null) {
             ledger.unreserve(own);
         }
-        if (unit != null && !failed.contains(likenessOf(unit)) && mightGain(unit)) {
-            if (moveFor(unit, applier)) {
-                return true;
-            }
-            failed.add(likenessOf(unit));
+        if (unit != null && makeRoom(unit, applier)) {
+            return true;
         }
+        ledger.undoTo(mark);
+        return false;
+    }
+
+    /** Moves tasks for a unit that has no reservation, and returns whether it then has one. */
+    public boolean makeRoom(SchedulingUnit unit, EventApplier applier) {
+        if (!hasBudget() || failed.contains(likenessOf(unit)) || !mightGain(unit)) {
+            return false;
+        }
+        int mark = ledger.mark();
+        if (moveFor(unit, applier)) {
+            return true;
+        }
+        failed.add(likenessOf(unit));
         ledger.undoTo(mark);
         return false;
     }

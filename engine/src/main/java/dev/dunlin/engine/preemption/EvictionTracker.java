@@ -41,9 +41,11 @@ public final class EvictionTracker {
         return !evictions.isEmpty();
     }
 
-    /** A new list of this round's victims. */
+    /** A new list of this round's victims, less the tasks that are moved. */
     IntArrayList victims() {
-        return new IntArrayList(evictions.keySet());
+        IntArrayList victims = new IntArrayList(evictions.keySet());
+        victims.removeIf(task -> requireNonNull(evictions.get(task)).cause() == Eviction.Cause.MOVE);
+        return victims;
     }
 
     /** Returns the stops that are due, and sets the time at which each is repeated. */

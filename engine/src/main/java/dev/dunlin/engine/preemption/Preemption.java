@@ -45,6 +45,7 @@ public final class Preemption {
     private final int lowestPriority;
     private final Map<SearchKey, CandidateQueue> searches = new HashMap<>();
     private final Int2IntOpenHashMap withdrawalsByJob = new Int2IntOpenHashMap();
+    private final IntArrayList budgetBreakers = new IntArrayList();
     private boolean cutShort;
 
     /** The work that this round had done before it found its first victim. */
@@ -137,6 +138,11 @@ public final class Preemption {
     /** Whether {@link #makeRoom} would succeed for a gang. It changes nothing. */
     public boolean couldMakeRoom(SchedulingUnit unit) {
         return planGang(unit, PreemptionRules.of(unit, ledger, queues)) != null;
+    }
+
+    /** A task of each unit whose plan in this round has broken a disruption budget. */
+    IntArrayList budgetBreakers() {
+        return budgetBreakers;
     }
 
     /** Notes a job whose guarantee has turned out not to cover room that it reclaimed in this round. */
@@ -244,6 +250,9 @@ public final class Preemption {
         ActiveReservation reservation = new ActiveReservation(
                 new Reservation(placements, Reservation.Cause.PREEMPTION, Millis.instant(start)), ledger.now(), ledger);
         ledger.reserve(reservation);
+        if (plan.cost().violations() > 0) {
+            budgetBreakers.add(reservation.firstTask());
+        }
         candidateFinder.noteChanged(changes);
         return reservation;
     }

@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 
 /**
  * A last look at a round's victims. Preemptors choose in turn, and a large victim of a later one may free the room for
@@ -65,11 +66,7 @@ public final class Reprieve {
         if (evicted.isEmpty()) {
             return false;
         }
-        dependingOnOtherNodes = ledger.reservations().all().stream()
-                .filter(reservation -> reservation.isPromised()
-                        && reservation.slots().stream()
-                                .anyMatch(slot -> filters.base(slot.task()).dependsOnOtherNodes()))
-                .toList();
+        findThoseDependingOnOtherNodes();
         // If others were spared first, the victims of a withdrawn preemptor could be needed by one that has no right to
         // them.
         evicted.sort((one, other) -> isForNobody(one) != isForNobody(other)
@@ -95,6 +92,60 @@ public final class Reprieve {
             grant();
         }
         return !fuller.isEmpty();
+    }
+
+    /**
+     * Spares the victims of each preemptor that breaks a disruption budget, if moves can make its room instead. Returns
+     * whether there was one. No turn may be left, since a later preemptor could take the moved tasks' destinations.
+     */
+    public boolean keepBudgets(Predicate<SchedulingUnit> makesRoomByMoves) {
+        boolean any = false;
+        for (int preemptor : preemption.budgetBreakers()) {
+            ActiveReservation reservation = ledger.reservations().of(preemptor);
+            any |= reservation != null && replaceVictims(reservation, makesRoomByMoves);
+        }
+        if (any) {
+            grant();
+        }
+        return any;
+    }
+
+    private boolean replaceVictims(ActiveReservation reservation, Predicate<SchedulingUnit> makesRoomByMoves) {
+        List<Eviction> own = evictionTracker.evictedFor(reservation);
+        // Another preemptor's guarantee may cover it only because these victims leave.
+        if (own.isEmpty()
+                || evictionTracker.evictions().stream()
+                        .anyMatch(other -> other.cause() == Eviction.Cause.GUARANTEE && !own.contains(other))) {
+            return false;
+        }
+        IntArrayList victims = IntArrayList.toList(
+                own.stream().mapToInt(eviction -> ledger.tasks().numberOf(eviction.task())));
+        int mark = ledger.mark();
+        ledger.unreserve(reservation);
+        findThoseDependingOnOtherNodes();
+        if (!trySparing(victims)
+                || victims.intStream().anyMatch(task -> ledger.jobOf(task).missing() > 0)) {
+            ledger.undoTo(mark);
+            return false;
+        }
+        victims.forEach(evictionTracker::spare);
+        if (makesRoomByMoves.test(SchedulingUnit.of(ledger, reservation))) {
+            return true;
+        }
+        own.forEach(eviction -> evictionTracker.evict(
+                ledger.tasks().numberOf(eviction.task()),
+                ledger.tasks().numberOf(eviction.preemptor()),
+                eviction.cause()));
+        ledger.reserve(reservation);
+        return false;
+    }
+
+    private void findThoseDependingOnOtherNodes() {
+        dependingOnOtherNodes = ledger.reservations().all().stream()
+                .filter(reservation -> reservation.isPromised()
+                        && reservation.slots().stream()
+                                .anyMatch(slot -> filters.base(slot.task()).dependsOnOtherNodes()))
+                .toList();
     }
 
     /**

@@ -240,7 +240,7 @@ public final class Round {
         }
     }
 
-    /** Moves running tasks for those that still wait, and gives out the room that their reservations had held. */
+    /** Moves running tasks for those that would break a budget or still wait, and gives out the room that their reservations had held. */
     private void consolidate(EventApplier applier, CarriedReservations carried) {
         Policy policy = context.queues().tree().policy();
         if (!policy.consolidation()) {
@@ -248,7 +248,8 @@ public final class Round {
         }
         // Without backfill the first blocked unit bars the very nodes that it needs.
         NodeSet barred = context.filters().bar(NodeSet.EMPTY);
-        boolean moved = consolidation.run(applier, policy.backfill() == Policy.Backfill.NONE);
+        boolean moved = reprieve.keepBudgets(unit -> consolidation.makeRoom(unit, applier));
+        moved |= consolidation.run(applier, policy.backfill() == Policy.Backfill.NONE);
         context.filters().bar(barred);
         while (moved) {
             moved = new SchedulingPass(context, carried, SchedulingPass.Mode.IDLE_ONLY).run();
