@@ -149,6 +149,14 @@ class FaultSimulationTest {
                 .containsKey("placements");
     }
 
+    /** A task starts on lent room after the last turn, and meets the spread rule that a victim was to leave for. */
+    @Test
+    void aVictimThatALoanMakesNeedlessIsSpared() {
+        assertThat(new FaultSimulation(15, FaultSimulation.Sabotage.NONE, false, TestTunings.LARGE_CLUSTER, true)
+                        .run(step -> {}))
+                .containsKey("placements");
+    }
+
     enum World {
         PLAIN,
         TOPOLOGY_AND_MOVES,

@@ -94,7 +94,9 @@ final class SharingChecker {
 
     private final MoveChecker moves = new MoveChecker(this);
     private List<Reservation> heldBefore = List.of();
-    private Set<String> moving = Set.of();
+
+    /** The jobs that have room held for the replacement of a moved or a lost task. */
+    private final Set<String> replacing = new HashSet<>();
 
     private final Set<List<String>> copies = new HashSet<>();
 
@@ -130,7 +132,11 @@ final class SharingChecker {
             failedStarts.add(failed.job());
         } else if (event instanceof Event.TaskLost lost && rules.placements().containsKey(lost.id())) {
             leaving.add(lost.id());
-            lostMembers.add(rules.tasks().get(lost.id()).job().id());
+            Job job = task(lost.id()).job();
+            lostMembers.add(job.id());
+            if (job.gang() != null) {
+                replacing.add(job.id());
+            }
         } else if (event instanceof TaskLeaving leaver && rules.placements().containsKey(leaver.id())) {
             leaving.add(leaver.id());
         } else if (event instanceof TaskSpared spared) {
@@ -178,9 +184,9 @@ final class SharingChecker {
         moves.check(decisions);
         checkBrokenGangs(decisions);
         heldBefore = decisions.reservations();
-        moving = heldBefore(Set.of(Reservation.Cause.MOVE))
-                .map(held -> task(held.task()).job().id())
-                .collect(Collectors.toSet());
+        replacing.clear();
+        heldBefore(Set.of(Reservation.Cause.MOVE, Reservation.Cause.REPLACEMENT))
+                .forEach(held -> replacing.add(task(held.task()).job().id()));
         checkWaiting(decisions, engine);
         new TotalsChecker(this, quotas, decisions).check(engine);
         checkPlaceholders(placeholders, decisions);
@@ -318,9 +324,10 @@ final class SharingChecker {
                                 .map(Quotas.Holding::task)
                                 .filter(other -> other.job().id().equals(job)))
                         > 1;
-        // So does the replacement of a moved task.
-        for (String queue :
-                (isFirst || isAnother) && !moving.contains(job) ? Quotas.pathOf(placed.queue()) : List.<String>of()) {
+        // So does the replacement of a moved or a lost task.
+        for (String queue : (isFirst || isAnother) && !replacing.contains(job)
+                ? Quotas.pathOf(placed.queue())
+                : List.<String>of()) {
             long running = Quotas.jobsIn(holdings.stream()
                     .filter(other -> Quotas.pathOf(other.queue()).contains(queue))
                     .map(Quotas.Holding::task));

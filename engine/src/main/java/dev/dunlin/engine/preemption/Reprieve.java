@@ -104,9 +104,6 @@ public final class Reprieve {
             ActiveReservation reservation = ledger.reservations().of(preemptor);
             any |= reservation != null && replaceVictims(reservation, makesRoomByMoves);
         }
-        if (any) {
-            grant();
-        }
         return any;
     }
 

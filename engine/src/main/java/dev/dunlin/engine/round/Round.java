@@ -60,6 +60,10 @@ public final class Round {
     private final Consolidation consolidation;
     private final List<Placement> resumed = new ArrayList<>();
     private final List<Stop> stops = new ArrayList<>();
+
+    /** Whether victims were spared when no turn was left for a preemptor that this may have withdrawn. */
+    private boolean sparedLate;
+
     private @Nullable RoundQueries queries;
 
     public Round(
@@ -130,6 +134,7 @@ public final class Round {
         reserveForOvertakenTask();
         consolidate(applier, carried);
         lendIdlePartitions(carried);
+        spareLate();
         holdIdleRoom();
         stops.addAll(evictionTracker.issueStops());
         return commit(applier);
@@ -152,7 +157,7 @@ public final class Round {
         long nextStart = ledger.reservations().nextStart(ledger.now() + 1);
         long nextStale = loads == null || ledger.backlog().classes().isEmpty() ? Millis.NEVER : loads.nextStale();
         return LongStream.of(
-                        context.preemption().isCutShort() ? ledger.now() : Millis.NEVER,
+                        context.preemption().isCutShort() || sparedLate ? ledger.now() : Millis.NEVER,
                         consolidation.nextDue(),
                         nextStart,
                         nextStale,
@@ -264,6 +269,13 @@ public final class Round {
             again = new SchedulingPass(context, carried, SchedulingPass.Mode.IDLE_ONLY).run()
                     || replacements.releaseNeedless();
         }
+    }
+
+    /** A move, or a task that has started on lent room, may meet the rule that a victim was to leave for. */
+    private void spareLate() {
+        sparedLate = (context.queues().tree().policy().consolidation()
+                        || context.filters().hasLenders())
+                && reprieve.grant();
     }
 
     /** Holds what nobody has taken for the gangs that have less than they expect. */
