@@ -157,6 +157,13 @@ class FaultSimulationTest {
                 .containsKey("placements");
     }
 
+    /** A small task is moved for one member of a gang, and then a larger one for the next member on that node. */
+    @Test
+    void aMoveThatALaterOneMakesNeedlessIsTakenBack() {
+        assertThat(new FaultSimulation(524, FaultSimulation.Sabotage.NONE, false, Tuning.DEFAULT, true).run(step -> {}))
+                .containsKey("evicted by MOVE");
+    }
+
     enum World {
         PLAIN,
         TOPOLOGY_AND_MOVES,

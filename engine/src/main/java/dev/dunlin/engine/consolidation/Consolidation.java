@@ -31,7 +31,6 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -220,21 +219,20 @@ public final class Consolidation {
         TopologySearch search = gangs.searchFor(unit);
         Runnable undo = trial.checkpoint();
         boolean runs = search.place(search.required(), trial);
-        Map<Integer, MoveTrial.Move> moves = new LinkedHashMap<>(trial.moves());
+        Map<Integer, MoveTrial.Move> moves = runs ? trial.neededMoves() : Map.of();
         List<Placement> members = List.copyOf(trial.members());
         undo.run();
         List<Domain> closer =
                 runs && !moves.isEmpty() && gangs.hasTopology(unit.job()) ? closerDomains(search, trial) : List.of();
         for (Domain domain : closer) {
-            boolean noWorse = search.placeIn(domain, trial)
-                    && trial.moves().size() <= moves.size()
-                    && movable.thrownAway(trial.moves().keySet()) <= movable.thrownAway(moves.keySet());
-            if (noWorse) {
-                moves = new LinkedHashMap<>(trial.moves());
-                members = List.copyOf(trial.members());
-            }
+            Map<Integer, MoveTrial.Move> others = search.placeIn(domain, trial) ? trial.neededMoves() : null;
+            List<Placement> placed = List.copyOf(trial.members());
             undo.run();
-            if (noWorse) {
+            if (others != null
+                    && others.size() <= moves.size()
+                    && movable.thrownAway(others.keySet()) <= movable.thrownAway(moves.keySet())) {
+                moves = others;
+                members = placed;
                 break;
             }
         }

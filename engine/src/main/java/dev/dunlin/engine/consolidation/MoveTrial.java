@@ -1,5 +1,7 @@
 package dev.dunlin.engine.consolidation;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.engine.feasibility.Domain;
@@ -67,9 +69,25 @@ final class MoveTrial implements GangTrial {
         this.mostMoves = mostMoves;
     }
 
-    /** By task. */
-    Map<Integer, Move> moves() {
-        return moves;
+    /** By task, once every member is placed. A large task moved for a late member may let a small one stay after all. */
+    Map<Integer, Move> neededMoves() {
+        Map<Integer, Move> needed = new LinkedHashMap<>(moves);
+        int start = ledger.mark();
+        for (int task : moves.keySet().stream()
+                .sorted(Comparator.<Integer>comparingDouble(movable::lostWork).reversed())
+                .toList()) {
+            int from = requireNonNull(moves.get(task)).from();
+            int mark = ledger.mark();
+            ledger.lift(task);
+            if (filters.soon(task, filters.base(task)).allows(from)) {
+                ledger.relocate(task, from);
+                needed.remove(task);
+            } else {
+                ledger.undoTo(mark);
+            }
+        }
+        ledger.undoTo(start);
+        return needed;
     }
 
     List<Placement> members() {
