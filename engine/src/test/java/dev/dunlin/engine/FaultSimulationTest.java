@@ -164,6 +164,14 @@ class FaultSimulationTest {
                 .containsKey("evicted by MOVE");
     }
 
+    /** A preemptor starts and changes its node for a later batch, which an exact search could then place better. */
+    @Test
+    void aBatchIsNotPlacedAfreshOnRoomThatOnlyItsFirstPlacingMade() {
+        assertThat(new FaultSimulation(1098, FaultSimulation.Sabotage.NONE, false, Tuning.DEFAULT, true)
+                        .run(step -> {}))
+                .containsKey("placements");
+    }
+
     enum World {
         PLAIN,
         TOPOLOGY_AND_MOVES,

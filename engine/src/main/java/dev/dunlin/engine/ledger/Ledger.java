@@ -282,6 +282,11 @@ public final class Ledger implements LedgerView {
         log.forEachPlacedSince(mark, action);
     }
 
+    /** Whether a task that this round had placed before the mark has changed its node since. */
+    public boolean hasMovedEarlierTaskSince(int mark) {
+        return log.hasMovedEarlierTaskSince(mark);
+    }
+
     // Tentative changes, during a round.
 
     /** Places a task that waits, or that this round placed and has lifted. The caller has run the filters. */

@@ -2,6 +2,7 @@ package dev.dunlin.engine.ledger;
 
 import dev.dunlin.engine.cluster.DeviceAllocation;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
+import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntConsumer;
@@ -120,6 +121,17 @@ final class UndoLog {
                 action.accept(steps.getInt(step + 1));
             }
         }
+    }
+
+    boolean hasMovedEarlierTaskSince(int mark) {
+        IntOpenHashSet later = new IntOpenHashSet();
+        forEachPlacedSince(mark, later::add);
+        for (int step = mark; step < steps.size(); step += STEP) {
+            if (steps.getInt(step) == MOVED && !later.contains(steps.getInt(step + 1))) {
+                return true;
+            }
+        }
+        return false;
     }
 
     int stepCount() {

@@ -35,6 +35,8 @@ final class ExactRepair {
         if (placed == 0
                 || placed > tuning.exactTasks()
                 || batch.stream().noneMatch(this::mightGain)
+                // Withdrawing the batch would bring such a task back, into room that the search had counted on.
+                || ledger.hasMovedEarlierTaskSince(mark)
                 || batch.stream()
                         .anyMatch(group -> !group.filter().request().claims().isEmpty())) {
             return false;
