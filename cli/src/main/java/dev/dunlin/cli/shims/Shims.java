@@ -77,8 +77,10 @@ public final class Shims {
             Map<Path, byte[]> changed = new LinkedHashMap<>();
             for (String command : frontEnd.commands()) {
                 Path file = directory.resolve(command);
-                byte[] old = Files.isRegularFile(file) ? Files.readAllBytes(file) : new byte[0];
-                if (Files.exists(file, LinkOption.NOFOLLOW_LINKS) && !new String(old, UTF_8).contains(MARK)) {
+                // Asked first, since another command may be writing the same scripts.
+                boolean exists = Files.exists(file, LinkOption.NOFOLLOW_LINKS);
+                byte[] old = exists && Files.isRegularFile(file) ? Files.readAllBytes(file) : new byte[0];
+                if (exists && !new String(old, UTF_8).contains(MARK)) {
                     throw new InputException(file + " is another program; choose a directory without it");
                 }
                 String call = (isBash ? "\"${dunlin_env[@]}\" " : "")
