@@ -191,7 +191,6 @@ public final class LocalExecutions implements JobListener, SupervisorSession.Han
                 finish(session, Outcome.of(job.attempt(), Outcome.Cause.STOPPED, ""));
             }
         }
-        strayCount.add(strays.size());
         stoppedStrays.addAll(strays);
         strays.forEach(attempt -> session.send(new BackendCommand.Stop(attempt, 0)));
     }
@@ -290,6 +289,8 @@ public final class LocalExecutions implements JobListener, SupervisorSession.Han
 
     private void finish(SupervisorSession session, Outcome outcome) {
         if (stoppedStrays.remove(outcome.attempt()) && outcome.cause() == Outcome.Cause.STOPPED) {
+            // Any other had ended already, and its supervisor was killed before it could forget that.
+            strayCount.increment();
             log.accept("stopped the processes of " + outcome.attempt().task() + ", which is not on record as running");
         }
         runningAs(session, outcome.attempt()).ifPresent(job -> {

@@ -33,6 +33,11 @@ final class FakeBackend implements Backend {
                 lastAppended);
     }
 
+    /** As a new supervisor does that finds its predecessor's records. */
+    void reconnect() {
+        connect("", listener);
+    }
+
     void end(String task, Outcome.Cause cause, int exitCode) {
         end(task, cause, exitCode, 0);
     }
