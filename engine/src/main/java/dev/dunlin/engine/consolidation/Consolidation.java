@@ -223,7 +223,7 @@ public final class Consolidation {
         List<Placement> members = List.copyOf(trial.members());
         undo.run();
         List<Domain> closer =
-                runs && !moves.isEmpty() && gangs.hasTopology(unit.job()) ? closerDomains(search, trial) : List.of();
+                !moves.isEmpty() && gangs.hasTopology(unit.job()) ? closerDomains(search, trial) : List.of();
         for (Domain domain : closer) {
             Map<Integer, MoveTrial.Move> others = search.placeIn(domain, trial) ? trial.neededMoves() : null;
             List<Placement> placed = List.copyOf(trial.members());
@@ -238,7 +238,7 @@ public final class Consolidation {
         }
         looksAgain |= !runs && movable.mayAffordMore();
         nodesExamined += trial.nodesExamined();
-        if (!runs || moves.isEmpty()) {
+        if (moves.isEmpty()) {
             return false;
         }
         List<ActiveReservation> destinations = new ArrayList<>();
