@@ -23,6 +23,8 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Nodes are named for their block and rack, such as {@code a1-0}, and take one task of a core each. */
 class TopologyTest {
@@ -230,6 +232,25 @@ class TopologyTest {
         assertThat(host.nodesOf("leader")).containsExactly("cpu");
         assertThat(List.of(racksOf("prefill").keySet(), racksOf("decode").keySet()))
                 .containsExactlyInAnyOrder(Set.of("a1"), Set.of("a2"));
+    }
+
+    @ParameterizedTest(name = "the leader is exempt: {0}, and has a rack of its own: {1}")
+    @CsvSource({"false, false", "true, false", "false, true", "true, true"})
+    void workersInARackStartWithTheLeaderThatTheyMustBeNear(boolean exempt, boolean ownRack) {
+        racks("a1", 1, "b2", 3);
+        Job.Gang gang = gang(3).withTopology("block", "", "")
+                .withRoles(List.of(
+                        new Job.Role("leader", 1, ownRack ? "rack" : "", exempt),
+                        new Job.Role("worker", 2, "rack", false)));
+        submit(
+                "worker",
+                2,
+                gang,
+                cores(1).requiring(new Constraint.Affinity(TestCluster.ofApp("leader"), List.of("block"))));
+        submit("leader", 1, gang, cores(1).withLabel("app", "leader"));
+        host.settle();
+
+        assertThat(host.running.values()).containsExactlyInAnyOrder("b2-0", "b2-1", "b2-2");
     }
 
     @Test

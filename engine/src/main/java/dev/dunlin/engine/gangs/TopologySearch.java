@@ -133,7 +133,11 @@ public final class TopologySearch {
                 return true;
             }
             undo(undo, exempt.isEmpty() ? domain : filters.cluster());
-            if (nested || exempt.isEmpty()) {
+            if (nested) {
+                return unit.parts().stream().anyMatch(this::awaitsOthers)
+                        && (placeJointly(domain, trial) || placeExemptFirst(domain, trial));
+            }
+            if (exempt.isEmpty()) {
                 return false;
             }
         }
@@ -144,6 +148,34 @@ public final class TopologySearch {
             return true;
         }
         undo.run();
+        return false;
+    }
+
+    /** Places the members that have no domain of their own together with the first role or slice that has one. */
+    private boolean placeJointly(Domain domain, GangTrial trial) {
+        List<GangTrial.Part> companions = ungrouped(unit.parts(), 0).stream()
+                .map(part -> partIn(part, domainOf(part.getInt(0), domain)))
+                .toList();
+        GangTrial joint = new JointTrial(trial, companions);
+        Runnable undo = joint.checkpoint();
+        if (!companions.isEmpty()
+                && fill(grouped(inside), domain, 0, joint)
+                && fill(grouped(exempt), filters.cluster(), 0, joint)) {
+            return true;
+        }
+        undo(undo, filters.cluster());
+        return false;
+    }
+
+    /** For members that must be near an exempt one, which then does best in their own domain. */
+    private boolean placeExemptFirst(Domain domain, GangTrial trial) {
+        Runnable undo = trial.checkpoint();
+        for (Domain ofExempt : exempt.isEmpty() ? List.<Domain>of() : List.of(domain, filters.cluster())) {
+            if (fill(exempt, ofExempt, 0, trial) && fill(inside, domain, 0, trial)) {
+                return true;
+            }
+            undo(undo, filters.cluster());
+        }
         return false;
     }
 
@@ -389,7 +421,7 @@ public final class TopologySearch {
         return sums;
     }
 
-    /** The parts by their scopes at a depth. Those whose domains are settled come first, and then the largest. */
+    /** The parts by their scopes at a depth. Those whose domains are settled come first, then those that need no other task placed, and then the largest. */
     private List<Group> groupsOf(List<IntArrayList> parts, int depth) {
         Map<RequiredDomains.Scope, Group> groups = new LinkedHashMap<>();
         for (IntArrayList part : parts) {
@@ -402,6 +434,7 @@ public final class TopologySearch {
         }
         return groups.values().stream()
                 .sorted(Comparator.comparing((Group group) -> !required.isSettled(group.scope()))
+                        .thenComparing(group -> group.parts().stream().anyMatch(this::awaitsOthers))
                         .thenComparingDouble(group -> -group.parts().stream()
                                 .mapToDouble(part -> part.size() * sizeOf(part.getInt(0)))
                                 .sum()))
@@ -412,6 +445,17 @@ public final class TopologySearch {
         return parts.stream()
                 .filter(part -> required.innerScopesOf(part.getInt(0)).size() <= depth)
                 .toList();
+    }
+
+    private List<IntArrayList> grouped(List<IntArrayList> parts) {
+        return parts.stream()
+                .filter(part -> !required.innerScopesOf(part.getInt(0)).isEmpty())
+                .toList();
+    }
+
+    /** Whether a rule of affinity or spread may let the part in only once other tasks are placed. */
+    private boolean awaitsOthers(IntArrayList part) {
+        return !filters.base(part.getInt(0)).awaits().isEmpty();
     }
 
     private GangTrial.Part partIn(IntArrayList tasks, Domain domain) {
