@@ -13,6 +13,7 @@ import dev.dunlin.engine.cluster.Reservation;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.policy.Policy;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -41,6 +42,9 @@ final class Contention {
 
     /** The preemptors that have had victims and have yet to start, as they were then, with the nodes held for them. */
     private final Map<Task, Set<String>> promised = new HashMap<>();
+
+    /** Those of them on whose nodes a higher priority has started. Their reservations may lapse some rounds later. */
+    private final Set<Task> overtaken = new HashSet<>();
 
     Contention(FaultyWorld world, Engine engine, Supplier<Decisions> round) {
         this.world = world;
@@ -90,6 +94,14 @@ final class Contention {
             require(!eviction.task().startsWith(OWED), Fault.DENIED_GUARANTEE, eviction);
             promised.put(engine.task(eviction.preemptor()).orElseThrow(), nodesOf(eviction.preemptor(), taken));
         }
+        for (Placement start : decisions.placements()) {
+            int priority = engine.task(start.task()).orElseThrow().priority();
+            promised.forEach((preemptor, nodes) -> {
+                if (nodes.contains(start.node()) && priority > preemptor.priority()) {
+                    overtaken.add(preemptor);
+                }
+            });
+        }
         promised.entrySet().removeIf(promise -> isSettled(promise.getKey(), promise.getValue(), taken));
     }
 
@@ -100,9 +112,10 @@ final class Contention {
         }
         return !preemptor.id().startsWith(OWED)
                 && nodesOf(preemptor.id(), taken).isEmpty()
-                && taken.stream()
-                        .anyMatch(other ->
-                                nodes.contains(other.node()) || preemptor.job().gang() != null);
+                && (overtaken.contains(preemptor)
+                        || taken.stream()
+                                .anyMatch(other -> nodes.contains(other.node())
+                                        || preemptor.job().gang() != null));
     }
 
     private static Set<String> nodesOf(String task, List<Placement> taken) {

@@ -34,6 +34,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -168,6 +169,24 @@ class FaultSimulationTest {
     @Test
     void aBatchIsNotPlacedAfreshOnRoomThatOnlyItsFirstPlacingMade() {
         assertThat(new FaultSimulation(1098, FaultSimulation.Sabotage.NONE, false, Tuning.DEFAULT, true)
+                        .run(step -> {}))
+                .containsKey("placements");
+    }
+
+    /**
+     * In the first a claim loses its guarantee when a victim of its own queue is spared. In the second a guarantee in one
+     * partition would evict a gang for a limit, though the task is to run in another. In the third a gang's leader must be
+     * placed between two of its workers.
+     */
+    @ParameterizedTest
+    @CsvSource({"1237, false", "1378, true", "1356, true"})
+    void rareHistoriesWithTopologyAreSound(long seed, boolean large) {
+        assertThat(new FaultSimulation(
+                                seed,
+                                FaultSimulation.Sabotage.NONE,
+                                false,
+                                large ? TestTunings.LARGE_CLUSTER : Tuning.DEFAULT,
+                                true)
                         .run(step -> {}))
                 .containsKey("placements");
     }

@@ -38,6 +38,21 @@ class GuaranteesTest {
     }
 
     @Test
+    void aQueueKeepsItsGuaranteedCoresWhereTheOthersArePromisedToAnEarlierPreemptor() {
+        TestHost host = new TestHost(Queue.named("research")
+                .withTerms(QueueQuota.NONE.withGuarantee(
+                        new ResourceBound(Map.of(TestHost.CPU, 3000L, GPU, 8L), Map.of()))));
+        host.nodes(1, Shape.of(cores(7).request().with(GPU, 12)));
+        host.run(3, task("research", Shape.of(cores(1).request().with(GPU, 4))), "n0");
+        host.run(1, task("other", cores(4)), "n0");
+        host.submit(1, task("first", cores(4)).withPriority(2));
+        host.submit(1, task("second", cores(1)).withPriority(1));
+        host.round();
+
+        assertThat(host.victims()).containsExactly("other-0");
+    }
+
+    @Test
     void aQueueBeyondItsCpuTakesBackItsGuaranteedGpus() {
         TestHost host = researchBeyondItsCpu();
         host.run(8, task("other", TRAINER).withPriority(1), "n0");

@@ -7,6 +7,7 @@ import static dev.dunlin.engine.TestHost.task;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dunlin.engine.cluster.Balance;
+import dev.dunlin.engine.cluster.Eviction;
 import dev.dunlin.engine.cluster.Job;
 import dev.dunlin.engine.cluster.Node;
 import dev.dunlin.engine.cluster.Owner;
@@ -23,6 +24,8 @@ import dev.dunlin.engine.policy.ResourceBound;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class PartitionsTest {
     private static final Shape ON_FAST = cores(1).requiring(new OnNodes(NodeSelector.labelled("pool", "fast")));
@@ -138,6 +141,23 @@ class PartitionsTest {
     }
 
     @Test
+    void aVictimThatPassesToAnotherPreemptorIsEvictedByThatOnesRight() {
+        TestHost host = twoPartitions(
+                Partitions.Access.OPEN,
+                Queue.named("owner").withPartition("fast", QueueQuota.NONE.withGuarantee(cpu(4))));
+        host.run(1, task("kept", cores(4)).marked(Task.Mark.NEVER_PREEMPTED), "plain");
+        host.run(1, task("borrower", cores(4)).withPriority(1), "fast");
+        host.submit(1, task("urgent", cores(4)).withPriority(2));
+        host.submit(1, task("owner", cores(4)));
+        host.round();
+
+        assertThat(host.evictions).singleElement().satisfies(eviction -> {
+            assertThat(eviction.preemptor()).isEqualTo("owner-0");
+            assertThat(eviction.cause()).isEqualTo(Eviction.Cause.GUARANTEE);
+        });
+    }
+
+    @Test
     void anExclusivePartitionRunsOnlyWhatNamesItAndDaemons() {
         TestHost host = twoPartitions(Partitions.Access.EXCLUSIVE);
         host.submit(5, task("plain", cores(1)));
@@ -165,6 +185,43 @@ class PartitionsTest {
 
         assertThat(host.count("named")).isEqualTo(3);
         assertThat(host.nodesOf("borrower")).containsExactly("fast", "plain", "plain", "plain", "plain");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aBlockedGangStartsOnItsOwnNodesAndLentOnesTogether(Policy.Backfill backfill) {
+        TestHost host = twoPartitions(Partitions.Access.LEND);
+        host.apply(new Event.PolicyChanged(host.engine.snapshot().policy().withBackfill(backfill)));
+        host.run(2, task("running", cores(1)).lasting(TestHost.seconds(100)), "plain");
+        host.submit(3, TestHost.gang("gang", 3, cores(2)));
+        host.round();
+
+        assertThat(host.nodesOf("gang")).containsExactly("fast", "fast", "plain");
+    }
+
+    @Test
+    void aTaskWithAReservationGetsLentRoomBeforeLaterWorkAndAfterAHigherPriority() {
+        TestHost host = twoPartitions(Partitions.Access.LEND);
+        host.run(
+                1, task("running", cores(4)).lasting(TestHost.seconds(100)).marked(Task.Mark.NEVER_PREEMPTED), "plain");
+        host.submit(1, task("patient", cores(1)).withPriority(1).marked(Task.Mark.PATIENT));
+        host.submit(1, task("first", cores(3)));
+        host.submit(1, task("later", cores(3)));
+        host.round();
+
+        assertThat(host.running).containsOnlyKeys("running-0", "patient-0", "first-0");
+    }
+
+    @Test
+    void aGangWhoseStartFailedIsCompletedOnLentRoomAndNotStopped() {
+        TestHost host = twoPartitions(Partitions.Access.LEND);
+        host.run(1, TestHost.gang("gang", 2, cores(4)), "plain");
+        host.submit(1, TestHost.gang("gang", 2, cores(4)));
+        host.apply(new Event.GangStartFailed("gang"));
+        host.round();
+
+        assertThat(host.stops).isEmpty();
+        assertThat(host.nodesOf("gang")).containsExactly("fast", "plain");
     }
 
     private static TestHost twoPartitions(Partitions.Access fast, Queue... queues) {

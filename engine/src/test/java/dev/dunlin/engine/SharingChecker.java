@@ -401,6 +401,7 @@ final class SharingChecker {
                     member + " is stopped with its gang");
         }
         leaving.addAll(stopped);
+        stopped.forEach(member -> failedStarts.remove(task(member).job().id()));
     }
 
     private void checkPlaceholders(List<Task> placeholders, Decisions decisions) {
@@ -426,8 +427,10 @@ final class SharingChecker {
                 .map(reservation ->
                         task(reservation.placements().get(0).task()).job().id())
                 .collect(Collectors.toSet());
-        failedStarts.removeIf(job -> !isBroken(job));
-        failedStarts.forEach(job -> require(preempting.contains(job), Fault.PARTIAL_GANG, job + " runs short"));
+        // A member that seemed to have ended may be reported again, and its gang has still never been whole.
+        failedStarts.removeIf(job -> missing(job) <= 0);
+        failedStarts.forEach(
+                job -> require(!isBroken(job) || preempting.contains(job), Fault.PARTIAL_GANG, job + " runs short"));
     }
 
     /** Every waiting task has a reason, and one that blames the nodes is true. */

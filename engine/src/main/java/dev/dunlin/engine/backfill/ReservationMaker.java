@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,7 +24,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ReservationMaker {
 
-    private record Head(int task, NodeSet nodes) {}
+    /** @param coveredAfter its nodes and those of the heads before it */
+    private record Head(int task, NodeSet nodes, NodeSet coveredAfter) {}
 
     private final ReservationTuning tuning;
     private final Ledger ledger;
@@ -78,6 +80,26 @@ public final class ReservationMaker {
         return mode == Policy.Backfill.NONE
                 && !heads.isEmpty()
                 && covered.size() == ledger.nodes().count();
+    }
+
+    /**
+     * Without backfill, offers each task that bars nodes a start beside the bars of the jobs before it, and not its own.
+     * Returns whether any took it.
+     */
+    public boolean retryHeads(IntPredicate starts) {
+        if (mode != Policy.Backfill.NONE) {
+            return false;
+        }
+        boolean any = false;
+        NodeSet before = NodeSet.EMPTY;
+        NodeSet barred = filters.bar(before);
+        for (Head head : heads) {
+            filters.bar(before);
+            any |= starts.test(head.task());
+            before = head.coveredAfter();
+        }
+        filters.bar(barred);
+        return any;
     }
 
     /** Reserves room for a blocked unit if it has earned that, and returns whether it did. */
@@ -183,10 +205,10 @@ public final class ReservationMaker {
         }
     }
 
-    /** Without backfill, a blocked task that bars a node which the filter allows; otherwise {@link TaskTable#NONE}. */
-    public int barring(NodeFilter filter) {
+    /** Without backfill, a blocked task that bars some usable node; otherwise {@link TaskTable#NONE}. */
+    public int barring(IntPredicate usable) {
         for (Head head : mode == Policy.Backfill.NONE ? heads : List.<Head>of()) {
-            if (head.nodes().find(filter::allows) != NodeTable.NONE) {
+            if (head.nodes().find(usable) != NodeTable.NONE) {
                 return head.task();
             }
         }
@@ -239,8 +261,8 @@ public final class ReservationMaker {
         if (mode != Policy.Backfill.CONSERVATIVE && isAtHead(task)) {
             NodeFilter base = filters.base(task);
             NodeSet usable = base.eligible().filter(base::isLargeEnough);
-            heads.add(new Head(task, usable));
             covered = base.everyNode().without(base.everyNode().without(covered).without(usable));
+            heads.add(new Head(task, usable, covered));
         }
     }
 }

@@ -34,6 +34,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.IntFunction;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** Says why a task waits, for as long as the ledger does not change. What no change of load could cure comes first. */
@@ -252,7 +253,12 @@ public final class PendingReasons {
 
     private Optional<Reason> behindReason(int task) {
         int limited = quotaReservations.barring(task);
-        int ahead = limited != TaskTable.NONE ? limited : reservationMaker.barring(filterOf(task));
+        NodeFilter filter = filterOf(task);
+        // A member may be allowed on a node only once the rest of its gang is placed.
+        IntPredicate usable = ledger.jobOf(task).missing() > 1
+                ? node -> filter.eligible().contains(node) && filter.isPromising(node)
+                : filter::allows;
+        int ahead = limited != TaskTable.NONE ? limited : reservationMaker.barring(usable);
         return ahead == TaskTable.NONE
                 ? Optional.empty()
                 : Optional.of(new Reason.Behind(ledger.tasks().id(ahead)));

@@ -98,9 +98,9 @@ public final class PolicyFilters {
         return !partitions.label().isEmpty() && partitions.access().containsValue(Partitions.Access.LEND);
     }
 
-    /** From now on, filters include the partitions that lend. */
-    public void startLending() {
-        lending = hasLenders();
+    /** Sets whether filters include the partitions that lend. */
+    public void setLending(boolean lend) {
+        lending = lend && hasLenders();
     }
 
     /** Keeps all tasks off these nodes, in place of those that were barred before, which it returns. */

@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,10 +46,10 @@ public final class BrokenGangs {
     }
 
     /**
-     * Stops the survivors of the gangs whose time is up, and returns whether there were any. Call it once the gangs
-     * have had their turns.
+     * Stops the survivors of the gangs whose time is up, unless a last try starts the missing members. Returns whether
+     * there were any such gangs. Call it once the gangs have had their turns.
      */
-    public boolean stopOverdue() {
+    public boolean settleOverdue(Predicate<JobEntry> completes) {
         ledger.jobs().forEachWholeGang(this::reset);
         boolean any = false;
         for (JobEntry gang : ledger.jobs().partialGangs()) {
@@ -57,11 +58,13 @@ public final class BrokenGangs {
             boolean due = gang.mustBeWhole() || (stopAt(gang) <= ledger.now() && mayStop(gang));
             if (due && (reservation == null || !reservation.isPromised())) {
                 any = true;
-                survivorsOf(gang).forEach(evictionTracker::stop);
-                reset(gang);
                 if (reservation != null) {
                     ledger.unreserve(reservation);
                 }
+                if (!completes.test(gang)) {
+                    survivorsOf(gang).forEach(evictionTracker::stop);
+                }
+                reset(gang);
             }
         }
         return any;

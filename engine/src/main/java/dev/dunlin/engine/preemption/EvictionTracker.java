@@ -150,18 +150,16 @@ public final class EvictionTracker {
                 .toList();
     }
 
-    /** Credits the victims of a reservation to the preemptor that has taken its room. */
-    void redirect(ActiveReservation reservation, int preemptor) {
-        for (int task : victimsOf(reservation)) {
-            evictions.computeIfPresent(
-                    task,
-                    (victim, old) -> new Eviction(
-                            old.task(), old.node(), ledger.tasks().id(preemptor), old.cause(), old.deadline()));
-            victimsByPreemptor
-                    .computeIfAbsent(preemptor, unused -> new ArrayList<>())
-                    .add(task);
-        }
-        reservation.slots().forEach(slot -> victimsByPreemptor.remove(slot.task()));
+    /** Credits a victim to the preemptor that has taken its room, with that one's right to evict it. */
+    void redirect(int task, int preemptor, Eviction.Cause cause) {
+        requireNonNull(victimsByPreemptor.get(preemptorOf(task))).remove((Integer) task);
+        evictions.computeIfPresent(
+                task,
+                (victim, old) ->
+                        new Eviction(old.task(), old.node(), ledger.tasks().id(preemptor), cause, old.deadline()));
+        victimsByPreemptor
+                .computeIfAbsent(preemptor, unused -> new ArrayList<>())
+                .add(task);
     }
 
     private List<Integer> victimsOf(ActiveReservation reservation) {

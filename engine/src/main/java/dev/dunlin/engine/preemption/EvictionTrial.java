@@ -175,7 +175,7 @@ final class EvictionTrial implements GangTrial {
         victims.all().subList(known, victims.all().size()).forEach(victim -> changed.add(victim.node()));
         victims.displaced()
                 .subList(displaced, victims.displaced().size())
-                .forEach(reservation -> reservation
+                .forEach(other -> other.reservation()
                         .slots()
                         .forEach(slot -> changed.add(ledger.nodes().numberOf(slot.node()))));
         changed.forEach(own::set);

@@ -1,5 +1,8 @@
 package dev.dunlin.engine.preemption;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.dunlin.engine.cluster.Eviction;
 import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.cluster.Reservation;
 import dev.dunlin.engine.cluster.Task;
@@ -46,6 +49,10 @@ public final class Preemption {
     private final Map<SearchKey, CandidateQueue> searches = new HashMap<>();
     private final Int2IntOpenHashMap withdrawalsByJob = new Int2IntOpenHashMap();
     private final IntArrayList budgetBreakers = new IntArrayList();
+
+    /** For each victim of this round, the terms on which it was evicted. */
+    private final Map<Integer, PreemptionRules.PotentialVictim> judged = new HashMap<>();
+
     private boolean cutShort;
 
     /** The work that this round had done before it found its first victim. */
@@ -145,6 +152,14 @@ public final class Preemption {
         return budgetBreakers;
     }
 
+    /** Whether a unit's guarantees, as the accounts now stand, reach the tasks that it has evicted by them. */
+    boolean isStillEntitled(SchedulingUnit unit, List<Eviction> reclaimed) {
+        PreemptionRules rules = PreemptionRules.of(unit, ledger, queues);
+        return reclaimed.stream()
+                .map(eviction -> requireNonNull(judged.get(ledger.tasks().numberOf(eviction.task()))))
+                .allMatch(victim -> rules.isEntitledTo(victim, ledger, queues));
+    }
+
     /** Notes a job whose guarantee has turned out not to cover room that it reclaimed in this round. */
     void noteWithdrawal(int job) {
         withdrawalsByJob.addTo(job, 1);
@@ -208,19 +223,24 @@ public final class Preemption {
         IntSet changes = new IntOpenHashSet();
         victims.repeat(plan.choices());
         List<VictimStack.Victim> chosen = List.copyOf(victims.all());
-        List<ActiveReservation> displaced = List.copyOf(victims.displaced());
+        List<VictimStack.Displaced> displaced = List.copyOf(victims.displaced());
         victims.popTo(0);
         IntArrayList losers = new IntArrayList();
         chosen.forEach(victim -> losers.add(victim.task()));
-        displaced.forEach(reservation -> reservation.slots().forEach(slot -> losers.add(slot.task())));
+        displaced.forEach(other -> other.reservation().slots().forEach(slot -> losers.add(slot.task())));
         losers.forEach(ledger::notePreempted);
         if (rules.isGuaranteed() && losers.intStream().anyMatch(task -> !rules.outranks(task, ledger, queues))) {
             plan.members().forEach(member -> ledger.noteReclaim(member.task()));
         }
-        for (ActiveReservation reservation : displaced) {
-            ledger.unreserve(reservation);
-            evictionTracker.redirect(reservation, plan.members().get(0).task());
-            reservation.slots().forEach(slot -> changes.add(ledger.nodes().numberOf(slot.node())));
+        for (VictimStack.Displaced other : displaced) {
+            ledger.unreserve(other.reservation());
+            for (VictimStack.Victim victim : other.victims()) {
+                evictionTracker.redirect(victim.task(), plan.members().get(0).task(), victim.cause());
+                judged.put(victim.task(), victim.judged());
+            }
+            other.reservation()
+                    .slots()
+                    .forEach(slot -> changes.add(ledger.nodes().numberOf(slot.node())));
         }
         Int2IntOpenHashMap memberOn = new Int2IntOpenHashMap();
         memberOn.defaultReturnValue(plan.members().get(0).task());
@@ -235,6 +255,7 @@ public final class Preemption {
         for (VictimStack.Victim victim : chosen) {
             start = Math.max(start, evictionTracker.evict(victim.task(), memberOn.get(victim.node()), victim.cause()));
             changes.add(victim.node());
+            judged.put(victim.task(), victim.judged());
         }
         for (VictimStack.Victim victim : chosen) {
             // Members on nodes that are not known cannot be victims, and must not run on alone.

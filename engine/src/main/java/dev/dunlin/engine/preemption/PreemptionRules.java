@@ -94,7 +94,7 @@ record PreemptionRules(
                     task, task, optsOut, ledger.requestOf(task).charge(), where, wanted, lacking);
         }
 
-        PotentialVictim forRoomIn(String partition) {
+        PotentialVictim forRoomIn(@Nullable String partition) {
             return new PotentialVictim(task, target, optsOut, charge, where, partition, lacking);
         }
     }
@@ -244,6 +244,22 @@ record PreemptionRules(
         return withoutGuarantee != null && !straddles
                 ? withoutGuarantee
                 : isEntitledBelow(ours, victim) ? Eviction.Cause.GUARANTEE : null;
+    }
+
+    /** Whether some guarantee of the unit reaches a victim, whatever protects that. */
+    boolean isEntitledTo(PotentialVictim victim, LedgerView ledger, QueueShares queues) {
+        Account theirs = queues.accounts()
+                .userAccountOf(ledger.tasks().job(victim.task()))
+                .queue();
+        Account ours = queue;
+        while (theirs != ours) {
+            if (theirs.depth() < ours.depth()) {
+                ours = requireNonNull(ours.parent());
+            } else {
+                theirs = requireNonNull(theirs.parent());
+            }
+        }
+        return isEntitledBelow(ours, victim);
     }
 
     private boolean isOwn(int task, LedgerView ledger, QueueShares queues) {

@@ -64,7 +64,8 @@ final class QuotaVictimSelector {
             if (candidates.isEmpty()) {
                 return false;
             }
-            victims.push(candidates.removeInt(cheapest(candidates, obstacle, victims)));
+            victims.pushFromAfar(
+                    IntList.of(candidates.removeInt(cheapest(candidates, obstacle, victims))), homeOf(unit));
         }
         return true;
     }

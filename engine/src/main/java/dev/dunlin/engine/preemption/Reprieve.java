@@ -152,14 +152,16 @@ public final class Reprieve {
     private boolean withdrawReclaimsIn(Set<Account> fuller) {
         boolean any = false;
         for (ActiveReservation reservation : List.copyOf(ledger.reservations().all())) {
-            if (ledger.reservations().of(reservation.firstTask()) == reservation
-                    && fuller.contains(topOf(reservation.job()))
-                    && evictionTracker.evictedFor(reservation).stream()
-                            .anyMatch(eviction -> eviction.cause() == Eviction.Cause.GUARANTEE)) {
+            List<Eviction> reclaimed = ledger.reservations().of(reservation.firstTask()) == reservation
+                            && fuller.contains(topOf(reservation.job()))
+                    ? evictionTracker.evictedFor(reservation).stream()
+                            .filter(eviction -> eviction.cause() == Eviction.Cause.GUARANTEE)
+                            .toList()
+                    : List.of();
+            if (!reclaimed.isEmpty()) {
                 int mark = ledger.mark();
                 ledger.unreserve(reservation);
-                if (PreemptionRules.of(SchedulingUnit.of(ledger, reservation), ledger, queues)
-                        .isGuaranteed()) {
+                if (preemption.isStillEntitled(SchedulingUnit.of(ledger, reservation), reclaimed)) {
                     ledger.undoTo(mark);
                 } else {
                     preemption.noteWithdrawal(reservation.job());

@@ -29,7 +29,20 @@ import org.jspecify.annotations.Nullable;
  * takes its gang along unless the gang can spare it, or a weaker preemptor, which loses its reservation.
  */
 final class VictimStack {
-    record Victim(int task, int node, Eviction.Cause cause, boolean violates, long level) {}
+    /** @param judged the terms on which the unit has the right to evict it */
+    record Victim(
+            PreemptionRules.PotentialVictim judged, int node, Eviction.Cause cause, boolean violates, long level) {
+        int task() {
+            return judged.task();
+        }
+    }
+
+    /**
+     * A weaker preemptor's reservation that the unit takes.
+     *
+     * @param victims this round's victims for that preemptor, with the unit's own right to each
+     */
+    record Displaced(ActiveReservation reservation, List<Victim> victims) {}
 
     /** A target, and the columns for which it was taken. */
     record Choice(int target, BitSet lacking) {}
@@ -43,12 +56,14 @@ final class VictimStack {
     private final PreemptionRules rules;
     private final List<Frame> frames = new ArrayList<>();
     private final List<Victim> victims = new ArrayList<>();
-    private final List<ActiveReservation> displaced = new ArrayList<>();
+    private final List<Displaced> displaced = new ArrayList<>();
 
     /** The columns of which the unit is short, which are those by which guarantees are judged. */
     private BitSet lacking = new BitSet();
 
-    /** While {@link #pushExcluders} runs, the partition of the node that the unit is to get. */
+    /** Whether the targets are away from the room that the unit is to get, as in {@link #pushFromAfar}. */
+    private boolean fromAfar;
+
     private @Nullable String destination;
 
     VictimStack(
@@ -72,7 +87,7 @@ final class VictimStack {
         return victims;
     }
 
-    List<ActiveReservation> displaced() {
+    List<Displaced> displaced() {
         return displaced;
     }
 
@@ -85,11 +100,15 @@ final class VictimStack {
         lacking = columns;
     }
 
-    /** From now on, targets are taken for the columns that the node now lacks. Returns those columns. */
+    /** From now on, targets are taken for the columns that the node lacks beside its promises. Returns those columns. */
     BitSet contendFor(NodeFilter filter, int node) {
         lacking = new BitSet();
         for (int entry = 0; entry < filter.request().size(); entry++) {
-            lacking.set(filter.request().column(entry), filter.shortfall(entry, node) > 0);
+            int column = filter.request().column(entry);
+            long promised = entry < filter.request().requested()
+                    ? ledger.nodes().column(column).promised(node)
+                    : 0;
+            lacking.set(column, filter.shortfall(entry, node) > -promised);
         }
         if (filter.lacksDevices(node)) {
             QuotaCharge charge = filter.request().charge();
@@ -139,7 +158,7 @@ final class VictimStack {
 
     /** Whether the unit has the right to a task's room on a node, leaving the task's gang aside. */
     boolean mayTake(int task, int node) {
-        return cause(task, node, node) != null;
+        return rightToEvict(alone(task, node, node)) != null;
     }
 
     /** Lower for a running task that should go sooner. */
@@ -189,9 +208,19 @@ final class VictimStack {
 
     /** Pushes tasks on other nodes whose anti-affinity keeps the unit off a node. Returns false at the first refusal. */
     boolean pushExcluders(IntList excluders, int node) {
-        destination = excluders.isEmpty() ? null : queues.accounts().partitionOf(node);
-        boolean pushed = pushAll(excluders);
-        destination = null;
+        return excluders.isEmpty() || pushFromAfar(excluders, queues.accounts().partitionOf(node));
+    }
+
+    /**
+     * Pushes targets whose own room the unit does not want. Returns false at the first refusal.
+     *
+     * @param partition where the unit is to run, or null if that is not known
+     */
+    boolean pushFromAfar(IntList targets, @Nullable String partition) {
+        fromAfar = true;
+        destination = partition;
+        boolean pushed = pushAll(targets);
+        fromAfar = false;
         return pushed;
     }
 
@@ -255,15 +284,22 @@ final class VictimStack {
         boolean lawful = true;
         for (ActiveReservation.Slot slot : reservation.slots()) {
             int node = ledger.nodes().numberOf(slot.node());
-            lawful &= cause(slot.task(), node, wantedNode) != null;
+            lawful &= rightToEvict(alone(slot.task(), node, wantedNode)) != null;
             ledger.anticipate(slot.task(), accounts.partitionOf(node), -1);
         }
+        List<Victim> inherited = new ArrayList<>();
         for (Eviction eviction : evictionTracker.evictedFor(reservation)) {
             int task = ledger.tasks().numberOf(eviction.task());
             int node = ledger.nodes().numberOf(eviction.node());
             int beforeVictim = ledger.mark();
             ledger.anticipate(task, accounts.partitionOf(node), 1);
-            lawful &= cause(task, node, wantedNode) != null;
+            PreemptionRules.PotentialVictim victim = alone(task, node, wantedNode);
+            Eviction.Cause cause = rightToEvict(victim);
+            if (cause == null) {
+                lawful = false;
+            } else {
+                inherited.add(new Victim(victim, node, cause, false, 0));
+            }
             ledger.undoTo(beforeVictim);
         }
         ledger.undoTo(mark);
@@ -271,7 +307,7 @@ final class VictimStack {
             return false;
         }
         ledger.unreserve(reservation);
-        displaced.add(reservation);
+        displaced.add(new Displaced(reservation, inherited));
         return true;
     }
 
@@ -286,7 +322,8 @@ final class VictimStack {
     private boolean evictWithGang(int target, int node) {
         JobEntry job = ledger.jobOf(target);
         if (job.canSpare(ledger.requestOf(target).role())) {
-            return evict(target, ledger.tasks().isTentative(target) ? null : cause(target, node, node));
+            PreemptionRules.PotentialVictim victim = alone(target, node, node);
+            return evict(victim, causeOf(victim));
         }
         IntArrayList members = ledger.placedOf(job.number());
         members.removeIf(ledger.tasks()::isTerminating);
@@ -297,46 +334,48 @@ final class VictimStack {
             charge = charge.plus(ledger.requestOf(members.getInt(index)).charge(), 1);
         }
         boolean optsOut = members.intStream().allMatch(member -> ledger.tasks().is(member, Task.Mark.OPTS_OUT));
-        List<Eviction.@Nullable Cause> causes = new ArrayList<>();
-        for (int index = 0; index < members.size() && (causes.isEmpty() || causes.get(index - 1) != null); index++) {
-            causes.add(causeOfMember(members.getInt(index), target, optsOut, charge, node));
+        List<PreemptionRules.PotentialVictim> judged = new ArrayList<>();
+        List<Eviction.Cause> causes = new ArrayList<>();
+        for (int index = 0; index < members.size(); index++) {
+            int member = members.getInt(index);
+            String where = queues.accounts().partitionOf(ledger.tasks().node(member));
+            judged.add(new PreemptionRules.PotentialVictim(
+                    member, target, optsOut, charge, where, queues.accounts().partitionOf(node), lacking));
+            Eviction.Cause cause = causeOf(judged.get(index));
+            if (cause == null) {
+                return false;
+            }
+            causes.add(cause);
         }
-        return IntStream.range(0, members.size()).allMatch(index -> evict(members.getInt(index), causes.get(index)));
+        return IntStream.range(0, members.size()).allMatch(index -> evict(judged.get(index), causes.get(index)));
     }
 
-    /**
-     * The right to evict a gang's member, or null. One that this round has placed had an earlier turn, and keeps its
-     * place.
-     */
-    private Eviction.@Nullable Cause causeOfMember(
-            int task, int target, boolean optsOut, QuotaCharge charge, int wantedNode) {
-        QueueAccounts accounts = queues.accounts();
-        String where = accounts.partitionOf(ledger.tasks().node(task));
-        PreemptionRules.PotentialVictim victim = new PreemptionRules.PotentialVictim(
-                task, target, optsOut, charge, where, accounts.partitionOf(wantedNode), lacking);
-        return ledger.tasks().isTentative(task) ? null : rightToEvict(victim);
+    /** The right to evict a placed task, or null. One that this round has placed had an earlier turn, and keeps its place. */
+    private Eviction.@Nullable Cause causeOf(PreemptionRules.PotentialVictim victim) {
+        return ledger.tasks().isTentative(victim.task()) ? null : rightToEvict(victim);
     }
 
-    private boolean evict(int task, Eviction.@Nullable Cause cause) {
+    private boolean evict(PreemptionRules.PotentialVictim victim, Eviction.@Nullable Cause cause) {
         if (cause == null) {
             return false;
         }
-        victims.add(new Victim(task, ledger.tasks().node(task), cause, wouldViolate(task), levelOf(task)));
+        int task = victim.task();
+        victims.add(new Victim(victim, ledger.tasks().node(task), cause, wouldViolate(task), levelOf(task)));
         ledger.spendBudgets(task);
         ledger.lift(task);
         return true;
     }
 
-    private Eviction.@Nullable Cause cause(int task, int node, int wantedNode) {
+    private PreemptionRules.PotentialVictim alone(int task, int node, int wantedNode) {
         QueueAccounts accounts = queues.accounts();
-        return rightToEvict(PreemptionRules.PotentialVictim.alone(
-                task, accounts.partitionOf(node), accounts.partitionOf(wantedNode), lacking, ledger));
+        return PreemptionRules.PotentialVictim.alone(
+                task, accounts.partitionOf(node), accounts.partitionOf(wantedNode), lacking, ledger);
     }
 
     /** A guarantee in one partition gives no right to evict there for the sake of a node in another. */
     private Eviction.@Nullable Cause rightToEvict(PreemptionRules.PotentialVictim victim) {
         Eviction.Cause cause = rules.rightToEvict(victim, ledger, queues);
-        return cause == Eviction.Cause.GUARANTEE && destination != null
+        return cause == Eviction.Cause.GUARANTEE && fromAfar
                 ? rules.rightToEvict(victim.forRoomIn(destination), ledger, queues)
                 : cause;
     }

@@ -38,15 +38,34 @@ final class CarriedReservations {
     private final List<Entry> entries = new ArrayList<>();
     private final Map<Account, Long> highestUnguaranteed = new HashMap<>();
     private final Int2IntOpenHashMap unscheduledByJob = new Int2IntOpenHashMap();
+    private final boolean idleOnly;
     private int scheduled;
     private int timesSetAside;
     private long setAsideBelow = Long.MIN_VALUE;
 
-    CarriedReservations(Ledger ledger, QueueShares queues, PolicyFilters filters, UnitScheduler unitScheduler) {
+    /** For the turns of a round. */
+    static CarriedReservations forTurns(
+            Ledger ledger, QueueShares queues, PolicyFilters filters, UnitScheduler unitScheduler) {
+        return new CarriedReservations(ledger, queues, filters, unitScheduler, SchedulingPass.Mode.CONTEND);
+    }
+
+    /** For a pass over idle room, in which a reserved unit either starts at once or keeps its reservation as it is. */
+    static CarriedReservations forIdleRoom(
+            Ledger ledger, QueueShares queues, PolicyFilters filters, UnitScheduler unitScheduler) {
+        return new CarriedReservations(ledger, queues, filters, unitScheduler, SchedulingPass.Mode.IDLE_ONLY);
+    }
+
+    private CarriedReservations(
+            Ledger ledger,
+            QueueShares queues,
+            PolicyFilters filters,
+            UnitScheduler unitScheduler,
+            SchedulingPass.Mode mode) {
+        idleOnly = mode == SchedulingPass.Mode.IDLE_ONLY;
         this.ledger = ledger;
         this.unitScheduler = unitScheduler;
         for (ActiveReservation reservation : ledger.reservations().all()) {
-            if (reservation.isForReplacement()) {
+            if (reservation.isForReplacement() || (idleOnly && reservation.isPromised())) {
                 continue;
             }
             int task = reservation.firstTask();
@@ -112,14 +131,16 @@ final class CarriedReservations {
                 unscheduledByJob.addTo(reservation.job(), -1);
                 // A preemptor may have taken its room.
                 started |= ledger.reservations().of(reservation.firstTask()) == reservation
-                        && unitScheduler.scheduleReserved(reservation);
+                        && (idleOnly
+                                ? unitScheduler.startInstead(reservation)
+                                : unitScheduler.scheduleReserved(reservation));
             }
         }
         return started;
     }
 
     void setAsideBelow(long effectivePriority) {
-        if (effectivePriority <= setAsideBelow) {
+        if (idleOnly || effectivePriority <= setAsideBelow) {
             return;
         }
         setAsideBelow = effectivePriority;

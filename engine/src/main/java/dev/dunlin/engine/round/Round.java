@@ -58,6 +58,7 @@ public final class Round {
     private final BrokenGangs brokenGangs;
     private final Reprieve reprieve;
     private final Consolidation consolidation;
+    private final Lending lending;
     private final List<Placement> resumed = new ArrayList<>();
     private final List<Stop> stops = new ArrayList<>();
 
@@ -102,6 +103,7 @@ public final class Round {
                 new UnitScheduler(ledger, limits, gangs, expectedRoom, preemption, planner, maker));
 
         replacements = new Replacements(ledger, limits, filters, gangs, planner, policy.timing());
+        lending = new Lending(context, ledger, replacements);
         brokenGangs = new BrokenGangs(ledger, queues, evictionTracker);
         reprieve = new Reprieve(ledger, queues, limits, filters, planner, evictionTracker, preemption);
         consolidation = new Consolidation(
@@ -133,7 +135,7 @@ public final class Round {
         scheduleBacklog(carried);
         reserveForOvertakenTask();
         consolidate(applier, carried);
-        lendIdlePartitions(carried);
+        lending.offerIdleRoom();
         spareLate();
         holdIdleRoom();
         stops.addAll(evictionTracker.issueStops());
@@ -157,7 +159,9 @@ public final class Round {
         long nextStart = ledger.reservations().nextStart(ledger.now() + 1);
         long nextStale = loads == null || ledger.backlog().classes().isEmpty() ? Millis.NEVER : loads.nextStale();
         return LongStream.of(
-                        context.preemption().isCutShort() || sparedLate ? ledger.now() : Millis.NEVER,
+                        context.preemption().isCutShort() || sparedLate || lending.startedHead()
+                                ? ledger.now()
+                                : Millis.NEVER,
                         consolidation.nextDue(),
                         nextStart,
                         nextStale,
@@ -206,7 +210,7 @@ public final class Round {
         ledger.readmit();
         context.unitScheduler().readStaleness();
         context.unitScheduler().startWaitingPreemptors();
-        return new CarriedReservations(ledger, context.queues(), context.filters(), context.unitScheduler());
+        return CarriedReservations.forTurns(ledger, context.queues(), context.filters(), context.unitScheduler());
     }
 
     /** Places, preempts and reserves in fair order, in as many passes as it takes for nothing more to change. */
@@ -227,7 +231,8 @@ public final class Round {
      * Makes the first of the changes that can be judged only once every turn is taken. Returns whether there was one.
      */
     private boolean reviseDecisions() {
-        boolean revised = brokenGangs.stopOverdue() || reprieve.grant() || replacements.releaseNeedless();
+        boolean revised =
+                brokenGangs.settleOverdue(lending::complete) || reprieve.grant() || replacements.releaseNeedless();
         if (revised) {
             context.preemption().restart();
         }
@@ -258,16 +263,6 @@ public final class Round {
         context.filters().bar(barred);
         while (moved) {
             moved = new SchedulingPass(context, carried, SchedulingPass.Mode.IDLE_ONLY).run();
-        }
-    }
-
-    /** Offers what is still idle in the partitions that lend to the tasks that still wait. */
-    private void lendIdlePartitions(CarriedReservations carried) {
-        context.filters().startLending();
-        boolean again = context.filters().hasLenders();
-        while (again) {
-            again = new SchedulingPass(context, carried, SchedulingPass.Mode.IDLE_ONLY).run()
-                    || replacements.releaseNeedless();
         }
     }
 

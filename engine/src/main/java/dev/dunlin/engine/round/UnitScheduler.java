@@ -162,6 +162,19 @@ final class UnitScheduler {
         return started || ledger.tasks().isTentative(unit.first());
     }
 
+    /** Starts a reservation's tasks now, wherever there is room, or else leaves it as it is. Returns whether they have started. */
+    boolean startInstead(ActiveReservation reservation) {
+        int mark = ledger.mark();
+        ledger.unreserve(reservation);
+        SchedulingUnit unit = SchedulingUnit.of(ledger, reservation);
+        if (gangs.completes(unit) && start(unit)) {
+            giveUpRoom();
+            return true;
+        }
+        ledger.undoTo(mark);
+        return false;
+    }
+
     /** A preemptor has its room coming, so it does not look where another like it has looked in vain in this round. */
     private boolean startSooner(SchedulingUnit unit) {
         ResolvedRequest request = ledger.requestOf(unit.first());
