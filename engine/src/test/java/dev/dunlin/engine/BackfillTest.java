@@ -13,6 +13,7 @@ import dev.dunlin.engine.cluster.Owner;
 import dev.dunlin.engine.cluster.Reservation;
 import dev.dunlin.engine.cluster.Shape;
 import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.constraints.Constraint;
 import dev.dunlin.engine.constraints.Constraint.HostPort;
 import dev.dunlin.engine.policy.Policy;
 import dev.dunlin.engine.policy.Queue;
@@ -20,6 +21,7 @@ import dev.dunlin.engine.policy.Timing;
 import dev.dunlin.engine.reasons.Reason;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
@@ -81,6 +83,39 @@ class BackfillTest {
         host.pass(30);
 
         assertThat(host.starts).containsEntry("large-0", 20L).containsEntry("late-0", 30L);
+    }
+
+    @Test
+    void aLongLineOfReservationsLeavesNoGapAfterAnEarlyEnd() {
+        TestHost host = fifo(Policy.Backfill.CONSERVATIVE);
+        host.nodes(1, cores(1));
+        host.submit(1, task("early", cores(1)).lasting(seconds(3000)), seconds(100));
+        host.submit(40, task("line", cores(1)).lasting(seconds(100)));
+        host.settle();
+        for (int ends = 0; ends < 40; ends++) {
+            host.skip(100);
+            host.settle();
+        }
+
+        assertThat(host.starts).containsEntry("line-39", 4000L);
+    }
+
+    @Test
+    void withoutBackfillAGangIsToldWhomItWaitsBehindThoughOneMemberNeedsAnother() {
+        TestHost host = fifo(Policy.Backfill.NONE);
+        host.node("barred", cores(4), "zone", "a");
+        host.node("small", gpus(1), "zone", "a");
+        host.submit(2, task("large", cores(3)));
+        host.submit(1, gang("gang", 2, gpus(1).withLabel("app", "leader")));
+        host.submit(
+                1,
+                gang(
+                        "gang",
+                        2,
+                        cores(1).requiring(new Constraint.Affinity(TestCluster.ofApp("leader"), List.of("zone")))));
+        host.round();
+
+        assertThat(host.reason("gang-0")).isEqualTo(new Reason.Behind("large-1"));
     }
 
     @Test

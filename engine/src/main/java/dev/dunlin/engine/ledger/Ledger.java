@@ -582,6 +582,9 @@ public final class Ledger implements LedgerView {
     void removePlacement(int task) {
         if (tasks.isTerminating(task)) {
             recordTermination(task, null);
+        } else if (reservations.all().size() > tuning.reservations().mostMoved()) {
+            // Some have not been moved forward, so even a timely end may leave room for one of them.
+            markStale();
         } else {
             long early = Millis.after(endOf(task), -tuning.reservations().punctualMillis());
             reservations.setStaleUntil(Math.max(reservations.staleUntil(), early));
