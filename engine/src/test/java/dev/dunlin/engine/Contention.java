@@ -63,8 +63,12 @@ final class Contention {
         IntStream.range(0, ROUNDS_TO_FILL).forEach(unused -> play(6));
         List<String> owed = submit(OWED, OWED_CORES);
         IntStream.range(0, ROUNDS_TO_RECLAIM).forEach(unused -> play(3));
-        List<String> waiting =
-                owed.stream().filter(id -> engine.placementOf(id).isEmpty()).toList();
+        // The tuning of a large cluster allows two victims a round, so the last may only just have been told.
+        List<String> waiting = owed.stream()
+                .filter(id -> engine.placementOf(id).isEmpty())
+                .filter(id ->
+                        promised.keySet().stream().noneMatch(task -> task.id().equals(id)))
+                .toList();
         require(waiting.isEmpty(), Fault.DENIED_GUARANTEE, waiting);
         for (int rounds = 0; rounds < ROUNDS_TO_RECLAIM && !promised.isEmpty(); rounds++) {
             play(0);

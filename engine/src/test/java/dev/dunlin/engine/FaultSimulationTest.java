@@ -173,22 +173,26 @@ class FaultSimulationTest {
                 .containsKey("placements");
     }
 
-    /**
-     * In the first a claim loses its guarantee when a victim of its own queue is spared. In the second a guarantee in one
-     * partition would evict a gang for a limit, though the task is to run in another. In the third a gang's leader must be
-     * placed between two of its workers.
-     */
-    @ParameterizedTest
-    @CsvSource({"1237, false", "1378, true", "1356, true"})
-    void rareHistoriesWithTopologyAreSound(long seed, boolean large) {
-        assertThat(new FaultSimulation(
-                                seed,
-                                FaultSimulation.Sabotage.NONE,
-                                false,
-                                large ? TestTunings.LARGE_CLUSTER : Tuning.DEFAULT,
-                                true)
-                        .run(step -> {}))
-                .containsKey("placements");
+    /** A history's letters are t for topology and moves, l for the tuning of a large cluster, and h for a hostile tenant. */
+    @ParameterizedTest(name = "{2}")
+    @CsvSource({
+        "1237, t, a claim loses its guarantee when a victim of its own queue is spared",
+        "1378, tl, a guarantee in one partition would evict for the limit of a task in another",
+        "1356, tl, a leader must be placed between two of its workers",
+        "1899, t, only a repair finds room for a slice",
+        "2289, t, a gang fits only in the order in which it is explained",
+        "705, l, a repair opens a node for a member that the packer has given up on",
+        "705, h, reservations take the place of a needless victim under a limit",
+        "1468, '', evicted members are spared and the survivor would be stopped",
+        "1979, t, a victim leaves and skews the spread of a moved task",
+        "2024, tl, a loan makes a move needless"
+    })
+    void historiesWithARareTurnAreSound(long seed, String letters, String turn) {
+        Tuning tuning = letters.contains("l") ? TestTunings.LARGE_CLUSTER : Tuning.DEFAULT;
+        FaultSimulation simulation = new FaultSimulation(
+                seed, FaultSimulation.Sabotage.NONE, letters.contains("h"), tuning, letters.contains("t"));
+
+        assertThat(simulation.run(step -> {})).as(turn).containsKey("placements");
     }
 
     enum World {

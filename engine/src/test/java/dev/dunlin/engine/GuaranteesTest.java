@@ -11,6 +11,8 @@ import dev.dunlin.engine.cluster.Eviction;
 import dev.dunlin.engine.cluster.Job;
 import dev.dunlin.engine.cluster.Owner;
 import dev.dunlin.engine.cluster.Shape;
+import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.constraints.Constraint;
 import dev.dunlin.engine.policy.Queue;
 import dev.dunlin.engine.policy.QueueQuota;
 import dev.dunlin.engine.policy.ResourceBound;
@@ -50,6 +52,21 @@ class GuaranteesTest {
         host.round();
 
         assertThat(host.victims()).containsExactly("other-0");
+    }
+
+    @Test
+    void theAntiAffinityOfAReservationDoesNotKeepAGuaranteeOutOfAZone() {
+        TestHost host = new TestHost(guaranteed("a", 2), guaranteed("b", 6));
+        host.node("n0", cores(8), "zone", "z");
+        Task loner = task("a", cores(1).requiring(new Constraint.AntiAffinity(TestCluster.ofApp("b"), "zone")));
+        host.run(1, task("b", cores(1).withLabel("app", "b")).lasting(TestHost.seconds(1_000_000)), "n0");
+        host.submit(1, loner);
+        assertThat(host.round().reservations()).hasSize(1);
+
+        host.submit(5, task("b", cores(1).withLabel("app", "b")));
+        host.settle();
+
+        assertThat(host.count("b")).isEqualTo(6);
     }
 
     @Test

@@ -224,6 +224,21 @@ class PartitionsTest {
         assertThat(host.nodesOf("gang")).containsExactly("fast", "plain");
     }
 
+    @Test
+    void aMemberThatIsLostOnLentRoomIsReplacedThere() {
+        TestHost host = twoPartitions(Partitions.Access.LEND);
+        host.submit(2, TestHost.gang("gang", 2, cores(4)));
+        host.round();
+        String borrower = host.running.get("gang-0").equals("fast") ? "gang-0" : "gang-1";
+        host.apply(new Event.TaskLost(borrower));
+        host.end(borrower);
+        host.round();
+        host.submit(1, TestHost.gang("gang", 2, cores(4)));
+        host.round();
+
+        assertThat(host.running).containsEntry("gang-2", "fast");
+    }
+
     private static TestHost twoPartitions(Partitions.Access fast, Queue... queues) {
         TestHost host = new TestHost(Policy.DEFAULT
                 .withPartitions(new Partitions("pool", Map.of("fast", fast)))

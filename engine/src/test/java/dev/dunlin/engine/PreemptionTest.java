@@ -359,6 +359,31 @@ class PreemptionTest {
     }
 
     @Test
+    void aNewcomerDoesNotTakeTheSkewThatAPreemptorHasEvictedFor() {
+        TestHost host = new TestHost();
+        host.node("roomy", cores(8), "zone", "a");
+        host.node("full", cores(1), "zone", "b");
+        Shape web = cores(1).withLabel("app", "web");
+        host.run(1, task("kept", cores(1)).withPriority(9), "full");
+        host.run(1, task("low", web), "roomy");
+        host.submit(
+                1,
+                task(
+                                "spread",
+                                web.requiring(new Constraint.Spread(
+                                        TestCluster.ofApp("web"), "zone", 1, 1, NodeScope.EVERY_NODE)))
+                        .withPriority(1));
+        host.round();
+        host.submit(1, task("newcomer", web));
+        host.round();
+        host.end("low-0");
+        host.settle();
+
+        assertThat(host.victims()).containsExactly("low-0");
+        assertThat(host.running).containsKeys("spread-0", "newcomer-0");
+    }
+
+    @Test
     void replicasThatMustSpreadEvictNobodyInVain() {
         TestHost zones = new TestHost(Policy.DEFAULT);
         for (int index = 0; index < 8; index++) {

@@ -82,6 +82,9 @@ final class SharingChecker {
     final Set<String> everListed = new HashSet<>();
     Policy policy = Policy.DEFAULT;
 
+    /** What the round before had promised, to placeholders too, which may since have gone. */
+    List<Quotas.Holding> promisedBefore = List.of();
+
     private final Function<String, Optional<String>> queueOfJob;
     private final Map<String, Job> jobs = new HashMap<>();
     private final Map<String, Integer> finished = new HashMap<>();
@@ -184,6 +187,7 @@ final class SharingChecker {
         moves.check(decisions);
         checkBrokenGangs(decisions);
         heldBefore = decisions.reservations();
+        promisedBefore = holdings(heldBefore(PROMISES));
         replacing.clear();
         heldBefore(Set.of(Reservation.Cause.MOVE, Reservation.Cause.REPLACEMENT))
                 .forEach(held -> replacing.add(task(held.task()).job().id()));
@@ -392,6 +396,10 @@ final class SharingChecker {
                 .map(eviction -> task(eviction.task()).job().id())
                 .filter(this::isBroken)
                 .forEach(failedStarts::add);
+        decisions.evictions().stream()
+                .map(eviction -> task(eviction.task()).job().id())
+                .filter(job -> !isBroken(job))
+                .forEach(failedStarts::remove);
         for (String member : stopped) {
             Job job = task(member).job();
             require(

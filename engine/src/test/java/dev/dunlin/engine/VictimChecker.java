@@ -207,9 +207,13 @@ final class VictimChecker {
         List<Quotas.Holding> after =
                 new ArrayList<>(settled(task -> !state.leaving.contains(task) || unguarded.contains(task)));
         // A promise may have lapsed after the victim was chosen.
-        after.addAll(state.holdings(state.heldBefore(SharingChecker.PROMISES)
-                .filter(held ->
-                        after.stream().noneMatch(counted -> counted.task().id().equals(held.task())))));
+        after.addAll(state.promisedBefore.stream()
+                .filter(held -> held.task().is(Task.Mark.PLACEHOLDER)
+                        || state.rules.tasks().containsKey(held.task().id()))
+                .filter(held -> after.stream()
+                        .noneMatch(counted ->
+                                counted.task().id().equals(held.task().id())))
+                .toList());
         // A guarantee may take one task or gang that lies partly beyond this one.
         for (Eviction claimed : decisions.evictions()) {
             if (claimed.cause() == Eviction.Cause.GUARANTEE) {

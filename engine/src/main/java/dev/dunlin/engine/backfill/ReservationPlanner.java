@@ -61,6 +61,14 @@ public final class ReservationPlanner {
         return (nearby == Outcome.BREAKS_A_RULE ? replay(reservation, true) : nearby) == Outcome.FITS;
     }
 
+    /** Whether it is valid both now and once the terminating tasks on other nodes have gone, which may skew a spread. */
+    public boolean staysValid(ActiveReservation reservation) {
+        return isStillValid(reservation)
+                && (reservation.slots().stream()
+                                .noneMatch(slot -> filters.base(slot.task()).dependsOnOtherNodes())
+                        || replay(reservation, true) == Outcome.FITS);
+    }
+
     private Outcome replay(ActiveReservation reservation, boolean clearsAll) {
         boolean due = reservation.start() <= ledger.now();
         // A blocker that has overrun is expected to end any moment.

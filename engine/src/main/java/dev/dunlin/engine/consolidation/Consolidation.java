@@ -275,7 +275,7 @@ public final class Consolidation {
         boolean valid = all.stream().allMatch(reservation -> {
             int before = ledger.mark();
             ledger.unreserve(reservation);
-            boolean holds = planner.isStillValid(reservation);
+            boolean holds = planner.staysValid(reservation);
             ledger.undoTo(before);
             return holds;
         });

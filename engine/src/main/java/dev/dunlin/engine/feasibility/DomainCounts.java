@@ -1,5 +1,6 @@
 package dev.dunlin.engine.feasibility;
 
+import dev.dunlin.engine.constraints.Constraint;
 import dev.dunlin.engine.constraints.NodeScope;
 import dev.dunlin.engine.ledger.LedgerView;
 import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
@@ -94,7 +95,13 @@ final class DomainCounts {
             return domainCount;
         }
 
-        int least() {
+        /** How many more of the counted tasks a spread allows in the node's domain. */
+        int slack(Constraint.Spread spread, int node) {
+            int floor = domainCount() < spread.minDomains() ? 0 : least();
+            return (int) Math.min(Integer.MAX_VALUE, (long) spread.maxSkew() + floor - inDomainOf(node));
+        }
+
+        private int least() {
             if (byDomain.isEmpty() || byDomain.size() < domainCount()) {
                 return 0;
             }

@@ -75,7 +75,9 @@ public final class NodeAvailability {
 
     /** Whether a task could run on the node from one time until another and delay no reservation. */
     boolean allows(NodeFilter filter, int node, long from, long until, @Nullable ActiveReservation ahead) {
-        if (!filter.leavesSpreadToPromised(node)
+        if (!filter.promisedSpreads().leaveRoomForSiblings(node)
+                || ((ahead == null || !ahead.isPromised())
+                        && !filter.promisedSpreads().leaveRoomForOthers(node))
                 || (filter.hasConflicts() && conflicts(filter, node, from, until, ahead))) {
             return false;
         }

@@ -10,7 +10,6 @@ import dev.dunlin.engine.constraints.Constraint.VolumeTopology;
 import dev.dunlin.engine.constraints.NodeScope;
 import dev.dunlin.engine.constraints.NodeSelector;
 import dev.dunlin.engine.constraints.Taint;
-import dev.dunlin.engine.ledger.ActiveReservation;
 import dev.dunlin.engine.ledger.DeviceTable;
 import dev.dunlin.engine.ledger.LedgerView;
 import dev.dunlin.engine.ledger.NodeTable;
@@ -46,6 +45,7 @@ public final class NodeFilter {
     private final @Nullable DeviceMatcher devices;
     private final @Nullable Blocked selectorError;
     private final PreferenceScores preferenceScores;
+    private final PromisedSpreads promisedSpreads;
     private final ResourceColumn[] columns;
     private final List<StaticFilter> staticFilters;
     private final @Nullable PluginResult pluginResult;
@@ -96,6 +96,7 @@ public final class NodeFilter {
         }
         checks = rules.checks.toArray(new InterTaskCheck[0]);
         bucketKeys = rules.bucketKeys.toArray(new TopologyDomains[0]);
+        promisedSpreads = new PromisedSpreads(rules, ledger, index);
         preferenceScores = new PreferenceScores(
                 rules, eligible, index, pluginResult, ledger.tuning().score());
     }
@@ -113,6 +114,7 @@ public final class NodeFilter {
         devices = base.devices;
         selectorError = base.selectorError;
         preferenceScores = base.preferenceScores;
+        promisedSpreads = base.promisedSpreads;
         columns = base.columns;
         staticFilters = base.staticFilters;
         pluginResult = base.pluginResult;
@@ -154,33 +156,9 @@ public final class NodeFilter {
         return tasks;
     }
 
-    /**
-     * Whether a task on the node would leave its spreads room for its siblings with promised reservations, in whatever
-     * order those start. Otherwise they would all be promised the emptiest zone, and most of their victims go for nothing.
-     */
-    public boolean leavesSpreadToPromised(int node) {
-        for (int index = 0; index < rules.ownSpreads.size(); index++) {
-            ShapeRules.OwnSpread spread = rules.ownSpreads.get(index);
-            int promised = 0;
-            for (ActiveReservation.Slot slot : ledger.reservations().promisedWithSpread(request)) {
-                promised += spread.topology().domainOf(ledger.nodes().numberOf(slot.node()))
-                                == spread.topology().domainOf(node)
-                        ? 1
-                        : 0;
-            }
-            if (!ledger.reservations().promisedWithSpread(request).isEmpty()
-                    && spread.slack().applyAsInt(node) <= promised) {
-                return false;
-            }
-        }
-        return true;
-    }
-
-    /** Whether {@link #leavesSpreadToPromised} holds nowhere, so that the task must wait for its siblings to start. */
-    public boolean awaitsPromisedSiblings() {
-        return rules.ownSpreads.size() == 1
-                && !ledger.reservations().promisedWithSpread(request).isEmpty()
-                && rules.ownSpreads.get(0).topology().representatives().noneMatch(this::leavesSpreadToPromised);
+    /** What the spread constraints of tasks with promised reservations leave to this shape. */
+    public PromisedSpreads promisedSpreads() {
+        return promisedSpreads;
     }
 
     public boolean hasConflicts() {

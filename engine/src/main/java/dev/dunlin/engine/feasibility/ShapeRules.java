@@ -10,6 +10,7 @@ import dev.dunlin.engine.constraints.Preference.ForSpread;
 import dev.dunlin.engine.constraints.Preference.ForTasks;
 import dev.dunlin.engine.ledger.LedgerView;
 import dev.dunlin.engine.ledger.ResolvedRequest;
+import it.unimi.dsi.fastutil.ints.IntSet;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -22,6 +23,9 @@ import java.util.function.IntUnaryOperator;
 final class ShapeRules {
     /** @param slack by node, how many more tasks its domain may take */
     record OwnSpread(TopologyDomains topology, IntUnaryOperator slack) {}
+
+    /** A spread, of any shape, that counts this one's tasks. */
+    record ImposedSpread(Spread rule, IntSet owners, DomainCounts counted) {}
 
     final ResolvedRequest request;
     final List<InterTaskCheck> checks = new ArrayList<>();
@@ -52,6 +56,8 @@ final class ShapeRules {
 
     /** Its spreads that count its own tasks. */
     final List<OwnSpread> ownSpreads = new ArrayList<>();
+
+    final List<ImposedSpread> imposedSpreads = new ArrayList<>(0);
 
     boolean onePerNode;
 
@@ -106,6 +112,10 @@ final class ShapeRules {
             addPreference(term.owners(), preference.weight(), false);
         } else if (rule instanceof Affinity || rule instanceof Spread) {
             satisfies.add(term);
+            if (rule instanceof Spread spread) {
+                imposedSpreads.add(new ImposedSpread(
+                        spread, term.owners().shapes(), term.selected().get(0)));
+            }
         }
     }
 
@@ -153,14 +163,11 @@ final class ShapeRules {
         DomainCounts domainCounts = term.selected().get(0);
         DomainCounts.Counts counts = counts(domainCounts);
         int itself = selectsItself(term) ? 1 : 0;
-        boolean tooFewDomains = counts.domainCount() < spread.minDomains();
         InterTaskCheck.Outlook outlook =
                 makesBuckets(domainCounts) ? InterTaskCheck.Outlook.BY_BUCKET : InterTaskCheck.Outlook.MAY_RELAX;
         awaits.add(term);
         counted.add(counts);
-        IntUnaryOperator slack = node -> (int) Math.min(
-                Integer.MAX_VALUE,
-                (long) spread.maxSkew() + (tooFewDomains ? 0 : counts.least()) - counts.inDomainOf(node));
+        IntUnaryOperator slack = node -> counts.slack(spread, node);
         if (itself > 0) {
             ownSpreads.add(new OwnSpread(counts.topology(), slack));
         }

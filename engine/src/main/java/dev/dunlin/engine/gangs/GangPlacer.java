@@ -209,10 +209,23 @@ public final class GangPlacer {
                 return true;
             }
             if (unit.all(task -> filters.base(task).preferenceScores().fixed().isEmpty())) {
-                return false;
+                return placeInRoomiest(search);
             }
         }
-        return search.place(search.required(), trial(StartTrial.Nodes.ANY));
+        return search.place(search.required(), trial(StartTrial.Nodes.ANY)) || placeInRoomiest(search);
+    }
+
+    /** The last try for roles and slices. It is the one that {@link #shortfall} makes, so a unit that fails has a reason. */
+    private boolean placeInRoomiest(TopologySearch search) {
+        StartTrial trial = trial(StartTrial.Nodes.ANY);
+        Runnable undo = trial.checkpoint();
+        if (search.isNested()
+                && search.seemsToFit(trial)
+                && search.placeUpToFailure(trial).isEmpty()) {
+            return true;
+        }
+        undo.run();
+        return false;
     }
 
     /** Whether the unit could take nodes with scarce resources that it would not use, and seems to fit without them. */
@@ -264,10 +277,9 @@ public final class GangPlacer {
         StartTrial trial = trial(StartTrial.Nodes.ANY);
         Runnable undo = trial.checkpoint();
         long before = tentative.placed();
-        List<ShapeGroup> groups = trial.placeSome(searchFor(unit).placeUpToFailure(trial));
+        List<ShapeGroup> groups = searchFor(unit).placeUpToFailure(trial);
         int fitting = (int) (tentative.placed() - before);
         Optional<Shortfall<T>> shortfall = groups.stream()
-                .filter(group -> group.wanted() > 0)
                 // A member that no node of the domain could ever take is more to blame than one that lacks room.
                 .sorted(Comparator.comparing(group -> Double.isFinite(size(group.filter()))))
                 .flatMap(group -> why.apply(group.task(group.placed()), group.filter()).stream())

@@ -4,10 +4,12 @@ import dev.dunlin.engine.feasibility.NodeFilter;
 import dev.dunlin.engine.feasibility.PolicyFilters;
 import dev.dunlin.engine.feasibility.PreferenceScores;
 import dev.dunlin.engine.ledger.Ledger;
+import dev.dunlin.engine.ledger.NodeTable;
 import dev.dunlin.engine.placement.BatchPlacer;
 import dev.dunlin.engine.placement.ExactSearch;
 import dev.dunlin.engine.placement.ShapeGroup;
 import dev.dunlin.engine.placement.TentativePlacements;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntToLongFunction;
@@ -71,8 +73,30 @@ final class StartTrial implements GangTrial {
         return !assignments.isEmpty();
     }
 
+    /** Places the parts' tasks until none of the rest has a node, and returns the groups that have some left. */
+    List<ShapeGroup> placeMost(List<Part> parts) {
+        long before = tentative.placed();
+        List<ShapeGroup> groups = placeSome(parts);
+        List<Part> rest = new ArrayList<>();
+        for (int index = 0; index < groups.size(); index++) {
+            IntArrayList tasks = parts.get(index).tasks();
+            if (groups.get(index).wanted() > 0) {
+                rest.add(new Part(
+                        new IntArrayList(tasks.subList(groups.get(index).placed(), tasks.size())),
+                        parts.get(index).base()));
+            }
+        }
+        List<ShapeGroup> left =
+                groups.stream().filter(group -> group.wanted() > 0).toList();
+        // The packer's last repair may have opened a node for a group that it had given up on.
+        return tentative.placed() > before
+                        && left.stream().anyMatch(group -> group.filter().firstAllowed() != NodeTable.NONE)
+                ? placeMost(rest)
+                : left;
+    }
+
     /** Places what the packer can, and returns a group for each part. */
-    List<ShapeGroup> placeSome(List<Part> parts) {
+    private List<ShapeGroup> placeSome(List<Part> parts) {
         List<ShapeGroup> groups = new ArrayList<>();
         for (Part part : parts) {
             ShapeGroup group = new ShapeGroup(filters.now(part.tasks().getInt(0), part.base()));

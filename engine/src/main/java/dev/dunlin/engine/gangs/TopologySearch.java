@@ -8,6 +8,7 @@ import dev.dunlin.engine.ledger.LedgerView;
 import dev.dunlin.engine.ledger.NodeTable;
 import dev.dunlin.engine.ledger.PendingJobTasks;
 import dev.dunlin.engine.placement.Dimensions;
+import dev.dunlin.engine.placement.ShapeGroup;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -21,6 +22,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.ToIntFunction;
+import java.util.stream.Stream;
 
 /**
  * Chooses the domains of one unit, for starting, preempting, moving and reserving alike. Counts of slots propose the
@@ -126,8 +128,7 @@ public final class TopologySearch {
     /** Places all of the unit with one domain as its own, or changes nothing. */
     public boolean placeIn(Domain domain, GangTrial trial) {
         Runnable undo = trial.checkpoint();
-        boolean nested = unit.parts().stream()
-                .anyMatch(part -> !required.innerScopesOf(part.getInt(0)).isEmpty());
+        boolean nested = isNested();
         if (nested || (trial.keepsClose() && !preferred.isEmpty())) {
             if (fill(inside, domain, 0, trial) && fill(exempt, filters.cluster(), 0, trial)) {
                 return true;
@@ -153,9 +154,7 @@ public final class TopologySearch {
 
     /** Places the members that have no domain of their own together with the first role or slice that has one. */
     private boolean placeJointly(Domain domain, GangTrial trial) {
-        List<GangTrial.Part> companions = ungrouped(unit.parts(), 0).stream()
-                .map(part -> partIn(part, domainOf(part.getInt(0), domain)))
-                .toList();
+        List<GangTrial.Part> companions = withoutOwnDomain(domain);
         GangTrial joint = new JointTrial(trial, companions);
         Runnable undo = joint.checkpoint();
         if (!companions.isEmpty()
@@ -180,29 +179,56 @@ public final class TopologySearch {
     }
 
     /**
-     * For saying why the unit does not fit. It takes the roomiest domain, places the roles and slices up to the first
-     * that fits nowhere, and returns the parts to be placed next, in their roomiest domain.
+     * Takes the roomiest domain, and places the roles and slices up to the first that does not fit. Returns what is left
+     * out of that one or of the other members, and nothing if the whole unit is placed. Where the counts of slots see no
+     * room the packer is still asked, since it may move the members that it has placed.
      */
-    List<GangTrial.Part> placeUpToFailure(GangTrial trial) {
+    List<ShapeGroup> placeUpToFailure(StartTrial trial) {
         counts.forgetAll();
-        List<GangTrial.Part> parts =
-                new ArrayList<>(placeUpToFailure(inside, roomiest(required(), inside, trial), 0, trial));
-        parts.addAll(placeUpToFailure(exempt, filters.cluster(), 0, trial));
-        return parts;
+        Domain domain = roomiest(required(), inside, trial);
+        List<GangTrial.Part> others = new ArrayList<>(withoutOwnDomain(domain));
+        List<ShapeGroup> left = placeUpToFailure(inside, domain, 0, others, trial);
+        left = left.isEmpty() ? placeUpToFailure(exempt, filters.cluster(), 0, others, trial) : left;
+        return left.isEmpty() ? trial.placeMost(others) : left;
     }
 
-    private List<GangTrial.Part> placeUpToFailure(List<IntArrayList> parts, Domain within, int depth, GangTrial trial) {
+    /** @param others are placed with the first role or slice that does not fit without them, and taken from the list */
+    private List<ShapeGroup> placeUpToFailure(
+            List<IntArrayList> parts, Domain within, int depth, List<GangTrial.Part> others, StartTrial trial) {
         for (Group group : groupsOf(parts, depth)) {
             if (!placeGroup(group, within, depth, countOf(group.parts()), trial)) {
-                return placeUpToFailure(
-                        group.parts(),
-                        roomiest(required.choices(group.scope(), within), group.parts(), trial),
-                        depth + 1,
-                        trial);
+                Domain domain = roomiest(required.choices(group.scope(), within), group.parts(), trial);
+                List<ShapeGroup> left = placeUpToFailure(group.parts(), domain, depth + 1, others, trial);
+                if (left.isEmpty()) {
+                    left = trial.placeMost(Stream.concat(
+                                    ungrouped(group.parts(), depth + 1).stream().map(part -> partIn(part, domain)),
+                                    others.stream())
+                            .toList());
+                    others.clear();
+                }
+                if (!left.isEmpty()) {
+                    return left;
+                }
+                counts.forgetAll();
             }
         }
-        return ungrouped(parts, depth).stream()
-                .map(part -> partIn(part, within))
+        return List.of();
+    }
+
+    /** Whether some role or slice keeps to a domain of its own. */
+    boolean isNested() {
+        return !grouped(unit.parts()).isEmpty();
+    }
+
+    /** Whether the counts of slots suggest that some required domain holds the unit. */
+    boolean seemsToFit(GangTrial trial) {
+        counts.forgetAll();
+        return required().stream().anyMatch(domain -> holds(domain, inside, trial));
+    }
+
+    private List<GangTrial.Part> withoutOwnDomain(Domain ofUnit) {
+        return ungrouped(unit.parts(), 0).stream()
+                .map(part -> partIn(part, domainOf(part.getInt(0), ofUnit)))
                 .toList();
     }
 

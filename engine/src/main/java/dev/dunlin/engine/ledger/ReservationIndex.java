@@ -53,6 +53,11 @@ public final class ReservationIndex {
         return promisedWithSpread.getOrDefault(request, List.of());
     }
 
+    /** All the promised slots that have a spread constraint, by shape. It must not be changed. */
+    public Collection<List<ActiveReservation.Slot>> promisedWithSpread() {
+        return promisedWithSpread.values();
+    }
+
     /** The job's earliest reservation, leaving out those of its placeholders. */
     public @Nullable ActiveReservation ofJob(int job) {
         TreeSet<ActiveReservation> reservations = byJob.get(job);

@@ -138,8 +138,34 @@ public final class Preemption {
         ActiveReservation reservation = makeRoom(unit, tasksAhead, rules);
         // Otherwise one large task could keep a sibling from all of its guarantee.
         return reservation == null && rules.isGuaranteed()
-                ? makeRoom(unit, tasksAhead, rules.asLastResort(excludingShapesOf(unit)))
+                ? makeRoomAsLastResort(unit, tasksAhead, rules)
                 : reservation;
+    }
+
+    /** An anti-affinity keeps a guarantee out no more while its task waits with a reservation than while it runs. */
+    private @Nullable ActiveReservation makeRoomAsLastResort(
+            SchedulingUnit unit, int tasksAhead, PreemptionRules rules) {
+        IntSet excluding = excludingShapesOf(unit);
+        List<ActiveReservation> inTheWay = excluding.isEmpty()
+                ? List.of()
+                : ledger.reservations().all().stream()
+                        .filter(other -> !other.isPromised()
+                                && !ledger.tasks().is(other.firstTask(), Task.Mark.CRITICAL)
+                                && !rules.isInOwnQueue(other.job(), queues)
+                                && other.slots().stream()
+                                        .anyMatch(slot -> excluding.contains(
+                                                ledger.tasks().shape(slot.task()))))
+                        .toList();
+        int mark = ledger.mark();
+        inTheWay.forEach(ledger::unreserve);
+        if (!inTheWay.isEmpty()) {
+            searches.clear();
+        }
+        ActiveReservation reservation = makeRoom(unit, tasksAhead, rules.asLastResort(excluding));
+        if (reservation == null) {
+            ledger.undoTo(mark);
+        }
+        return reservation;
     }
 
     /** Whether {@link #makeRoom} would succeed for a gang. It changes nothing. */
@@ -186,7 +212,7 @@ public final class Preemption {
     /** Plans for a single task. Preemptors with the same filter and rules share one search. */
     private @Nullable PreemptionPlan planOne(int task, PreemptionRules rules, int tasksAhead) {
         NodeFilter filter = filters.soon(task, filters.base(task));
-        if (filter.awaitsPromisedSiblings()) {
+        if (filter.promisedSpreads().awaitsSiblings()) {
             return null;
         }
         SearchKey key = new SearchKey(filter, rules);

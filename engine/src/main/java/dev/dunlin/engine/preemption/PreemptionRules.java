@@ -262,6 +262,10 @@ record PreemptionRules(
         return isEntitledBelow(ours, victim);
     }
 
+    boolean isInOwnQueue(int job, QueueShares queues) {
+        return queues.accounts().userAccountOf(job).queue() == queue;
+    }
+
     private boolean isOwn(int task, LedgerView ledger, QueueShares queues) {
         return capped != null && queues.accounts().userAccountOf(ledger.tasks().job(task)) == capped.user();
     }

@@ -81,7 +81,7 @@ public final class Reprieve {
         for (IntArrayList unit : units.values()) {
             if (unit.size() >= ledger.jobOf(unit.getInt(0)).missing()
                     && unit.intStream().noneMatch(this::isPlainlyNeeded)
-                    && trySparing(unit)) {
+                    && trySparing(unit, true)) {
                 unit.forEach(evictionTracker::spare);
 
                 fuller.add(topOf(ledger.tasks().job(unit.getInt(0))));
@@ -120,7 +120,7 @@ public final class Reprieve {
         int mark = ledger.mark();
         ledger.unreserve(reservation);
         findThoseDependingOnOtherNodes();
-        if (!trySparing(victims)
+        if (!trySparing(victims, false)
                 || victims.intStream().anyMatch(task -> ledger.jobOf(task).missing() > 0)) {
             ledger.undoTo(mark);
             return false;
@@ -226,13 +226,14 @@ public final class Reprieve {
                         .noneMatch(slot -> slot.reservation().isForPlaceholder());
     }
 
-    private boolean trySparing(IntArrayList unit) {
+    /** @param turnsFollow whether a unit that loses its reservation will get another turn in this round */
+    private boolean trySparing(IntArrayList unit, boolean turnsFollow) {
         int mark = ledger.mark();
         Set<ActiveReservation> nearby = new TreeSet<>();
         boolean spared = true;
         for (int index = 0; index < unit.size() && spared; index++) {
             int task = unit.getInt(index);
-            spared = isWithinLimits(task);
+            spared = isWithinLimits(task) || (turnsFollow && isForNobody(task) && makeRoomUnderLimits(task));
             ledger.cancelTermination(task);
             ledger.reservations()
                     .on(ledger.nodes().name(ledger.tasks().node(task)))
@@ -247,6 +248,21 @@ public final class Reprieve {
             return true;
         }
         ledger.undoTo(mark);
+        return false;
+    }
+
+    /** Gives up reservations for later that have taken a victim's place under a limit. Returns whether that suffices. */
+    private boolean makeRoomUnderLimits(int task) {
+        Account top = topOf(ledger.tasks().job(task));
+        List<ActiveReservation> all = List.copyOf(ledger.reservations().all());
+        for (int index = all.size() - 1; index >= 0; index--) {
+            if (!all.get(index).isPromised() && topOf(all.get(index).job()) == top) {
+                ledger.unreserve(all.get(index));
+                if (isWithinLimits(task)) {
+                    return true;
+                }
+            }
+        }
         return false;
     }
 

@@ -137,7 +137,7 @@ final class VictimBounds {
     /** Null if no victims could clear the node. */
     @Nullable
     Bound of(int node) {
-        if (!filter.leavesSpreadToPromised(node)) {
+        if (!filter.promisedSpreads().leaveRoomForSiblings(node)) {
             return null;
         }
         if (isExcludedFrom(node)) {

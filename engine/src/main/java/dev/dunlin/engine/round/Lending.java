@@ -1,10 +1,12 @@
 package dev.dunlin.engine.round;
 
 import dev.dunlin.engine.feasibility.PolicyFilters;
+import dev.dunlin.engine.ledger.ActiveReservation;
 import dev.dunlin.engine.ledger.JobEntry;
 import dev.dunlin.engine.ledger.Ledger;
 import dev.dunlin.engine.ledger.TaskTable;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
+import java.util.List;
 
 /** Gives what is idle in the partitions that lend to the work that still waits once every turn is taken. */
 final class Lending {
@@ -21,6 +23,18 @@ final class Lending {
         filters = context.filters();
     }
 
+    /** Lent room is not held for a lost task's replacement, which could not use it out of turn. */
+    void releaseHeldRoom() {
+        for (JobEntry job : filters.hasLenders() ? ledger.jobs().withPlaceholders() : List.<JobEntry>of()) {
+            job.placeholders().stream()
+                    .map(ledger.reservations()::of)
+                    .filter(reservation -> reservation != null
+                            && isOnLentNode(reservation.slots().get(0)))
+                    .toList()
+                    .forEach(ledger::unreserve);
+        }
+    }
+
     void offerIdleRoom() {
         if (!filters.hasLenders()) {
             return;
@@ -34,6 +48,7 @@ final class Lending {
             again = new SchedulingPass(context, reserved, SchedulingPass.Mode.IDLE_ONLY).run()
                     || replacements.releaseNeedless();
         }
+        filters.setLending(false);
     }
 
     /** Whether a unit that barred nodes has started, so that the work behind it needs another round. */
@@ -51,6 +66,14 @@ final class Lending {
         boolean started = start(waiting.getInt(0));
         filters.setLending(false);
         return started;
+    }
+
+    private boolean isOnLentNode(ActiveReservation.Slot slot) {
+        int node = ledger.nodes().numberOf(slot.node());
+        filters.setLending(true);
+        boolean usable = filters.base(slot.task()).eligible().contains(node);
+        filters.setLending(false);
+        return usable && !filters.base(slot.task()).eligible().contains(node);
     }
 
     private boolean start(int task) {

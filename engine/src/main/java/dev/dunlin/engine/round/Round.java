@@ -129,13 +129,14 @@ public final class Round {
         resumeOrStop(returned, applier);
         evictionTracker.stopWaitingForSlowTerminations();
         expectedRoom.handOver(owed);
+        lending.releaseHeldRoom();
         replacements.handOverLostRoom();
         brokenGangs.putFirstInTheirQueues();
         CarriedReservations carried = carryOverReservations();
         scheduleBacklog(carried);
         reserveForOvertakenTask();
-        consolidate(applier, carried);
         lending.offerIdleRoom();
+        consolidate(applier, carried);
         spareLate();
         holdIdleRoom();
         stops.addAll(evictionTracker.issueStops());
@@ -232,7 +233,7 @@ public final class Round {
      */
     private boolean reviseDecisions() {
         boolean revised =
-                brokenGangs.settleOverdue(lending::complete) || reprieve.grant() || replacements.releaseNeedless();
+                reprieve.grant() || brokenGangs.settleOverdue(lending::complete) || replacements.releaseNeedless();
         if (revised) {
             context.preemption().restart();
         }
@@ -261,8 +262,12 @@ public final class Round {
         boolean moved = reprieve.keepBudgets(unit -> consolidation.makeRoom(unit, applier));
         moved |= consolidation.run(applier, policy.backfill() == Policy.Backfill.NONE);
         context.filters().bar(barred);
-        while (moved) {
-            moved = new SchedulingPass(context, carried, SchedulingPass.Mode.IDLE_ONLY).run();
+        if (moved) {
+            boolean again = true;
+            while (again) {
+                again = new SchedulingPass(context, carried, SchedulingPass.Mode.IDLE_ONLY).run();
+            }
+            lending.offerIdleRoom();
         }
     }
 
