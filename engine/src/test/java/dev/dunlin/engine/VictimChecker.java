@@ -208,6 +208,10 @@ final class VictimChecker {
                 new ArrayList<>(settled(task -> !state.leaving.contains(task) || unguarded.contains(task)));
         // A promise may have lapsed after the victim was chosen.
         after.addAll(state.promisedBefore.stream()
+                .map(held -> new Quotas.Holding(
+                        held.task(),
+                        state.rules.nodes().getOrDefault(held.node().name(), held.node()),
+                        held.queue()))
                 .filter(held -> held.task().is(Task.Mark.PLACEHOLDER)
                         || state.rules.tasks().containsKey(held.task().id()))
                 .filter(held -> after.stream()

@@ -62,17 +62,15 @@ public final class BatchPlacer {
     }
 
     /**
-     * A plan costs several passes over the nodes. For a few tasks in a large cluster, moves find the same gains for
-     * less, unless the tasks are of one size, for which the flow is exact.
+     * A plan costs several passes over the nodes. Where a large cluster has left few tasks out, moves find the same
+     * gains for less, unless the tasks are of one size, for which the flow is exact.
      */
     private boolean isWorthPlanning(List<ShapeGroup> order) {
         Resources request = order.get(0).filter().shape().request();
-        long tasks = order.stream()
-                .mapToLong(group -> group.placed() + group.wanted())
-                .sum();
+        long leftOut = order.stream().mapToLong(ShapeGroup::wanted).sum();
         boolean affordable = tentative.isSmallCluster()
                 || tentative.ledger().nodes().count()
-                        <= tentative.tuning().flow().nodesPerTask() * tasks;
+                        <= tentative.tuning().flow().nodesPerTask() * leftOut;
         boolean oneSize = order.stream()
                 .allMatch(group -> group.filter().shape().request().equals(request));
         return (affordable || oneSize)

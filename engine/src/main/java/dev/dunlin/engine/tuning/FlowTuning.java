@@ -3,8 +3,8 @@ package dev.dunlin.engine.tuning;
 /**
  * When a batch is planned by min-cost flow, and how large the network may be.
  *
- * @param nodesPerTask in a large cluster, a batch of mixed sizes is planned if it has a task for every so many nodes. A
- *     judgement.
+ * @param nodesPerTask in a large cluster, a batch of mixed sizes is planned if the packer has left out a task for every
+ *     so many nodes. A judgement.
  * @param sampleFactor how many times as many nodes the packer scores when it follows a plan. A judgement.
  * @param arcBudget beyond so many arcs, each group gets arcs to a rotating selection of node classes. A judgement.
  * @param leastArcsPerGroup the smallest such selection. A judgement.
