@@ -99,7 +99,7 @@ class GangsTest {
         host.settle();
 
         assertThat(host.nodesOf("gang")).containsExactly("snug0", "snug1", "snug2");
-        assertThat(host.reason("gang-3").message()).contains("7 nodes are not in its gang's rack");
+        assertThat(host.reason("gang-3").message()).contains("7 nodes are outside the rack that it must keep to");
     }
 
     @Test

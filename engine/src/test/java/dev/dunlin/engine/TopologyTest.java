@@ -90,7 +90,21 @@ class TopologyTest {
         start(3, gang(3).withTopology("rack", "", ""));
 
         assertThat(host.running).isEmpty();
-        assertThat(host.reason("gang-0").message()).contains("in one rack and 2 would fit");
+        assertThat(host.reason("gang-0").message())
+                .contains("in one rack and 2 would fit", "2 nodes are outside the rack")
+                .doesNotContain("block");
+    }
+
+    @Test
+    void aGangWithSlicesIsToldOfItsOwnLabelThatNoNodeHas() {
+        racks("a1", 2);
+        host.submit(
+                2,
+                Task.of("gang", cores(1).withLabel(Job.Gang.SLICE, "0"))
+                        .inJob(job("gang").asGang(gang(2).withTopology("blok", "", "rack"))));
+        host.settle();
+
+        assertThat(host.reason("gang-0").message()).contains("2 nodes lack the label blok");
     }
 
     @Test
@@ -143,7 +157,8 @@ class TopologyTest {
         host.settle();
 
         assertThat(host.running).isEmpty();
-        assertThat(host.reason("slice0-0").message()).contains("4 tasks to start together and 3 would fit");
+        assertThat(host.reason("slice0-0").message())
+                .contains("4 tasks to start together, with each slice in one rack, and 3 would fit");
     }
 
     @Test

@@ -214,7 +214,9 @@ public final class PendingReasons {
                                     : ledger.requestOf(expected.get(0))
                                             .shape()
                                             .request()
-                                            .times(expected.size()));
+                                            .times(expected.size()),
+                            gangs.domainsOf(unit.job().number())
+                                    .describeOwn(found.next().task()));
         });
     }
 

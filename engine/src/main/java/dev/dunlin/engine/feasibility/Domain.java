@@ -79,9 +79,11 @@ public final class Domain {
         return domain.has(last) ? domain : none(last);
     }
 
-    /** A domain of a label that no node is in. */
+    /** A domain of a label that no node is in. One that is empty already stays as it is, so that its own label is blamed. */
     public Domain none(String key) {
-        return new Domain(table, List.of(Requirement.in(key)), NodeSet.EMPTY);
+        return nodes.isEmpty() && !labels.isEmpty()
+                ? this
+                : new Domain(table, List.of(Requirement.in(key)), NodeSet.EMPTY);
     }
 
     private SortedMap<@Nullable String, Domain> childrenBy(String key) {

@@ -199,14 +199,17 @@ public final class PolicyFilters {
             closed.removeAll(PartitionNames.namedBy(shape, partitions.label()));
             staticFilters.add(new StaticFilter(excluding(partitions.label(), closed), Refusal.OtherPartition::new));
         }
-        for (Requirement label : key.domain().labels()) {
-            if (label.operator() == Requirement.Operator.IN) {
+        List<Requirement> labels = key.domain().labels();
+        if (!labels.isEmpty()) {
+            // The levels above only tell apart domains of one name, so a refusal names the narrowest.
+            Requirement narrowest = labels.get(labels.size() - 1);
+            if (narrowest.operator() == Requirement.Operator.IN) {
                 staticFilters.add(new StaticFilter(
-                        NodeSelector.of(Selector.of(Requirement.exists(label.key()))),
-                        nodes -> new Refusal.NoGangLabel(label.key(), nodes)));
+                        NodeSelector.of(Selector.of(Requirement.exists(narrowest.key()))),
+                        nodes -> new Refusal.NoGangLabel(narrowest.key(), nodes)));
             }
             staticFilters.add(new StaticFilter(
-                    NodeSelector.of(Selector.of(label)), nodes -> new Refusal.OutsideGang(label.key(), nodes)));
+                    NodeSelector.of(new Selector(labels)), nodes -> new Refusal.OutsideGang(narrowest.key(), nodes)));
         }
         return filterFactory.of(key.shape(), staticFilters, key.work());
     }

@@ -48,6 +48,15 @@ public final class RequiredDomains {
         return domain;
     }
 
+    /** What the task's role and slice ask of it, in words, or null if they ask nothing. */
+    public @Nullable String describeOwn(int task) {
+        List<String> phrases = innerScopesOf(task).stream()
+                .map(scope -> (scope.slice().isEmpty() ? "the role " + scope.role() : "each slice") + " in one "
+                        + scope.key())
+                .toList();
+        return phrases.isEmpty() ? null : String.join(" and ", phrases);
+    }
+
     /** The domains that the gang as a whole could take. */
     List<Domain> ofGang() {
         return gang == null || gang.topologyKey().isEmpty()

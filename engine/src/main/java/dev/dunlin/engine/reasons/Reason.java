@@ -232,6 +232,7 @@ public sealed interface Reason {
      * @param member the one that {@code next} is about; null if the members are all alike, or if it is about a part of
      *     the expected room
      * @param expected what it needs as well for tasks that do not exist yet, or null
+     * @param ownDomain if that member's role or slice keeps to a domain, words such as "each slice in one rack"
      */
     record GangBlocked(
             int fitting,
@@ -239,10 +240,11 @@ public sealed interface Reason {
             String topologyKey,
             Reason next,
             @Nullable String member,
-            @Nullable Resources expected)
+            @Nullable Resources expected,
+            @Nullable String ownDomain)
             implements Reason {
         public GangBlocked(int fitting, int needed, String topologyKey, Reason next) {
-            this(fitting, needed, topologyKey, next, null, null);
+            this(fitting, needed, topologyKey, next, null, null, null);
         }
 
         @Override
@@ -259,7 +261,8 @@ public sealed interface Reason {
                         + Phrases.count(needed, "task") + " and for the tasks to come (" + expected + ")";
             }
             return "its gang needs " + needed + (needed == 1 ? " more task" : " tasks to start together")
-                    + (topologyKey.isEmpty() ? "" : " in one " + topologyKey) + " and " + fitting + " would fit";
+                    + (topologyKey.isEmpty() ? "" : " in one " + topologyKey)
+                    + (ownDomain == null ? "" : ", with " + ownDomain + ",") + " and " + fitting + " would fit";
         }
 
         @Override

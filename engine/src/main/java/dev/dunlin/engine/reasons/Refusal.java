@@ -131,11 +131,11 @@ public sealed interface Refusal {
         }
     }
 
-    /** The nodes are outside the domain of the task's gang. */
+    /** The nodes are outside the domain of the task's gang, role or slice. */
     record OutsideGang(String topologyKey, int nodes) implements Refusal {
         @Override
         public String message() {
-            return subject(nodes, "is", "are") + " not in its gang's " + topologyKey;
+            return subject(nodes, "is", "are") + " outside the " + topologyKey + " that it must keep to";
         }
     }
 
