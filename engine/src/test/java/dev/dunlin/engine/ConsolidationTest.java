@@ -1,5 +1,6 @@
 package dev.dunlin.engine;
 
+import static dev.dunlin.engine.TestHost.cores;
 import static dev.dunlin.engine.TestHost.gpus;
 import static dev.dunlin.engine.TestHost.job;
 import static dev.dunlin.engine.TestHost.task;
@@ -8,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.dunlin.engine.cluster.Eviction;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.constraints.Constraint;
+import dev.dunlin.engine.constraints.NodeSelector;
 import dev.dunlin.engine.policy.Policy;
 import dev.dunlin.engine.reasons.Reason;
 import dev.dunlin.engine.why.HostVocabulary;
@@ -249,6 +251,25 @@ class ConsolidationTest {
 
         assertThat(host.nodesOf("large")).containsExactly("n2", "n5");
         assertThat(host.evictions).hasSize(2);
+    }
+
+    @Test
+    void olderTasksThatNoMoveHelpsDoNotKeepALaterOneWaiting() {
+        host.node("full", cores(100), "pool", "other");
+        host.run(1, task("pinned", cores(100)), "full");
+        host.node("idle", cores(100), "pool", "unwanted");
+        for (int size = 1; size <= 30; size++) {
+            host.submit(
+                    1,
+                    task(
+                                    "hopeless" + size,
+                                    cores(size)
+                                            .requiring(new Constraint.OnNodes(NodeSelector.labelled("pool", "other"))))
+                            .marked(Task.Mark.PATIENT));
+        }
+        fragment(SMALL);
+
+        assertThat(host.count("large")).isEqualTo(1);
     }
 
     @Test

@@ -165,6 +165,24 @@ class GuaranteesTest {
         assertThat(host.count("research")).isEqualTo(asGangWithLauncher ? 8 : 7);
     }
 
+    @ParameterizedTest(name = "the other task runs already: {0}")
+    @ValueSource(booleans = {false, true})
+    void aGuaranteeOfGpusCoversAGangWhoseLeaderHasNone(boolean running) {
+        TestHost host =
+                new TestHost(Queue.named("own").withTerms(QueueQuota.NONE.withGuarantee(ResourceBound.of(GPU, 8))));
+        host.nodes(1, Shape.of(cores(16).request().with(GPU, 8)));
+        host.submit(1, task("other", TRAINER).withPriority(100));
+        if (running) {
+            host.settle();
+        }
+        host.submit(1, gang("own", 2, cores(1)));
+        host.submit(1, gang("own", 2, Shape.of(cores(1).request().with(GPU, 8))));
+        host.settle();
+
+        assertThat(host.running).containsOnlyKeys("own-0", "own-1");
+        assertThat(host.victims()).hasSize(running ? 1 : 0);
+    }
+
     @Test
     void aSmallVictimDoesNotMakeSafeTheGangThatAloneWouldDo() {
         TestHost host = new TestHost(guaranteed("a", 8), guaranteed("b", 8));

@@ -21,11 +21,15 @@ import dev.dunlin.engine.policy.Policy;
 import dev.dunlin.engine.policy.Queue;
 import dev.dunlin.engine.policy.QueueQuota;
 import dev.dunlin.engine.policy.ResourceBound;
+import dev.dunlin.engine.why.HostVocabulary;
+import dev.dunlin.engine.why.WhyService;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class PartitionsTest {
     private static final Shape ON_FAST = cores(1).requiring(new OnNodes(NodeSelector.labelled("pool", "fast")));
@@ -222,6 +226,43 @@ class PartitionsTest {
 
         assertThat(host.stops).isEmpty();
         assertThat(host.nodesOf("gang")).containsExactly("fast", "plain");
+    }
+
+    @Test
+    void nobodyIsEvictedForATaskThatIdleLentRoomHolds() {
+        TestHost host = twoPartitions(Partitions.Access.LEND);
+        host.run(1, task("low", cores(4)), "plain");
+        host.submit(1, task("high", cores(4)).withPriority(1));
+        host.settle();
+
+        assertThat(host.victims()).isEmpty();
+        assertThat(host.nodesOf("high")).containsExactly("fast");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1})
+    void laterWorkDoesNotTakeTheNodeThatAGangNeedsBesideALentOne(int priority) {
+        TestHost host = twoPartitions(Partitions.Access.LEND);
+        host.submit(2, TestHost.gang("gang", 2, cores(4)).withPriority(priority));
+        host.submit(1, task("later", cores(1)));
+        host.round();
+
+        assertThat(host.running).containsOnlyKeys("gang-0", "gang-1");
+    }
+
+    @Test
+    void aBorrowerIsToldThatItEvictsNobodyInALendingPartition() {
+        TestHost host = twoPartitions(Partitions.Access.LEND);
+        host.run(4, task("named", ON_FAST), "fast");
+        host.run(1, task("equal", cores(4)).withPriority(1), "plain");
+        host.submit(1, task("high", cores(4)).withPriority(1));
+        host.round();
+
+        assertThat(new WhyService(host.engine.copy(), Instant.EPOCH, HostVocabulary.PLAIN)
+                        .explain("high-0")
+                        .toString())
+                .contains("it only borrows idle room in fast")
+                .doesNotContain("is protected");
     }
 
     @Test

@@ -31,6 +31,8 @@ import dev.dunlin.engine.policy.Policy;
 import dev.dunlin.engine.policy.Queue;
 import dev.dunlin.engine.policy.QueueQuota;
 import dev.dunlin.engine.policy.ResourceBound;
+import dev.dunlin.engine.why.HostVocabulary;
+import dev.dunlin.engine.why.WhyService;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
@@ -381,6 +383,35 @@ class PreemptionTest {
 
         assertThat(host.victims()).containsExactly("low-0");
         assertThat(host.running).containsKeys("spread-0", "newcomer-0");
+    }
+
+    @Test
+    void anEarlierPreemptorTakesTheRoomThatALaterOnesVictimsLeaveOver() {
+        TestHost host = new TestHost();
+        host.nodes(3, cores(8));
+        host.run(1, TestHost.gang("gang", 2, cores(8)), "n0");
+        host.run(1, TestHost.gang("gang", 2, cores(8)), "n1");
+        host.run(1, task("single", cores(8)), "n2");
+        host.submit(2, task("high", cores(8)).withPriority(1));
+        host.settle();
+
+        assertThat(host.victims()).containsExactly("gang-0", "gang-1");
+        assertThat(host.nodesOf("high")).containsExactly("n0", "n1");
+    }
+
+    @Test
+    void aRemedySaysThatItsEvictionBreaksABudget() {
+        TestHost host = new TestHost();
+        host.nodes(1, cores(8));
+        host.apply(new Event.BudgetUpdated("web", 0));
+        host.run(1, task("web", cores(8)).underBudgets(List.of("web")), "n0");
+        host.submit(1, task("large", cores(8)));
+        host.round();
+
+        assertThat(new WhyService(host.engine.copy(), Instant.EPOCH, HostVocabulary.PLAIN)
+                        .remedies("large-0", () -> true))
+                .anyMatch(remedy ->
+                        remedy.message().endsWith("it then evicts web-0, which breaks the disruption budget web"));
     }
 
     @Test

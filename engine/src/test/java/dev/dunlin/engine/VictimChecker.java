@@ -196,6 +196,7 @@ final class VictimChecker {
                     Task preemptor = state.task(other.preemptor());
                     return preemptor.marks().contains(Task.Mark.CRITICAL)
                             || other.cause() == Eviction.Cause.MOVE
+                            || excludesOthers(other)
                             || !Quotas.sum(lostWith(other.task())).keySet().equals(resources)
                             || Quotas.pathOf(state.queueOf(preemptor)).contains(queue);
                 })

@@ -111,7 +111,7 @@ public final class Consolidation {
     }
 
     private boolean hasBudget() {
-        return failed.size() < tuning.mostFailures() && nodesExamined < tuning.mostNodes() && allowedMoves() > 0;
+        return nodesExamined < tuning.mostNodes() && allowedMoves() > 0;
     }
 
     private int allowedMoves() {
@@ -137,7 +137,7 @@ public final class Consolidation {
                 if (jobTasks.open() > 0) {
                     // One job's groups come in no particular order, so they are taken all or none.
                     jobs += firsts.isEmpty() || ledger.tasks().job(firsts.topInt()) != jobTasks.job() ? 1 : 0;
-                    if (jobs > tuning.mostFailures()) {
+                    if (jobs > tuning.jobsPerClass()) {
                         break;
                     }
                     firsts.add(backlog.firstOpen(jobTasks));
@@ -185,6 +185,7 @@ public final class Consolidation {
             return true;
         }
         failed.add(likenessOf(unit));
+        nodesExamined += tuning.nodesPerFailure();
         ledger.undoTo(mark);
         return false;
     }

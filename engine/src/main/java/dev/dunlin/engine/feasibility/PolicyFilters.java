@@ -30,6 +30,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,7 +47,7 @@ public final class PolicyFilters {
     public record Window(
             long from, QueueLimits.Moment moment, @Nullable ActiveReservation ahead) {}
 
-    private record BaseKey(int shape, boolean daemon, boolean lending, Domain domain, Plugin.@Nullable Work work) {}
+    private record BaseKey(int shape, boolean daemon, Set<String> lending, Domain domain, Plugin.@Nullable Work work) {}
 
     private record Key(
             NodeFilter base,
@@ -69,7 +70,7 @@ public final class PolicyFilters {
     private final Map<Key, NodeFilter> views = new HashMap<>();
     private final Map<NodeFilter, Optional<String>> homes = new HashMap<>();
     private final BitSet barred = new BitSet();
-    private boolean lending;
+    private Set<String> lending = Set.of();
 
     public PolicyFilters(
             LedgerView ledger,
@@ -94,13 +95,20 @@ public final class PolicyFilters {
         return availability;
     }
 
-    public boolean hasLenders() {
-        return !partitions.label().isEmpty() && partitions.access().containsValue(Partitions.Access.LEND);
+    /** The partitions that lend. */
+    public Set<String> lenders() {
+        return partitions.label().isEmpty()
+                ? Set.of()
+                : partitions.access().keySet().stream()
+                        .filter(partition -> partitions.access().get(partition) == Partitions.Access.LEND)
+                        .collect(Collectors.toUnmodifiableSet());
     }
 
-    /** Sets whether filters include the partitions that lend. */
-    public void setLending(boolean lend) {
-        lending = lend && hasLenders();
+    /** From now on, filters include these of the partitions that lend. Returns those that they included before. */
+    public Set<String> lend(Set<String> lenders) {
+        Set<String> before = lending;
+        lending = lenders;
+        return before;
     }
 
     /** Keeps all tasks off these nodes, in place of those that were barred before, which it returns. */
@@ -192,7 +200,8 @@ public final class PolicyFilters {
             Shape shape = ledger.shapes().request(key.shape()).shape();
             Set<String> closed = new TreeSet<>();
             partitions.access().forEach((partition, access) -> {
-                if (access == Partitions.Access.EXCLUSIVE || (access == Partitions.Access.LEND && !key.lending())) {
+                if (access == Partitions.Access.EXCLUSIVE
+                        || (access == Partitions.Access.LEND && !key.lending().contains(partition))) {
                     closed.add(partition);
                 }
             });

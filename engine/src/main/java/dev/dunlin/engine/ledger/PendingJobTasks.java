@@ -23,6 +23,10 @@ public final class PendingJobTasks {
         return key.job();
     }
 
+    public int shape() {
+        return key.shape();
+    }
+
     public long duration() {
         return key.duration();
     }

@@ -14,6 +14,7 @@ import dev.dunlin.engine.ledger.ActiveReservation;
 import dev.dunlin.engine.ledger.JobEntry;
 import dev.dunlin.engine.ledger.Ledger;
 import dev.dunlin.engine.ledger.Millis;
+import dev.dunlin.engine.ledger.PendingJobTasks;
 import dev.dunlin.engine.ledger.TaskTable;
 import dev.dunlin.engine.placement.TentativePlacements;
 import dev.dunlin.engine.queues.QueueLimits;
@@ -27,6 +28,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -118,10 +120,19 @@ public final class Preemption {
         return tasks.priority(task) > lowestPriority
                 || tasks.statedPriority(task) > tasks.priority(task)
                 || !ledger.backfilled().overrunningAgainst(job.number()).isEmpty()
-                || (queues.tree().hasGuarantees()
-                        && !PreemptionRules.entitlements(
-                                        job.number(), ledger.requestOf(task).charge(), ledger, queues)
-                                .isEmpty());
+                || (queues.tree().hasGuarantees() && mayBeEntitled(task, job));
+    }
+
+    /** A guarantee may name nothing that a gang's leader asks for, and yet cover its workers. */
+    private boolean mayBeEntitled(int task, JobEntry job) {
+        IntStream shapes = job.missing() > 1 || !job.expected().isEmpty()
+                ? IntStream.concat(
+                        ledger.backlog().ofJob(job.number()).stream().mapToInt(PendingJobTasks::shape),
+                        job.expected().stream().limit(1).mapToInt(ledger.tasks()::shape))
+                : IntStream.of(ledger.tasks().shape(task));
+        return shapes.anyMatch(shape -> !PreemptionRules.entitlements(
+                        job.number(), ledger.shapes().request(shape).charge(), ledger, queues)
+                .isEmpty());
     }
 
     /**

@@ -4,12 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import dev.dunlin.engine.backfill.ReservationPlanner;
 import dev.dunlin.engine.cluster.Eviction;
+import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.cluster.Reservation;
 import dev.dunlin.engine.feasibility.NodeFilter;
 import dev.dunlin.engine.feasibility.PolicyFilters;
 import dev.dunlin.engine.gangs.SchedulingUnit;
 import dev.dunlin.engine.ledger.ActiveReservation;
 import dev.dunlin.engine.ledger.Ledger;
+import dev.dunlin.engine.ledger.Millis;
 import dev.dunlin.engine.ledger.QuotaCharge;
 import dev.dunlin.engine.ledger.ResolvedRequest;
 import dev.dunlin.engine.ledger.ResourceColumn;
@@ -18,6 +20,8 @@ import dev.dunlin.engine.queues.QueueLimits;
 import dev.dunlin.engine.queues.QueueShares;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -38,6 +42,7 @@ public final class Reprieve {
     private final ReservationPlanner planner;
     private final EvictionTracker evictionTracker;
     private final Preemption preemption;
+    private final Set<Integer> sentOn = new HashSet<>();
     private List<ActiveReservation> dependingOnOtherNodes = List.of();
 
     public Reprieve(
@@ -92,6 +97,75 @@ public final class Reprieve {
             grant();
         }
         return !fuller.isEmpty();
+    }
+
+    /**
+     * Sends lone preemptors to room that the victims of later ones leave over, such as the other nodes of an evicted
+     * gang, if {@link #grant} can then spare their own. Returns whether there were any.
+     */
+    public boolean useSurplus() {
+        IntArrayList evicted = evictionTracker.victims();
+        int[] cleared = evicted.intStream()
+                .map(ledger.tasks()::node)
+                .distinct()
+                .sorted()
+                .toArray();
+        Map<NodeFilter, int[]> roomy = new HashMap<>();
+        boolean any = false;
+        for (int preemptor :
+                evicted.intStream().map(evictionTracker::preemptorOf).distinct().toArray()) {
+            ActiveReservation old = ledger.reservations().of(preemptor);
+            if (old != null && old.isPromised() && old.slots().size() == 1 && !sentOn.contains(preemptor)) {
+                NodeFilter base = filters.base(preemptor);
+                int[] nodes = roomy.computeIfAbsent(
+                        base,
+                        unused -> Arrays.stream(cleared)
+                                .filter(node -> base.eligible().contains(node) && hasSurplus(node, base.request()))
+                                .toArray());
+                if (Arrays.stream(nodes)
+                        .filter(node -> hasSurplus(node, base.request()))
+                        .limit(ledger.tuning().preemption().leastCandidates())
+                        .anyMatch(node -> sendOn(old, node))) {
+                    any = sentOn.add(preemptor);
+                }
+            }
+        }
+        return any;
+    }
+
+    private boolean hasSurplus(int node, ResolvedRequest request) {
+        for (int entry = 0; entry < request.requested(); entry++) {
+            ResourceColumn column = ledger.nodes().column(request.column(entry));
+            if (column.free(node) + column.leaving(node) - column.promised(node) < request.amount(entry)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private boolean sendOn(ActiveReservation old, int node) {
+        int task = old.firstTask();
+        IntArrayList victims = IntArrayList.toList(evictionTracker.evictedFor(old).stream()
+                .mapToInt(eviction -> ledger.tasks().numberOf(eviction.task())));
+        long start = Math.max(ledger.now(), evictionTracker.lastDeadlineOf(ledger.tasksOn(node)));
+        ActiveReservation fresh = new ActiveReservation(
+                new Reservation(
+                        List.of(Placement.of(
+                                ledger.tasks().id(task), ledger.nodes().name(node))),
+                        Reservation.Cause.PREEMPTION,
+                        Millis.instant(start)),
+                ledger.now(),
+                ledger);
+        int mark = ledger.mark();
+        ledger.unreserve(old);
+        ledger.reserve(fresh);
+        int beforeSparing = ledger.mark();
+        findThoseDependingOnOtherNodes();
+        boolean spares = trySparing(victims, false)
+                && victims.intStream().allMatch(victim -> ledger.jobOf(victim).missing() <= 0)
+                && isStillValid(fresh);
+        ledger.undoTo(spares ? beforeSparing : mark);
+        return spares;
     }
 
     /**

@@ -282,11 +282,32 @@ final class FairOrder {
         if (!queues.tree().hasGuarantees() || carried.outranks(queue, head.task)) {
             return false;
         }
-        QuotaCharge charge = ledger.requestOf(head.task).charge().times(Math.max(1, head.job.missing()));
+        QuotaCharge charge = head.job.missing() > 1
+                ? chargeOfMissing(head)
+                : ledger.requestOf(head.task).charge();
         List<Integer> expected = head.job.expected();
         if (head.job.staying() == 0 && !expected.isEmpty()) {
             charge = charge.plus(ledger.requestOf(expected.get(0)).charge(), expected.size());
         }
         return queues.guarantees(queue, head.scope, charge);
+    }
+
+    /** What the members that a gang lacks would take. They may differ, as a leader without GPUs does from its workers. */
+    private QuotaCharge chargeOfMissing(PendingCursor head) {
+        List<PendingJobTasks> groups = backlog.ofJob(head.job.number());
+        groups.removeIf(group -> group.open() == 0);
+        groups.sort((one, other) -> backlog.compare(backlog.firstOpen(one), backlog.firstOpen(other)));
+        QuotaCharge charge = null;
+        int left = head.job.missing();
+        for (int index = 0; index < groups.size() && left > 0; index++) {
+            QuotaCharge each =
+                    ledger.shapes().request(groups.get(index).shape()).charge();
+            int taken = index == groups.size() - 1
+                    ? left
+                    : Math.min(left, groups.get(index).open());
+            charge = charge == null ? each.times(taken) : charge.plus(each, taken);
+            left -= taken;
+        }
+        return charge == null ? ledger.requestOf(head.task).charge() : charge;
     }
 }

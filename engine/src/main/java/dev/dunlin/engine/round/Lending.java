@@ -1,6 +1,6 @@
 package dev.dunlin.engine.round;
 
-import dev.dunlin.engine.feasibility.PolicyFilters;
+import dev.dunlin.engine.feasibility.NodeSet;
 import dev.dunlin.engine.ledger.ActiveReservation;
 import dev.dunlin.engine.ledger.JobEntry;
 import dev.dunlin.engine.ledger.Ledger;
@@ -12,20 +12,20 @@ import java.util.List;
 final class Lending {
     private final RoundContext context;
     private final Ledger ledger;
-    private final PolicyFilters filters;
+    private final LentRoom room;
     private final Replacements replacements;
     private boolean startedHead;
 
-    Lending(RoundContext context, Ledger ledger, Replacements replacements) {
+    Lending(RoundContext context, Replacements replacements) {
         this.context = context;
-        this.ledger = ledger;
         this.replacements = replacements;
-        filters = context.filters();
+        ledger = context.ledger();
+        room = context.lentRoom();
     }
 
     /** Lent room is not held for a lost task's replacement, which could not use it out of turn. */
     void releaseHeldRoom() {
-        for (JobEntry job : filters.hasLenders() ? ledger.jobs().withPlaceholders() : List.<JobEntry>of()) {
+        for (JobEntry job : room.exists() ? ledger.jobs().withPlaceholders() : List.<JobEntry>of()) {
             job.placeholders().stream()
                     .map(ledger.reservations()::of)
                     .filter(reservation -> reservation != null
@@ -36,19 +36,10 @@ final class Lending {
     }
 
     void offerIdleRoom() {
-        if (!filters.hasLenders()) {
-            return;
-        }
-        filters.setLending(true);
-        boolean again = true;
+        boolean again = room.exists();
         while (again) {
-            startedHead |= context.reservationMaker().retryHeads(this::start);
-            CarriedReservations reserved =
-                    CarriedReservations.forIdleRoom(ledger, context.queues(), filters, context.unitScheduler());
-            again = new SchedulingPass(context, reserved, SchedulingPass.Mode.IDLE_ONLY).run()
-                    || replacements.releaseNeedless();
+            again = room.withAll(this::runPass);
         }
-        filters.setLending(false);
     }
 
     /** Whether a unit that barred nodes has started, so that the work behind it needs another round. */
@@ -56,24 +47,29 @@ final class Lending {
         return startedHead;
     }
 
-    /** Starts a broken gang's missing members if lent room lets it, and returns whether it has. */
+    /**
+     * Starts a broken gang's missing members on any idle room, lent or barred, and returns whether it has. That costs
+     * less than stopping its survivors.
+     */
     boolean complete(JobEntry gang) {
         IntArrayList waiting = ledger.backlog().firstOpenOf(gang.number(), 1);
-        if (!filters.hasLenders() || waiting.isEmpty()) {
-            return false;
-        }
-        filters.setLending(true);
-        boolean started = start(waiting.getInt(0));
-        filters.setLending(false);
+        NodeSet barred = context.filters().bar(NodeSet.EMPTY);
+        boolean started = !waiting.isEmpty() && room.withAll(() -> start(waiting.getInt(0)));
+        context.filters().bar(barred);
         return started;
     }
 
+    /** Returns whether another pass might place more. */
+    private boolean runPass() {
+        startedHead |= context.reservationMaker().retryHeads(this::start);
+        CarriedReservations reserved =
+                CarriedReservations.forIdleRoom(ledger, context.queues(), context.filters(), context.unitScheduler());
+        return new SchedulingPass(context, reserved, SchedulingPass.Mode.IDLE_ONLY).run()
+                || replacements.releaseNeedless();
+    }
+
     private boolean isOnLentNode(ActiveReservation.Slot slot) {
-        int node = ledger.nodes().numberOf(slot.node());
-        filters.setLending(true);
-        boolean usable = filters.base(slot.task()).eligible().contains(node);
-        filters.setLending(false);
-        return usable && !filters.base(slot.task()).eligible().contains(node);
+        return room.isLentTo(slot.task(), ledger.nodes().numberOf(slot.node()));
     }
 
     private boolean start(int task) {

@@ -89,6 +89,7 @@ public final class Round {
         ReservationMaker maker = new ReservationMaker(ledger, filters, planner, starvation, policy.backfill());
         Preemption preemption = new Preemption(ledger, queues, limits, filters, tentative, gangs, evictionTracker);
         expectedRoom = new ExpectedRoom(ledger, limits, filters, gangs);
+        LentRoom lentRoom = new LentRoom(ledger, filters, policy.partitions().label());
         context = new RoundContext(
                 ledger,
                 queues,
@@ -100,10 +101,11 @@ public final class Round {
                 preemption,
                 maker,
                 new QuotaReservations(ledger, queues.accounts(), filters.availability(), starvation, policy.backfill()),
-                new UnitScheduler(ledger, limits, gangs, expectedRoom, preemption, planner, maker));
+                lentRoom,
+                new UnitScheduler(ledger, limits, gangs, expectedRoom, lentRoom, preemption, planner, maker));
 
         replacements = new Replacements(ledger, limits, filters, gangs, planner, policy.timing());
-        lending = new Lending(context, ledger, replacements);
+        lending = new Lending(context, replacements);
         brokenGangs = new BrokenGangs(ledger, queues, evictionTracker);
         reprieve = new Reprieve(ledger, queues, limits, filters, planner, evictionTracker, preemption);
         consolidation = new Consolidation(
@@ -209,6 +211,7 @@ public final class Round {
     /** Starts the preemptors whose room has come free, and lines up the other reservations of earlier rounds. */
     private CarriedReservations carryOverReservations() {
         ledger.readmit();
+        context.lentRoom().findUnclaimed();
         context.unitScheduler().readStaleness();
         context.unitScheduler().startWaitingPreemptors();
         return CarriedReservations.forTurns(ledger, context.queues(), context.filters(), context.unitScheduler());
@@ -232,8 +235,10 @@ public final class Round {
      * Makes the first of the changes that can be judged only once every turn is taken. Returns whether there was one.
      */
     private boolean reviseDecisions() {
-        boolean revised =
-                reprieve.grant() || brokenGangs.settleOverdue(lending::complete) || replacements.releaseNeedless();
+        boolean revised = reprieve.grant()
+                || reprieve.useSurplus()
+                || brokenGangs.settleOverdue(lending::complete)
+                || replacements.releaseNeedless();
         if (revised) {
             context.preemption().restart();
         }
@@ -274,7 +279,7 @@ public final class Round {
     /** A move, or a task that has started on lent room, may meet the rule that a victim was to leave for. */
     private void spareLate() {
         sparedLate = (context.queues().tree().policy().consolidation()
-                        || context.filters().hasLenders())
+                        || context.lentRoom().exists())
                 && reprieve.grant();
     }
 

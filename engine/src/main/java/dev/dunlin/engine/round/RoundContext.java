@@ -23,4 +23,5 @@ record RoundContext(
         Preemption preemption,
         ReservationMaker reservationMaker,
         QuotaReservations quotaReservations,
+        LentRoom lentRoom,
         UnitScheduler unitScheduler) {}

@@ -22,7 +22,7 @@ public final class RoundQueries {
         ledger = context.ledger();
         filters = context.filters();
         // An answer covers every node that a task could get. A blocked task that bars nodes is named in the reason.
-        filters.setLending(true);
+        filters.lend(filters.lenders());
         filters.bar(NodeSet.EMPTY);
         reasons = new PendingReasons(
                 ledger,

@@ -215,7 +215,8 @@ final class SchedulingPass {
         }
         if (!limits.applyTo(job.number())
                 && (!hadRoom(turn) || (starting && isTooLarge(turn.jobTasks)))
-                && !mayContend(turn, null)) {
+                && !mayContend(turn, null)
+                && (mode == Mode.IDLE_ONLY || !context.lentRoom().hasUnclaimedRoomFor(turn.task))) {
             return refuseWithoutTrying(turn);
         }
         if (batchSizer.isFilling()) {

@@ -21,6 +21,7 @@ final class UnitScheduler {
     private final QueueLimits limits;
     private final GangPlacer gangs;
     private final ExpectedRoom expectedRoom;
+    private final LentRoom lentRoom;
     private final Preemption preemption;
     private final ReservationPlanner planner;
     private final ReservationMaker reservationMaker;
@@ -36,6 +37,7 @@ final class UnitScheduler {
             QueueLimits limits,
             GangPlacer gangs,
             ExpectedRoom expectedRoom,
+            LentRoom lentRoom,
             Preemption preemption,
             ReservationPlanner planner,
             ReservationMaker reservationMaker) {
@@ -43,6 +45,7 @@ final class UnitScheduler {
         this.limits = limits;
         this.gangs = gangs;
         this.expectedRoom = expectedRoom;
+        this.lentRoom = lentRoom;
         this.preemption = preemption;
         this.planner = planner;
         this.reservationMaker = reservationMaker;
@@ -62,8 +65,11 @@ final class UnitScheduler {
         return expectedRoom.start(unit);
     }
 
-    /** Makes room by preemption, and returns whether the unit has then started or has a reservation. */
+    /** Makes room by preemption, unless lent room will do. Returns whether the unit has then started or has a reservation. */
     boolean preempt(SchedulingUnit unit, int tasksAhead) {
+        if (lentRoom.withUnclaimed(unit, () -> start(unit))) {
+            return true;
+        }
         if (!unit.expected(ledger).isEmpty()) {
             return preemptForMembers(unit);
         }

@@ -10,7 +10,8 @@ package dev.dunlin.engine.tuning;
  * @param worthWaitingMillis nothing is moved for a task whose reservation starts so soon anyway, and any other is taken
  *     to have so long to wait. A judgement.
  * @param leastAgeMillis what a restart is taken to lose of a task that has only just started. A judgement.
- * @param mostFailures the waiting units for which one round may search in vain. A judgement.
+ * @param jobsPerClass the earliest jobs of each pending class that are served. A judgement.
+ * @param nodesPerFailure what a search in vain counts for against {@code mostNodes}, beyond its own nodes. A judgement.
  * @param mostNodes the nodes on which one round chooses tasks to move, for all its units. A judgement.
  * @param choicesPerNode the cheapest sets of tasks that are tried on one node. A judgement.
  * @param stepsPerNode the steps in finding those. A judgement.
@@ -23,7 +24,8 @@ public record ConsolidationTuning(
         long restMillis,
         long worthWaitingMillis,
         long leastAgeMillis,
-        int mostFailures,
+        int jobsPerClass,
+        int nodesPerFailure,
         int mostNodes,
         int choicesPerNode,
         int stepsPerNode,
@@ -35,7 +37,8 @@ public record ConsolidationTuning(
             /* restMillis= */ 3_600_000,
             /* worthWaitingMillis= */ 300_000,
             /* leastAgeMillis= */ 60_000,
-            /* mostFailures= */ 8,
+            /* jobsPerClass= */ 8,
+            /* nodesPerFailure= */ 50,
             /* mostNodes= */ 30_000,
             /* choicesPerNode= */ 4,
             /* stepsPerNode= */ 300,

@@ -9,6 +9,7 @@ import dev.dunlin.engine.cluster.Reservation;
 import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.engine.cluster.Shape;
 import dev.dunlin.engine.cluster.Task;
+import dev.dunlin.engine.constraints.Constraint;
 import dev.dunlin.engine.reasons.Reason;
 import dev.dunlin.engine.reasons.Refusal;
 import dev.dunlin.engine.text.Phrases;
@@ -42,7 +43,9 @@ final class BlockerNotes {
         Reason reason = obstacle instanceof Reason.GangBlocked gang ? gang.next() : obstacle;
         List<String> notes = new ArrayList<>(obstacle instanceof Reason.GangBlocked ? unplaceableMembers() : List.of());
         notes.addAll(unknownLabelNotes(reason));
-        notes.addAll(roomHoldersNotes(reason));
+        boolean isPromised =
+                stated instanceof Reason.Reserved held && held.reservation().cause() == Reservation.Cause.PREEMPTION;
+        notes.addAll(isPromised ? List.of() : roomHoldersNotes(reason));
         notes.addAll(brokenGang());
         notes.addAll(new ExpectedRoomNotes(current, task).inTheWay(reason));
         vocabulary.behaviour().likelyCause(task, reason).ifPresent(notes::add);
@@ -69,6 +72,10 @@ final class BlockerNotes {
                     .note()
                     .or(() -> competesForRoom ? obstacles.optedOut() : Optional.empty())
                     .or(() -> reason instanceof Reason.NoRoom ? noPreemptionNote() : Optional.empty())
+                    .ifPresent(notes::add);
+            obstacles
+                    .borrowingNote()
+                    .filter(note -> reason instanceof Reason.NoRoom)
                     .ifPresent(notes::add);
             obstacles.priorityCapNote().filter(note -> competesForRoom).ifPresent(notes::add);
             if (reason instanceof Reason.NoRoom && current.state.policy().consolidation()) {
@@ -110,10 +117,12 @@ final class BlockerNotes {
                 .toList();
     }
 
-    /** Notes on the gang's members of other shapes that could not start even alone. */
+    /** Notes on the gang's members of other shapes that could not start even alone, unless they need the others near. */
     private List<String> unplaceableMembers() {
         Set<Shape> seen = new HashSet<>(Set.of(task.shape()));
         return current.withGang(task).stream()
+                .filter(member ->
+                        member.shape().constraints().stream().noneMatch(Constraint.Affinity.class::isInstance))
                 .filter(member -> seen.add(member.shape())
                         && current.engine.candidates(member.id()).isEmpty())
                 .limit(MOST_MEMBERS)
@@ -310,7 +319,10 @@ final class BlockerNotes {
     }
 
     private Stream<Task> tasksOnItsNodes() {
-        return current.eligibleNodes(task.shape()).stream().flatMap(node -> current.tasksOn(node).stream());
+        PreemptionObstacles obstacles = new PreemptionObstacles(current, task);
+        return current.eligibleNodes(task.shape()).stream()
+                .filter(node -> obstacles.borrowedPartitionOf(node).isEmpty())
+                .flatMap(node -> current.tasksOn(node).stream());
     }
 
     private static List<String> idsOf(Stream<Task> tasks) {

@@ -6,11 +6,14 @@ import dev.dunlin.engine.Event;
 import dev.dunlin.engine.cluster.Amounts;
 import dev.dunlin.engine.cluster.Balance;
 import dev.dunlin.engine.cluster.Eviction;
+import dev.dunlin.engine.cluster.Node;
 import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.cluster.Reservation;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.ledger.JobPrivileges;
+import dev.dunlin.engine.policy.Partitions;
 import dev.dunlin.engine.policy.ResourceBound;
+import dev.dunlin.engine.queues.PartitionNames;
 import dev.dunlin.engine.text.Phrases;
 import java.util.List;
 import java.util.Map;
@@ -81,6 +84,29 @@ final class PreemptionObstacles {
                     return after > guarantee.amount(resource, capacity).orElse(Long.MAX_VALUE);
                 })
                 .toList();
+    }
+
+    /** Names the partitions that the task can use only because they lend. */
+    Optional<String> borrowingNote() {
+        List<String> partitions = current.eligibleNodes(task.shape()).stream()
+                .flatMap(node -> borrowedPartitionOf(node).stream())
+                .distinct()
+                .sorted()
+                .toList();
+        return partitions.isEmpty()
+                ? Optional.empty()
+                : Optional.of("it only borrows idle room in " + Phrases.names(partitions)
+                        + ", and cannot evict, move or reserve there");
+    }
+
+    /** The node's partition, if that lends and the task does not name it. */
+    Optional<String> borrowedPartitionOf(Node node) {
+        Partitions partitions = current.state.policy().partitions();
+        return Optional.ofNullable(node.label(partitions.label()))
+                .filter(name -> partitions.access().get(name) == Partitions.Access.LEND
+                        && !task.is(Task.Mark.DAEMON)
+                        && !PartitionNames.namedBy(task.shape(), partitions.label())
+                                .contains(name));
     }
 
     /** Says how the policy caps the task's priority or ignores its critical mark, if it does. */

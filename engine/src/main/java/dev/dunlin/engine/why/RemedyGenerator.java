@@ -4,6 +4,7 @@ import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.constraints.Constraint;
 import dev.dunlin.engine.reasons.Reason;
 import dev.dunlin.engine.reasons.Refusal;
+import dev.dunlin.engine.text.Phrases;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -82,14 +83,22 @@ final class RemedyGenerator {
                 .orElseGet(() -> optionsFor(gang.next()));
     }
 
-    private static RemedyOption naming(Task blocked, RemedyOption option) {
+    /** The change is made to every member that has the rule, so one name alone would mislead. */
+    private RemedyOption naming(Task blocked, RemedyOption option) {
+        long alike = members.stream()
+                .filter(member -> member.shape()
+                                .constraints()
+                                .equals(blocked.shape().constraints())
+                        && member.shape().tolerations().equals(blocked.shape().tolerations()))
+                .count();
+        String whom = blocked.id() + (alike > 1 ? " and " + Phrases.count(alike - 1, "more member") : "");
         return option.kind() != Remedy.Kind.TOLERATION && option.kind() != Remedy.Kind.CONSTRAINT
                 ? option
                 : new RemedyOption(
                         option.kind(),
                         option.key(),
                         option.steps(),
-                        (step, change) -> option.applier().apply(step, change) + " (for " + blocked.id() + ")");
+                        (step, change) -> option.applier().apply(step, change) + " (for " + whom + ")");
     }
 
     private Stream<RemedyOption> optionsFor(Refusal refusal) {

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -230,11 +231,23 @@ final class RemedySearch {
                         : "; it then evicts "
                                 + (victims.size() > 2
                                         ? current.vocabulary.count(victims.size())
-                                        : Phrases.names(victims)));
+                                        : Phrases.names(victims))
+                                + brokenBudgets(victims));
         return new Trial(
                 new Remedy(
                         message, steps.keySet().stream().map(RemedyOption::kind).toList(), events, victims),
                 engine);
+    }
+
+    private String brokenBudgets(List<String> victims) {
+        Map<String, Long> spent = victims.stream()
+                .flatMap(victim -> current.task(victim).budgets().stream())
+                .collect(Collectors.groupingBy(budget -> budget, TreeMap::new, Collectors.counting()));
+        List<String> broken = spent.keySet().stream()
+                .filter(budget -> requireNonNull(spent.get(budget))
+                        > current.state.budgets().getOrDefault(budget, Integer.MAX_VALUE))
+                .toList();
+        return broken.isEmpty() ? "" : ", which breaks the disruption budget " + Phrases.names(broken);
     }
 
     private String describe(List<Eviction> moves) {

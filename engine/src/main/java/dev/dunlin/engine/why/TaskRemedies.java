@@ -82,8 +82,11 @@ final class TaskRemedies {
                             shape.constraints(),
                             shape.preferences(),
                             shape.attachments()));
-                    return "ask for " + Phrases.amount(resource, amount) + (members.size() > 1 ? " per member" : "")
-                            + ", not " + Amounts.formatBeside(resource, asked, amount);
+                    boolean differ = members.stream()
+                            .anyMatch(member -> member.shape().request().get(resource) < amount + overhead);
+                    return (differ ? "ask for at most " : "ask for ") + Phrases.amount(resource, amount)
+                            + (members.size() > 1 ? " per member" : "") + ", not "
+                            + Amounts.formatBeside(resource, asked, amount);
                 }));
     }
 
