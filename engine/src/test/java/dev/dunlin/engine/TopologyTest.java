@@ -12,9 +12,12 @@ import dev.dunlin.engine.cluster.Reservation;
 import dev.dunlin.engine.cluster.Shape;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.constraints.Constraint;
+import dev.dunlin.engine.constraints.NodeScope;
 import dev.dunlin.engine.constraints.NodeSelector;
 import dev.dunlin.engine.constraints.Preference;
 import dev.dunlin.engine.policy.Policy;
+import dev.dunlin.engine.why.HostVocabulary;
+import dev.dunlin.engine.why.WhyService;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -266,6 +269,59 @@ class TopologyTest {
         host.settle();
 
         assertThat(host.running.values()).containsExactlyInAnyOrder("b2-0", "b2-1", "b2-2");
+    }
+
+    @Test
+    void slicesThatSpreadOverRacksGetOneEach() {
+        racks("a1", 4, "a2", 4);
+        Job job = job("gang").asGang(gang(4).withTopology("", "", "rack"));
+        Shape shape = cores(1).withLabel("app", "gang")
+                .requiring(new Constraint.Spread(TestCluster.ofApp("gang"), "rack", 1, 1, NodeScope.EVERY_NODE));
+        Stream.of("0", "1")
+                .forEach(slice -> host.submit(
+                        2,
+                        Task.of("slice" + slice, shape.withLabel(Job.Gang.SLICE, slice))
+                                .inJob(job)));
+        host.settle();
+
+        assertThat(slicesOf(2)).containsExactlyInAnyOrder(Set.of("a1"), Set.of("a2"));
+    }
+
+    @Test
+    void aRoleThatFitsNoRackIsNamedAndOfferedMore() {
+        racks("a1", 2, "a2", 2);
+        submit("worker", 3, gang(3).withRoles(List.of(new Job.Role("worker", 3, "rack", false))), cores(1));
+        host.settle();
+
+        assertThat(host.reason("worker-0").message()).contains("with the role worker in one rack");
+        assertThat(new WhyService(host.engine.copy(), Instant.EPOCH, HostVocabulary.PLAIN)
+                        .remedies("worker-0", () -> true))
+                .anyMatch(remedy -> remedy.message().equals("let the role worker span more than one rack"));
+    }
+
+    @Test
+    void tasksAreMovedWhereALeaderCanHaveItsWorkersNear() {
+        host.apply(new Event.PolicyChanged(host.engine.snapshot().policy().withConsolidation(true)));
+        for (String node : List.of("a0", "a1", "b0", "b1")) {
+            host.apply(new Event.NodeUpdated(Node.of(
+                            node,
+                            node.endsWith("0")
+                                    ? cores(1).request()
+                                    : TestHost.gpus(4).request())
+                    .withLabel("block", node.substring(0, 1))
+                    .withLabel("rack", "1")));
+        }
+        host.run(1, task("pinned", TestHost.gpus(1)), "a1");
+        host.run(1, task("small", TestHost.gpus(1)).marked(Task.Mark.MOVABLE).marked(Task.Mark.SERVICE), "b1");
+        submit("leader", 1, gang(2), cores(1).withLabel("app", "leader"));
+        submit(
+                "worker",
+                1,
+                gang(2),
+                TestHost.gpus(4).requiring(new Constraint.Affinity(TestCluster.ofApp("leader"), List.of("block"))));
+        host.settle();
+
+        assertThat(host.running).containsEntry("leader-0", "b0").containsEntry("worker-0", "b1");
     }
 
     @Test

@@ -223,15 +223,20 @@ public final class Consolidation {
         Map<Integer, MoveTrial.Move> moves = runs ? trial.neededMoves() : Map.of();
         List<Placement> members = List.copyOf(trial.members());
         undo.run();
-        List<Domain> closer =
-                !moves.isEmpty() && gangs.hasTopology(unit.job()) ? closerDomains(search, trial) : List.of();
+        // A leader that needs no move may have gone where the members that must be near it find no room.
+        boolean mayRunCloser =
+                !runs && !unit.all(task -> filters.base(task).awaits().isEmpty());
+        List<Domain> closer = (!moves.isEmpty() || mayRunCloser) && gangs.hasTopology(unit.job())
+                ? closerDomains(search, trial)
+                : List.of();
         for (Domain domain : closer) {
             Map<Integer, MoveTrial.Move> others = search.placeIn(domain, trial) ? trial.neededMoves() : null;
             List<Placement> placed = List.copyOf(trial.members());
             undo.run();
             if (others != null
-                    && others.size() <= moves.size()
-                    && movable.thrownAway(others.keySet()) <= movable.thrownAway(moves.keySet())) {
+                    && (!runs
+                            || (others.size() <= moves.size()
+                                    && movable.thrownAway(others.keySet()) <= movable.thrownAway(moves.keySet())))) {
                 moves = others;
                 members = placed;
                 break;

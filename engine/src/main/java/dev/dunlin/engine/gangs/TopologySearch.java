@@ -136,7 +136,9 @@ public final class TopologySearch {
             undo(undo, exempt.isEmpty() ? domain : filters.cluster());
             if (nested) {
                 return unit.parts().stream().anyMatch(this::awaitsOthers)
-                        && (placeJointly(domain, trial) || placeExemptFirst(domain, trial));
+                        && (placeJointly(domain, trial)
+                                || placeExemptFirst(domain, trial)
+                                || placeApart(domain, trial));
             }
             if (exempt.isEmpty()) {
                 return false;
@@ -163,6 +165,23 @@ public final class TopologySearch {
             return true;
         }
         undo(undo, filters.cluster());
+        return false;
+    }
+
+    /** For roles or slices that spread over their domains, which no order of placing them one by one allows. */
+    private boolean placeApart(Domain domain, GangTrial trial) {
+        DeferredTrial deferred = new DeferredTrial(trial);
+        counts.forgetAll();
+        boolean chosen =
+                fill(grouped(inside), domain, 0, deferred) && fill(grouped(exempt), filters.cluster(), 0, deferred);
+        counts.forgetAll();
+        Runnable undo = trial.checkpoint();
+        if (chosen
+                && trial.place(Stream.concat(deferred.noted().stream(), withoutOwnDomain(domain).stream())
+                        .toList())) {
+            return true;
+        }
+        undo.run();
         return false;
     }
 

@@ -120,11 +120,28 @@ final class TaskRemedies {
                 "let each slice of its gang span more than one " + gang.sliceKey(),
                 change -> change.changeJob(job -> job.asGang(
                         requireNonNull(job.gang()).withTopology(gang.topologyKey(), gang.preferredKey(), ""))));
-        return Stream.of(
-                        smaller,
-                        gang.topologyKey().isEmpty() ? null : anywhere,
-                        gang.sliceKey().isEmpty() ? null : unsliced)
-                .filter(Objects::nonNull);
+        return Stream.concat(
+                Stream.of(
+                                smaller,
+                                gang.topologyKey().isEmpty() ? null : anywhere,
+                                gang.sliceKey().isEmpty() ? null : unsliced)
+                        .filter(Objects::nonNull),
+                gang.roles().stream()
+                        .filter(role -> !role.topologyKey().isEmpty())
+                        .map(TaskRemedies::widen));
+    }
+
+    private static RemedyOption widen(Job.Role role) {
+        Job.Role wide = new Job.Role(role.name(), role.minimum(), "", role.exempt());
+        return RemedyOption.of(
+                Remedy.Kind.CONSTRAINT,
+                "let the role " + role.name() + " span more than one " + role.topologyKey(),
+                change -> change.changeJob(job -> {
+                    Job.Gang gang = requireNonNull(job.gang());
+                    return job.asGang(gang.withRoles(gang.roles().stream()
+                            .map(other -> other.equals(role) ? wide : other)
+                            .toList()));
+                }));
     }
 
     RemedyOption moreMembers(int missing) {
