@@ -43,8 +43,10 @@ final class Contention {
     /** The preemptors that have had victims and have yet to start, as they were then, with the nodes held for them. */
     private final Map<Task, Set<String>> promised = new HashMap<>();
 
-    /** Those of them on whose nodes a higher priority has started. Their reservations may lapse some rounds later. */
+    /** Those of them on whose nodes a higher priority or another preemptor has started. Their reservations may lapse some rounds later. */
     private final Set<Task> overtaken = new HashSet<>();
+
+    private Set<String> heldBefore = Set.of();
 
     Contention(FaultyWorld world, Engine engine, Supplier<Decisions> round) {
         this.world = world;
@@ -101,11 +103,13 @@ final class Contention {
         for (Placement start : decisions.placements()) {
             int priority = engine.task(start.task()).orElseThrow().priority();
             promised.forEach((preemptor, nodes) -> {
-                if (nodes.contains(start.node()) && priority > preemptor.priority()) {
+                if (nodes.contains(start.node())
+                        && (priority > preemptor.priority() || heldBefore.contains(start.task()))) {
                     overtaken.add(preemptor);
                 }
             });
         }
+        heldBefore = taken.stream().map(Placement::task).collect(Collectors.toSet());
         promised.entrySet().removeIf(promise -> isSettled(promise.getKey(), promise.getValue(), taken));
     }
 

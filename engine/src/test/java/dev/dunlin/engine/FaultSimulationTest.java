@@ -185,6 +185,7 @@ class FaultSimulationTest {
         "705, h, reservations take the place of a needless victim under a limit",
         "1468, '', evicted members are spared and the survivor would be stopped",
         "1979, t, a victim leaves and skews the spread of a moved task",
+        "780, tl, a victim would be spared after its gang has started in another rack",
         "2024, tl, a loan makes a move needless"
     })
     void historiesWithARareTurnAreSound(long seed, String letters, String turn) {

@@ -403,13 +403,27 @@ final class SharingChecker {
         for (String member : stopped) {
             Job job = task(member).job();
             require(
-                    isBroken(job.id())
+                    (isBroken(job.id()) || startsAfresh(job, decisions))
                             && (failedStarts.contains(job.id()) || job.gang().stopAfter() != null),
                     Fault.NEEDLESS_VICTIM,
                     member + " is stopped with its gang");
         }
         leaving.addAll(stopped);
         stopped.forEach(member -> failedStarts.remove(task(member).job().id()));
+    }
+
+    /** Whether the round starts a whole gang that must keep to domains, which its earlier members may be outside. */
+    boolean startsAfresh(Job job, Decisions decisions) {
+        Job.Gang gang = job.gang();
+        long started = decisions.placements().stream()
+                .filter(placement -> task(placement.task()).job().id().equals(job.id()))
+                .count();
+        return gang != null
+                && started >= Math.max(1, gang.minimum() - finished.getOrDefault(job.id(), 0))
+                && !(gang.topologyKey().isEmpty()
+                        && gang.sliceKey().isEmpty()
+                        && gang.roles().stream()
+                                .allMatch(role -> role.topologyKey().isEmpty()));
     }
 
     private void checkPlaceholders(List<Task> placeholders, Decisions decisions) {

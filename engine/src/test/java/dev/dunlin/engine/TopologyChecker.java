@@ -56,8 +56,10 @@ final class TopologyChecker {
         if (key.isEmpty() || own.isEmpty()) {
             return;
         }
-        List<List<String>> earlier = new ArrayList<>(
-                domains.apply(state.staying(job.id()).stream().filter(member -> !started.contains(member))));
+        List<List<String>> earlier = new ArrayList<>(domains.apply(state.staying(job.id()).stream()
+                .filter(member -> !started.contains(member))
+                .filter(member ->
+                        decisions.stops().stream().noneMatch(stop -> stop.task().equals(member.task())))));
         earlier.removeIf(List::isEmpty);
         // Relabelling can split a gang, and the member that these joined may have been evicted after them.
         List<List<String>> ofVictims = domains.apply(decisions.evictions().stream()

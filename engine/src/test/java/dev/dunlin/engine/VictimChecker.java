@@ -93,6 +93,9 @@ final class VictimChecker {
             return true;
         }
         for (String victim : unit) {
+            if (state.startsAfresh(state.task(victim).job(), decisions)) {
+                return true;
+            }
             if (Quotas.pathOf(state.queueOf(state.task(victim))).stream()
                     .anyMatch(queue -> state.everListed.contains(queue) && quotas.listed(queue) == null)) {
                 return true;

@@ -8,8 +8,10 @@ import dev.dunlin.engine.cluster.Placement;
 import dev.dunlin.engine.cluster.Reservation;
 import dev.dunlin.engine.feasibility.NodeFilter;
 import dev.dunlin.engine.feasibility.PolicyFilters;
+import dev.dunlin.engine.gangs.GangPlacer;
 import dev.dunlin.engine.gangs.SchedulingUnit;
 import dev.dunlin.engine.ledger.ActiveReservation;
+import dev.dunlin.engine.ledger.JobEntry;
 import dev.dunlin.engine.ledger.Ledger;
 import dev.dunlin.engine.ledger.Millis;
 import dev.dunlin.engine.ledger.QuotaCharge;
@@ -39,6 +41,7 @@ public final class Reprieve {
     private final QueueShares queues;
     private final QueueLimits limits;
     private final PolicyFilters filters;
+    private final GangPlacer gangs;
     private final ReservationPlanner planner;
     private final EvictionTracker evictionTracker;
     private final Preemption preemption;
@@ -50,6 +53,7 @@ public final class Reprieve {
             QueueShares queues,
             QueueLimits limits,
             PolicyFilters filters,
+            GangPlacer gangs,
             ReservationPlanner planner,
             EvictionTracker evictionTracker,
             Preemption preemption) {
@@ -58,6 +62,7 @@ public final class Reprieve {
         this.queues = queues;
         this.limits = limits;
         this.filters = filters;
+        this.gangs = gangs;
         this.planner = planner;
         this.evictionTracker = evictionTracker;
     }
@@ -307,7 +312,8 @@ public final class Reprieve {
         boolean spared = true;
         for (int index = 0; index < unit.size() && spared; index++) {
             int task = unit.getInt(index);
-            spared = isWithinLimits(task) || (turnsFollow && isForNobody(task) && makeRoomUnderLimits(task));
+            spared = !hasGangMovedOn(task)
+                    && (isWithinLimits(task) || (turnsFollow && isForNobody(task) && makeRoomUnderLimits(task)));
             ledger.cancelTermination(task);
             ledger.reservations()
                     .on(ledger.nodes().name(ledger.tasks().node(task)))
@@ -323,6 +329,15 @@ public final class Reprieve {
         }
         ledger.undoTo(mark);
         return false;
+    }
+
+    /** Whether other members of a victim's gang have started in this round, in a domain that the victim is not in. */
+    private boolean hasGangMovedOn(int task) {
+        JobEntry job = ledger.jobOf(task);
+        int node = ledger.tasks().node(task);
+        return job.requiresTopology()
+                && ledger.placedOf(job.number()).intStream().anyMatch(ledger.tasks()::isTentative)
+                && !gangs.domainsOf(job.number()).settle(task, node).nodes().contains(node);
     }
 
     /** Gives up reservations for later that have taken a victim's place under a limit. Returns whether that suffices. */

@@ -107,7 +107,7 @@ public final class Round {
         replacements = new Replacements(ledger, limits, filters, gangs, planner, policy.timing());
         lending = new Lending(context, replacements);
         brokenGangs = new BrokenGangs(ledger, queues, evictionTracker);
-        reprieve = new Reprieve(ledger, queues, limits, filters, planner, evictionTracker, preemption);
+        reprieve = new Reprieve(ledger, queues, limits, filters, gangs, planner, evictionTracker, preemption);
         consolidation = new Consolidation(
                 ledger,
                 filters,
