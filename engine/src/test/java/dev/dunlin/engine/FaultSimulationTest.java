@@ -186,6 +186,8 @@ class FaultSimulationTest {
         "1468, '', evicted members are spared and the survivor would be stopped",
         "1979, t, a victim leaves and skews the spread of a moved task",
         "780, tl, a victim would be spared after its gang has started in another rack",
+        "971, hl, a preemptor is withdrawn and another needs its victim",
+        "1135, h, the use of surplus room would undo the guarantee that made it",
         "2024, tl, a loan makes a move needless"
     })
     void historiesWithARareTurnAreSound(long seed, String letters, String turn) {

@@ -5,23 +5,16 @@ import dev.dunlin.engine.feasibility.Domain;
 import dev.dunlin.engine.feasibility.PolicyFilters;
 import dev.dunlin.engine.ledger.JobEntry;
 import dev.dunlin.engine.ledger.LedgerView;
-import dev.dunlin.engine.ledger.NodeTable;
-import dev.dunlin.engine.ledger.PendingJobTasks;
 import dev.dunlin.engine.placement.Dimensions;
 import dev.dunlin.engine.placement.ShapeGroup;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.BitSet;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
-import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 
 /**
@@ -37,10 +30,10 @@ public final class TopologySearch {
 
     private final LedgerView ledger;
     private final PolicyFilters filters;
-    private final Dimensions dimensions;
     private final SchedulingUnit unit;
     private final RequiredDomains required;
     private final SlotCounts counts;
+    private final DomainRanking ranking;
 
     /** The levels below the required one at which the unit should span few domains, widest first. */
     private final List<String> preferred;
@@ -52,11 +45,11 @@ public final class TopologySearch {
             LedgerView ledger, List<String> levels, PolicyFilters filters, Dimensions dimensions, SchedulingUnit unit) {
         this.ledger = ledger;
         this.filters = filters;
-        this.dimensions = dimensions;
         this.unit = unit;
         required = new RequiredDomains(ledger, levels, filters.cluster(), unit.job());
         counts = new SlotCounts(ledger, filters, unit, required);
         preferred = preferredLevels(unit.job(), levels);
+        ranking = new DomainRanking(ledger, dimensions, unit.job(), required, counts, preferred);
         unit.parts().forEach(part -> (required.isExempt(part.getInt(0)) ? exempt : inside).add(part));
     }
 
@@ -108,20 +101,22 @@ public final class TopologySearch {
             List<List<Domain>> forMinimum = new ArrayList<>();
             for (int depth = preferred.size(); depth > 0; depth--) {
                 List<String> path = preferred.subList(0, depth);
-                List<Domain> tier =
-                        rank(
-                                        allowed.stream()
-                                                .flatMap(domain -> domain.split(path).stream())
-                                                .toList(),
-                                        trial)
-                                .stream()
-                                .limit(ledger.tuning().packing().preferredDomains())
-                                .toList();
-                (tier.isEmpty() || holdsAllWaiting(tier.get(0), inside, trial) ? tiers : forMinimum).add(tier);
+                List<Domain> tier = ranking
+                        .rank(
+                                allowed.stream()
+                                        .flatMap(domain -> domain.split(path).stream())
+                                        .toList(),
+                                inside,
+                                trial)
+                        .stream()
+                        .limit(ledger.tuning().packing().preferredDomains())
+                        .toList();
+                (tier.isEmpty() || ranking.holdsAllWaiting(tier.get(0), inside, trial) ? tiers : forMinimum).add(tier);
             }
             tiers.addAll(forMinimum);
         }
-        tiers.add(allowed.size() == 1 && !unit.job().requiresTopology() ? allowed : rank(allowed, trial));
+        tiers.add(
+                allowed.size() == 1 && !unit.job().requiresTopology() ? allowed : ranking.rank(allowed, inside, trial));
         return tiers;
     }
 
@@ -204,7 +199,7 @@ public final class TopologySearch {
      */
     List<ShapeGroup> placeUpToFailure(StartTrial trial) {
         counts.forgetAll();
-        Domain domain = roomiest(required(), inside, trial);
+        Domain domain = ranking.roomiest(required(), inside, trial);
         List<GangTrial.Part> others = new ArrayList<>(withoutOwnDomain(domain));
         List<ShapeGroup> left = placeUpToFailure(inside, domain, 0, others, trial);
         left = left.isEmpty() ? placeUpToFailure(exempt, filters.cluster(), 0, others, trial) : left;
@@ -216,7 +211,7 @@ public final class TopologySearch {
             List<IntArrayList> parts, Domain within, int depth, List<GangTrial.Part> others, StartTrial trial) {
         for (Group group : groupsOf(parts, depth)) {
             if (!placeGroup(group, within, depth, countOf(group.parts()), trial)) {
-                Domain domain = roomiest(required.choices(group.scope(), within), group.parts(), trial);
+                Domain domain = ranking.roomiest(required.choices(group.scope(), within), group.parts(), trial);
                 List<ShapeGroup> left = placeUpToFailure(group.parts(), domain, depth + 1, others, trial);
                 if (left.isEmpty()) {
                     left = trial.placeMost(Stream.concat(
@@ -242,7 +237,7 @@ public final class TopologySearch {
     /** Whether the counts of slots suggest that some required domain holds the unit. */
     boolean seemsToFit(GangTrial trial) {
         counts.forgetAll();
-        return required().stream().anyMatch(domain -> holds(domain, inside, trial));
+        return required().stream().anyMatch(domain -> ranking.holds(domain, inside, trial));
     }
 
     private List<GangTrial.Part> withoutOwnDomain(Domain ofUnit) {
@@ -269,7 +264,7 @@ public final class TopologySearch {
                 && !preferred.isEmpty()
                 && within.split(preferred).size() > 1) {
             if (rest.stream()
-                    .sorted(Comparator.comparingDouble(part -> -sizeOf(part.getInt(0))))
+                    .sorted(Comparator.comparingDouble(part -> -ranking.sizeOf(part.getInt(0))))
                     .allMatch(part -> placeClose(part, within, trial) || placeAll(List.of(part), within, trial))) {
                 return true;
             }
@@ -282,17 +277,18 @@ public final class TopologySearch {
     private boolean placeGroup(Group group, Domain within, int depth, long left, GangTrial trial) {
         List<Domain> choices = required.isSettled(group.scope())
                 ? required.choices(group.scope(), within)
-                : nearestFirst(
+                : ranking.nearestFirst(
                         within,
                         required.pathOf(group.scope().key()),
-                        leadOf(group.parts()),
+                        ranking.leadOf(group.parts()),
                         countOf(group.parts()),
                         left,
                         trial);
         // A slice beyond the gang's minimum starts with one member, which must leave room for the others.
         for (boolean forAll : new boolean[] {true, false}) {
             for (Domain domain : choices) {
-                if (holds(domain, group.parts(), trial) && holdsAllWaiting(domain, group.parts(), trial) == forAll) {
+                if (ranking.holds(domain, group.parts(), trial)
+                        && ranking.holdsAllWaiting(domain, group.parts(), trial) == forAll) {
                     Runnable undo = trial.checkpoint();
                     if (fill(group.parts(), domain, depth + 1, trial)) {
                         return true;
@@ -310,7 +306,7 @@ public final class TopologySearch {
         Runnable undoAll = trial.checkpoint();
         for (int placed = 0; placed < part.size(); ) {
             int left = part.size() - placed;
-            Domain next = nearestFirst(within, preferred, kind, 1, left, trial).stream()
+            Domain next = ranking.nearestFirst(within, preferred, kind, 1, left, trial).stream()
                     .filter(tried::add)
                     .findFirst()
                     .orElse(null);
@@ -341,131 +337,6 @@ public final class TopologySearch {
         counts.forget(changed);
     }
 
-    /**
-     * The domains of a path that have some slots. At each level those come first that have members already, then the
-     * tightest in which the tasks that are left span fewest, and then the roomiest.
-     */
-    private List<Domain> nearestFirst(
-            Domain within, List<String> path, SlotCounts.Kind kind, long least, long left, GangTrial trial) {
-        BitSet used = new BitSet();
-        ledger.placedOf(unit.job().number()).forEach(member -> {
-            if (!ledger.tasks().isTerminating(member) && !required.isExempt(member)) {
-                used.set(ledger.tasks().node(member));
-            }
-        });
-        List<Domain> domains = List.of(within);
-        for (String key : path) {
-            domains = domains.stream()
-                    .flatMap(parent -> sorted(
-                            parent.split(key).stream()
-                                    .filter(domain -> counts.slots(kind, domain, trial) > 0)
-                                    .toList(),
-                            domain -> {
-                                double slots = (double) counts.slots(kind, domain, trial);
-                                return new double[] {
-                                    trial.price(kind.task(), least, domain),
-                                    domain.nodes().find(used::get) == NodeTable.NONE ? 1 : 0,
-                                    slots >= (double) left ? 0 : 1,
-                                    slots >= (double) left && !key.equals(path.get(path.size() - 1))
-                                            ? span(domain, kind, left, trial)
-                                            : 0,
-                                    slots >= (double) left ? slots : -slots
-                                };
-                            })
-                            .stream())
-                    .toList();
-        }
-        return domains.stream()
-                .filter(domain -> domain.has(path.get(path.size() - 1)))
-                .toList();
-    }
-
-    private List<Domain> rank(List<Domain> domains, GangTrial trial) {
-        List<Domain> holding =
-                domains.stream().filter(domain -> holds(domain, inside, trial)).toList();
-        if (holding.size() < 2) {
-            return holding;
-        }
-        SlotCounts.Kind lead = leadOf(inside);
-        return sorted(holding, domain -> new double[] {
-            trial.price(lead.task(), lead.count(), domain),
-            holdsAllWaiting(domain, inside, trial) ? 0 : 1,
-            span(domain, lead, lead.count(), trial),
-            (double) counts.slots(lead, domain, trial)
-        });
-    }
-
-    private static List<Domain> sorted(List<Domain> domains, Function<Domain, double[]> key) {
-        return domains.size() < 2
-                ? domains
-                : domains.stream()
-                        .map(domain -> Map.entry(domain, key.apply(domain)))
-                        .sorted(Map.Entry.comparingByValue(Arrays::compare))
-                        .map(Map.Entry::getKey)
-                        .toList();
-    }
-
-    /** The fewest domains of the narrowest level that could hold so many of a kind's tasks. */
-    private int span(Domain within, SlotCounts.Kind kind, long tasks, GangTrial trial) {
-        if (preferred.isEmpty()) {
-            return 1;
-        }
-        long[] slots = within.split(preferred).stream()
-                .mapToLong(domain -> counts.slots(kind, domain, trial))
-                .sorted()
-                .toArray();
-        int taken = 0;
-        for (long left = tasks; left > 0 && taken < slots.length; taken++) {
-            left -= slots[slots.length - 1 - taken];
-        }
-        return taken;
-    }
-
-    private boolean holds(Domain domain, List<IntArrayList> parts, GangTrial trial) {
-        return holds(domain, parts, IntArrayList::size, trial);
-    }
-
-    /** Whether the domain may also hold the gang's other waiting members of the same shapes. */
-    private boolean holdsAllWaiting(Domain domain, List<IntArrayList> parts, GangTrial trial) {
-        return holds(
-                domain,
-                parts,
-                part -> {
-                    PendingJobTasks alike = ledger.backlog().ofTask(part.getInt(0));
-                    return Math.max(part.size(), alike == null ? 0 : alike.open());
-                },
-                trial);
-    }
-
-    private boolean holds(Domain domain, List<IntArrayList> parts, ToIntFunction<IntArrayList> count, GangTrial trial) {
-        return byKind(parts, count).entrySet().stream()
-                .allMatch(kind -> counts.slots(kind.getKey(), domain, trial) >= kind.getValue());
-    }
-
-    private Domain roomiest(List<Domain> domains, List<IntArrayList> parts, GangTrial trial) {
-        Map<SlotCounts.Kind, Integer> wanted = byKind(parts, IntArrayList::size);
-        return Collections.max(
-                domains,
-                Comparator.comparingLong(domain -> wanted.entrySet().stream()
-                        .mapToLong(kind -> Math.min(kind.getValue(), counts.slots(kind.getKey(), domain, trial)))
-                        .sum()));
-    }
-
-    /** The kind that makes up the most of the parts, by which domains are compared. */
-    private SlotCounts.Kind leadOf(List<IntArrayList> parts) {
-        return Collections.max(
-                        byKind(parts, IntArrayList::size).entrySet(),
-                        Comparator.comparingDouble(
-                                kind -> kind.getValue() * sizeOf(kind.getKey().task())))
-                .getKey();
-    }
-
-    private Map<SlotCounts.Kind, Integer> byKind(List<IntArrayList> parts, ToIntFunction<IntArrayList> count) {
-        Map<SlotCounts.Kind, Integer> sums = new LinkedHashMap<>();
-        parts.forEach(part -> sums.merge(counts.kindOf(part.getInt(0)), count.applyAsInt(part), Integer::sum));
-        return sums;
-    }
-
     /** The parts by their scopes at a depth. Those whose domains are settled come first, then those that need no other task placed, and then the largest. */
     private List<Group> groupsOf(List<IntArrayList> parts, int depth) {
         Map<RequiredDomains.Scope, Group> groups = new LinkedHashMap<>();
@@ -481,7 +352,7 @@ public final class TopologySearch {
                 .sorted(Comparator.comparing((Group group) -> !required.isSettled(group.scope()))
                         .thenComparing(group -> group.parts().stream().anyMatch(this::awaitsOthers))
                         .thenComparingDouble(group -> -group.parts().stream()
-                                .mapToDouble(part -> part.size() * sizeOf(part.getInt(0)))
+                                .mapToDouble(part -> part.size() * ranking.sizeOf(part.getInt(0)))
                                 .sum()))
                 .toList();
     }
@@ -505,10 +376,6 @@ public final class TopologySearch {
 
     private GangTrial.Part partIn(IntArrayList tasks, Domain domain) {
         return new GangTrial.Part(tasks, filters.base(tasks.getInt(0), domain));
-    }
-
-    private double sizeOf(int task) {
-        return dimensions.shareOfCluster(ledger.requestOf(task));
     }
 
     private static long countOf(List<IntArrayList> parts) {

@@ -168,6 +168,10 @@ public final class EvictionTracker {
                 .toList();
     }
 
+    Eviction.Cause causeOf(int victim) {
+        return requireNonNull(evictions.get(victim)).cause();
+    }
+
     int preemptorOf(int victim) {
         return ledger.tasks().numberOf(requireNonNull(evictions.get(victim)).preemptor());
     }
