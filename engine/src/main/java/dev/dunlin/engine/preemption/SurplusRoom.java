@@ -41,6 +41,16 @@ final class SurplusRoom {
     /** Returns whether it has sent any on. */
     boolean use() {
         IntArrayList evicted = evictionTracker.victims();
+        int surge = ledger.tuning().preemption().surge();
+        // Each success costs the round another pass, and in a surge later preemptors use the surplus anyway.
+        if (evicted.isEmpty()
+                || ledger.reservations().all().stream()
+                                .filter(ActiveReservation::isPromised)
+                                .limit(surge)
+                                .count()
+                        == surge) {
+            return false;
+        }
         int[] cleared = evicted.intStream()
                 .map(ledger.tasks()::node)
                 .distinct()

@@ -58,7 +58,7 @@ public final class Round {
     private final BrokenGangs brokenGangs;
     private final Reprieve reprieve;
     private final Consolidation consolidation;
-    private final Lending lending;
+    private final LendingStage lending;
     private final List<Placement> resumed = new ArrayList<>();
     private final List<Stop> stops = new ArrayList<>();
 
@@ -105,7 +105,7 @@ public final class Round {
                 new UnitScheduler(ledger, limits, gangs, expectedRoom, lentRoom, preemption, planner, maker));
 
         replacements = new Replacements(ledger, limits, filters, gangs, planner, policy.timing());
-        lending = new Lending(context, replacements);
+        lending = new LendingStage(context, replacements);
         brokenGangs = new BrokenGangs(ledger, queues, evictionTracker);
         reprieve = new Reprieve(ledger, queues, limits, filters, gangs, planner, evictionTracker, preemption);
         consolidation = new Consolidation(

@@ -9,14 +9,14 @@ import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.util.List;
 
 /** Gives what is idle in the partitions that lend to the work that still waits once every turn is taken. */
-final class Lending {
+final class LendingStage {
     private final RoundContext context;
     private final Ledger ledger;
     private final LentRoom room;
     private final Replacements replacements;
     private boolean startedHead;
 
-    Lending(RoundContext context, Replacements replacements) {
+    LendingStage(RoundContext context, Replacements replacements) {
         this.context = context;
         this.replacements = replacements;
         ledger = context.ledger();
