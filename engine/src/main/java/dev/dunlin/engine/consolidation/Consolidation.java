@@ -308,9 +308,7 @@ public final class Consolidation {
         ledger.reserve(reservation(members, Reservation.Cause.PREEMPTION, start));
     }
 
-    /** Moved tasks may leave early, so the room is reserved from now on. */
     private ActiveReservation reservation(List<Placement> placements, Reservation.Cause cause, long expected) {
-        return new ActiveReservation(
-                new Reservation(placements, cause, Millis.instant(expected)), ledger.now(), ledger);
+        return ActiveReservation.fromNow(placements, cause, expected, ledger);
     }
 }

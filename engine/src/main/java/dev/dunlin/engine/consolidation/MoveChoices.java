@@ -3,7 +3,6 @@ package dev.dunlin.engine.consolidation;
 import dev.dunlin.engine.cluster.Amounts;
 import dev.dunlin.engine.ledger.LedgerView;
 import dev.dunlin.engine.ledger.ResolvedRequest;
-import dev.dunlin.engine.ledger.ResourceColumn;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.ArrayList;
@@ -39,7 +38,10 @@ final class MoveChoices {
         steps = ledger.tuning().consolidation().stepsPerNode();
         lacking = new long[request.requested()];
         Arrays.setAll(
-                lacking, entry -> Amounts.sum(request.amount(entry), -freeSoon(ledger, request.column(entry), node)));
+                lacking,
+                entry -> Amounts.sum(
+                        request.amount(entry),
+                        -ledger.nodes().column(request.column(entry)).freeSoon(node)));
     }
 
     /** Cheapest first. */
@@ -48,12 +50,6 @@ final class MoveChoices {
         MoveChoices search = new MoveChoices(ledger, request, node, movable, lostWork);
         search.extend(0, 0);
         return search.found;
-    }
-
-    /** What the node has free once its terminating tasks have gone and the promised ones have started. */
-    static long freeSoon(LedgerView ledger, int column, int node) {
-        ResourceColumn amounts = ledger.nodes().column(column);
-        return amounts.free(node) + amounts.leaving(node) - amounts.promised(node);
     }
 
     private void extend(int from, double cost) {

@@ -107,7 +107,7 @@ final class MoveTrial implements GangTrial {
             IntList tasks = slots > 1 ? movable.on(node) : IntList.of();
             for (int entry = 0; entry < request.requested() && slots > 1; entry++) {
                 int column = request.column(entry);
-                long room = MoveChoices.freeSoon(ledger, column, node)
+                long room = ledger.nodes().column(column).freeSoon(node)
                         + tasks.intStream()
                                 .mapToLong(other -> ledger.requestOf(other).amountIn(column))
                                 .sum();

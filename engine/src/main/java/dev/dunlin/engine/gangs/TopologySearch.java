@@ -139,10 +139,7 @@ public final class TopologySearch {
                 return false;
             }
         }
-        List<GangTrial.Part> parts = unit.parts().stream()
-                .map(part -> partIn(part, domainOf(part.getInt(0), domain)))
-                .toList();
-        if (trial.place(parts)) {
+        if (trial.place(withoutOwnDomain(domain))) {
             return true;
         }
         undo.run();

@@ -43,6 +43,13 @@ public final class ActiveReservation implements Comparable<ActiveReservation> {
         forPlaceholder = tasks.is(firstTask, Task.Mark.PLACEHOLDER);
     }
 
+    /** Holds the room from now on, though its tasks are expected to start later, since victims may leave early. */
+    public static ActiveReservation fromNow(
+            List<Placement> placements, Reservation.Cause cause, long expected, LedgerView ledger) {
+        return new ActiveReservation(
+                new Reservation(placements, cause, Millis.instant(expected)), ledger.now(), ledger);
+    }
+
     public Reservation description() {
         return description;
     }

@@ -39,6 +39,11 @@ public final class ReservationIndex {
         return allReadOnly;
     }
 
+    /** Whether at least so many are promised. */
+    public boolean hasPromised(int count) {
+        return all.stream().filter(ActiveReservation::isPromised).limit(count).count() == count;
+    }
+
     public @Nullable ActiveReservation of(int task) {
         return byTask.isEmpty() ? null : byTask.get(task);
     }

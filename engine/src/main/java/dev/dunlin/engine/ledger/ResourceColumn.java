@@ -90,6 +90,11 @@ public final class ResourceColumn {
         return inTransit[2 * node + 1];
     }
 
+    /** What the node has free once its terminating tasks have gone and its promised ones have started. */
+    public long freeSoon(int node) {
+        return free(node) + leaving(node) - promised(node);
+    }
+
     void countLeaving(int node, long amount) {
         inTransit[2 * node] += amount;
     }

@@ -40,11 +40,9 @@ final class CandidateNodeFinder {
         this.queues = queues;
         priorities = ledger.tasks().priorities();
         PreemptionTuning tuning = ledger.tuning().preemption();
-        long preempting = ledger.reservations().all().stream()
-                .filter(ActiveReservation::isPromised)
-                .limit(tuning.surge())
-                .count();
-        thoroughBounds = preempting == tuning.surge() ? 0 : (long) tuning.thoroughWork() * BOUNDS_PER_SELECTION;
+        thoroughBounds = ledger.reservations().hasPromised(tuning.surge())
+                ? 0
+                : (long) tuning.thoroughWork() * BOUNDS_PER_SELECTION;
     }
 
     /** The round's work so far, in selections of victims on one node. */

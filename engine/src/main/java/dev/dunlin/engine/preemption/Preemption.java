@@ -13,7 +13,6 @@ import dev.dunlin.engine.gangs.SchedulingUnit;
 import dev.dunlin.engine.ledger.ActiveReservation;
 import dev.dunlin.engine.ledger.JobEntry;
 import dev.dunlin.engine.ledger.Ledger;
-import dev.dunlin.engine.ledger.Millis;
 import dev.dunlin.engine.ledger.PendingJobTasks;
 import dev.dunlin.engine.ledger.TaskTable;
 import dev.dunlin.engine.placement.TentativePlacements;
@@ -304,9 +303,8 @@ public final class Preemption {
             start = Math.max(
                     start, evictionTracker.lastDeadlineOf(member.filter().excludersOnOtherNodes(member.node())));
         }
-        // Victims may leave early, so nothing may backfill their grace period.
-        ActiveReservation reservation = new ActiveReservation(
-                new Reservation(placements, Reservation.Cause.PREEMPTION, Millis.instant(start)), ledger.now(), ledger);
+        ActiveReservation reservation =
+                ActiveReservation.fromNow(placements, Reservation.Cause.PREEMPTION, start, ledger);
         ledger.reserve(reservation);
         if (plan.cost().violations() > 0) {
             budgetBreakers.add(reservation.firstTask());

@@ -7,9 +7,7 @@ import dev.dunlin.engine.feasibility.NodeFilter;
 import dev.dunlin.engine.feasibility.PolicyFilters;
 import dev.dunlin.engine.ledger.ActiveReservation;
 import dev.dunlin.engine.ledger.Ledger;
-import dev.dunlin.engine.ledger.Millis;
 import dev.dunlin.engine.ledger.ResolvedRequest;
-import dev.dunlin.engine.ledger.ResourceColumn;
 import dev.dunlin.engine.queues.Account;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.util.Arrays;
@@ -41,14 +39,10 @@ final class SurplusRoom {
     /** Returns whether it has sent any on. */
     boolean use() {
         IntArrayList evicted = evictionTracker.victims();
-        int surge = ledger.tuning().preemption().surge();
         // Each success costs the round another pass, and in a surge later preemptors use the surplus anyway.
         if (evicted.isEmpty()
-                || ledger.reservations().all().stream()
-                                .filter(ActiveReservation::isPromised)
-                                .limit(surge)
-                                .count()
-                        == surge) {
+                || ledger.reservations()
+                        .hasPromised(ledger.tuning().preemption().surge())) {
             return false;
         }
         int[] cleared = evicted.intStream()
@@ -91,8 +85,7 @@ final class SurplusRoom {
 
     private boolean hasSurplus(int node, ResolvedRequest request) {
         for (int entry = 0; entry < request.requested(); entry++) {
-            ResourceColumn column = ledger.nodes().column(request.column(entry));
-            if (column.free(node) + column.leaving(node) - column.promised(node) < request.amount(entry)) {
+            if (ledger.nodes().column(request.column(entry)).freeSoon(node) < request.amount(entry)) {
                 return false;
             }
         }
@@ -104,13 +97,10 @@ final class SurplusRoom {
         IntArrayList victims = IntArrayList.toList(evictionTracker.evictedFor(old).stream()
                 .mapToInt(eviction -> ledger.tasks().numberOf(eviction.task())));
         long start = Math.max(ledger.now(), evictionTracker.lastDeadlineOf(ledger.tasksOn(node)));
-        ActiveReservation fresh = new ActiveReservation(
-                new Reservation(
-                        List.of(Placement.of(
-                                ledger.tasks().id(task), ledger.nodes().name(node))),
-                        Reservation.Cause.PREEMPTION,
-                        Millis.instant(start)),
-                ledger.now(),
+        ActiveReservation fresh = ActiveReservation.fromNow(
+                List.of(Placement.of(ledger.tasks().id(task), ledger.nodes().name(node))),
+                Reservation.Cause.PREEMPTION,
+                start,
                 ledger);
         int mark = ledger.mark();
         ledger.unreserve(old);

@@ -43,19 +43,8 @@ final class CarriedReservations {
     private int timesSetAside;
     private long setAsideBelow = Long.MIN_VALUE;
 
-    /** For the turns of a round. */
-    static CarriedReservations forTurns(
-            Ledger ledger, QueueShares queues, PolicyFilters filters, UnitScheduler unitScheduler) {
-        return new CarriedReservations(ledger, queues, filters, unitScheduler, SchedulingPass.Mode.CONTEND);
-    }
-
-    /** For a pass over idle room, in which a reserved unit either starts at once or keeps its reservation as it is. */
-    static CarriedReservations forIdleRoom(
-            Ledger ledger, QueueShares queues, PolicyFilters filters, UnitScheduler unitScheduler) {
-        return new CarriedReservations(ledger, queues, filters, unitScheduler, SchedulingPass.Mode.IDLE_ONLY);
-    }
-
-    private CarriedReservations(
+    /** @param mode in a pass over idle room, a reserved unit either starts at once or keeps its reservation as it is */
+    CarriedReservations(
             Ledger ledger,
             QueueShares queues,
             PolicyFilters filters,

@@ -62,8 +62,8 @@ final class LendingStage {
     /** Returns whether another pass might place more. */
     private boolean runPass() {
         startedHead |= context.reservationMaker().retryHeads(this::start);
-        CarriedReservations reserved =
-                CarriedReservations.forIdleRoom(ledger, context.queues(), context.filters(), context.unitScheduler());
+        CarriedReservations reserved = new CarriedReservations(
+                ledger, context.queues(), context.filters(), context.unitScheduler(), SchedulingPass.Mode.IDLE_ONLY);
         return new SchedulingPass(context, reserved, SchedulingPass.Mode.IDLE_ONLY).run()
                 || replacements.releaseNeedless();
     }

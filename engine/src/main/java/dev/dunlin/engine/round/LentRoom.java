@@ -59,11 +59,11 @@ final class LentRoom {
 
     /** Whether some node of an unclaimed partition has room for a task that does not name it. */
     boolean hasUnclaimedRoomFor(int task) {
-        NodeFilter base = filters.base(task);
-        if (unclaimed.isEmpty() || withoutRoom.contains(base)) {
+        if (unclaimed.isEmpty()) {
             return false;
         }
-        if (nodesFor(task, unclaimed).find(base::hasRoom) == NodeTable.NONE) {
+        NodeFilter base = filters.base(task);
+        if (!withoutRoom.contains(base) && nodesFor(task, unclaimed).find(base::hasRoom) == NodeTable.NONE) {
             withoutRoom.add(base);
         }
         return !withoutRoom.contains(base);

@@ -2,7 +2,6 @@ package dev.dunlin.engine.round;
 
 import dev.dunlin.engine.backfill.ReservationPlanner;
 import dev.dunlin.engine.cluster.Placement;
-import dev.dunlin.engine.cluster.Reservation;
 import dev.dunlin.engine.cluster.Resources;
 import dev.dunlin.engine.cluster.Task;
 import dev.dunlin.engine.feasibility.PolicyFilters;
@@ -140,10 +139,7 @@ final class Replacements {
     private ActiveReservation reservationFor(int task, ActiveReservation placeholder) {
         List<Placement> room = List.of(
                 Placement.of(ledger.tasks().id(task), placeholder.slots().get(0).node()));
-        return new ActiveReservation(
-                new Reservation(room, placeholder.description().cause(), Millis.instant(ledger.now())),
-                ledger.now(),
-                ledger);
+        return ActiveReservation.fromNow(room, placeholder.description().cause(), ledger.now(), ledger);
     }
 
     /**

@@ -214,7 +214,8 @@ public final class Round {
         context.lentRoom().findUnclaimed();
         context.unitScheduler().readStaleness();
         context.unitScheduler().startWaitingPreemptors();
-        return CarriedReservations.forTurns(ledger, context.queues(), context.filters(), context.unitScheduler());
+        return new CarriedReservations(
+                ledger, context.queues(), context.filters(), context.unitScheduler(), SchedulingPass.Mode.CONTEND);
     }
 
     /** Places, preempts and reserves in fair order, in as many passes as it takes for nothing more to change. */
